@@ -1,0 +1,109 @@
+// Views of matrices in the caller's memory. A view owns nothing and is cheap to copy.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <hetero/error.hpp>
+#include <string>
+#include <type_traits>
+
+namespace hetero {
+
+enum class Layout { row_major, col_major };
+
+// The element types that can be multiplied, and their names in reports.
+enum class Type { f32, f64, c64, c128 };
+
+template <class T>
+concept Element = std::is_same_v<T, float> || std::is_same_v<T, double> ||
+    std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+
+template <Element T>
+inline constexpr Type type_of = std::is_same_v<T, float>                 ? Type::f32
+                                : std::is_same_v<T, double>              ? Type::f64
+                                : std::is_same_v<T, std::complex<float>> ? Type::c64
+                                                                         : Type::c128;
+
+template <class T>
+class MatrixView {
+ public:
+  // `ld` counts the elements from one column's start to the next (one row's, for row_major).
+  MatrixView(T* data, std::int64_t rows, std::int64_t cols, std::int64_t ld, Layout layout)
+      : data_(data), rows_(rows), cols_(cols), ld_(ld), layout_(layout) {}
+
+  template <class Mutable>
+  requires std::is_same_v<const Mutable, T> MatrixView(const MatrixView<Mutable>& other)
+      : MatrixView(other.data(), other.rows(), other.cols(), other.ld(), other.layout()) {
+    conjugated_ = other.conjugated();
+  }
+
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
+  [[nodiscard]] std::int64_t cols() const { return cols_; }
+  [[nodiscard]] std::int64_t ld() const { return ld_; }
+  [[nodiscard]] Layout layout() const { return layout_; }
+  [[nodiscard]] bool conjugated() const { return conjugated_; }
+
+  [[nodiscard]] MatrixView transposed() const {
+    MatrixView view = *this;
+    view.rows_ = cols_;
+    view.cols_ = rows_;
+    view.layout_ = layout_ == Layout::col_major ? Layout::row_major : Layout::col_major;
+    return view;
+  }
+
+  // The conjugate transpose; for real types, the transpose.
+  [[nodiscard]] MatrixView adjoint() const {
+    MatrixView view = transposed();
+    view.conjugated_ = !conjugated_ && !std::is_floating_point_v<T>;
+    return view;
+  }
+
+  // The rows x cols block whose first element is (row, col). Throws if it does not lie inside.
+  [[nodiscard]] MatrixView block(std::int64_t row, std::int64_t col, std::int64_t rows,
+                                 std::int64_t cols) const {
+    if (row < 0 || col < 0 || rows < 0 || cols < 0 || rows > rows_ - row || cols > cols_ - col) {
+      using std::to_string;
+      throw Error(ErrorCode::invalid_argument,
+                  "a block of " + to_string(rows) + " x " + to_string(cols) + " at (" + to_string(row) + ", " +
+                      to_string(col) + ") does not fit in " + to_string(rows_) + " x " + to_string(cols_));
+    }
+    MatrixView view = *this;
+    view.rows_ = rows;
+    view.cols_ = cols;
+    if (data_ != nullptr && rows > 0 && cols > 0) {
+      view.data_ += layout_ == Layout::col_major ? row + col * ld_ : row * ld_ + col;
+    }
+    return view;
+  }
+
+ private:
+  T* data_;
+  std::int64_t rows_;
+  std::int64_t cols_;
+  std::int64_t ld_;
+  Layout layout_;
+  bool conjugated_ = false;
+};
+
+template <class T>
+MatrixView<T> col_major(T* data, std::int64_t rows, std::int64_t cols, std::int64_t ld) {
+  return {data, rows, cols, ld, Layout::col_major};
+}
+
+template <class T>
+MatrixView<T> col_major(T* data, std::int64_t rows, std::int64_t cols) {
+  return col_major(data, rows, cols, rows > 1 ? rows : 1);
+}
+
+template <class T>
+MatrixView<T> row_major(T* data, std::int64_t rows, std::int64_t cols, std::int64_t ld) {
+  return {data, rows, cols, ld, Layout::row_major};
+}
+
+template <class T>
+MatrixView<T> row_major(T* data, std::int64_t rows, std::int64_t cols) {
+  return row_major(data, rows, cols, cols > 1 ? cols : 1);
+}
+
+}  // namespace hetero
