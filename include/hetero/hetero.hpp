@@ -64,8 +64,8 @@ class HETERO_API Context {
 
   // A is m x k, B is k x n and C is m x n. C must not overlap A or B. With beta == 0, C is not read; with
   // alpha == 0, A and B are not. Bad arguments throw Error and leave C untouched.
-  void gemm(float alpha, MatrixView<const float> a, MatrixView<const float> b, float beta, MatrixView<float> c,
-            const CallOptions& call = {});
+  void gemm(float alpha, MatrixView<const float> a, MatrixView<const float> b, float beta,
+            MatrixView<float> c, const CallOptions& call = {});
   void gemm(double alpha, MatrixView<const double> a, MatrixView<const double> b, double beta,
             MatrixView<double> c, const CallOptions& call = {});
   void gemm(std::complex<float> alpha, MatrixView<const std::complex<float>> a,
@@ -111,8 +111,10 @@ class PinnedAllocator {
   template <class Other>
   PinnedAllocator(const PinnedAllocator<Other>& other) noexcept : context_(other.context_) {}
 
-  [[nodiscard]] T* allocate(std::size_t count) { return static_cast<T*>(context_->allocate(count, sizeof(T))); }
-  void deallocate(T* memory, std::size_t /*count*/) noexcept { Context::deallocate(memory); }
+  [[nodiscard]] T* allocate(std::size_t count) {
+    return static_cast<T*>(context_->allocate(count, sizeof(T)));
+  }
+  static void deallocate(T* memory, std::size_t /*count*/) noexcept { Context::deallocate(memory); }
   friend bool operator==(const PinnedAllocator&, const PinnedAllocator&) noexcept { return true; }
 
  private:

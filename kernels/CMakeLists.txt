@@ -1,0 +1,25 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+
+# One build of the CPU kernel for each instruction set, each in a namespace of its own. They are optimised
+# in every build type: unoptimised, they are useless, and would emit shared copies of inline functions.
+add_library(hetero_cpu_kernels OBJECT)
+target_include_directories(hetero_cpu_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(hetero_cpu_kernels PRIVATE Eigen3::Eigen)
+target_compile_options(hetero_cpu_kernels PRIVATE -O3 -ffp-contract=fast)
+target_compile_definitions(hetero_cpu_kernels PRIVATE NDEBUG)
+set_target_properties(hetero_cpu_kernels PROPERTIES UNITY_BUILD OFF)
+
+function(add_cpu_kernel name)
+  cmake_parse_arguments(KERNEL "" "" "OPTIONS;DEFINITIONS" ${ARGN})
+  target_sources(hetero_cpu_kernels PRIVATE cpu/${name}.cpp)
+  set_source_files_properties(cpu/${name}.cpp PROPERTIES
+    COMPILE_OPTIONS "${KERNEL_OPTIONS}" COMPILE_DEFINITIONS "HETERO_ISA=isa_${name};${KERNEL_DEFINITIONS}")
+endfunction()
+
+# The host may use an Eigen built with other flags, and may call from a small stack.
+add_cpu_kernel(baseline
+  DEFINITIONS Eigen=isa_baseline_eigen EIGEN_DONT_PARALLELIZE EIGEN_STACK_ALLOCATION_LIMIT=8192)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  add_cpu_kernel(avx2 OPTIONS -mavx2 -mfma)
+  add_cpu_kernel(avx512 OPTIONS -mavx512f -mavx512vl -mavx512dq -mfma)
+endif()

@@ -1,0 +1,52 @@
+// All that crosses from a build for one instruction set to the rest of the library: plain data and plain
+// functions. Anything inline here would be compiled under several instruction sets and merged by the linker.
+#pragma once
+
+#include <cstdint>
+
+namespace hetero::detail {
+
+// Part of A or B. Element (i, p) is at data + i * outer_stride + p * depth_stride, counted in Reals.
+template <class Real>
+struct PackSource {
+  const Real* data;
+  std::int64_t outer_stride;
+  std::int64_t depth_stride;
+  bool is_complex;
+  bool conjugated;
+  Real scale_real;  // a complex B is multiplied by this as it is packed
+  Real scale_imag;
+};
+
+// Packed operands are slivers of `sliver_rows` rows of A, or `sliver_cols` columns of B, each stored one
+// step of k after another. A complex product is packed as a real one with twice the rows and twice the
+// depth, and all sizes here count those real rows and steps:
+//
+//     | re(a)  -im(a) |   | re(b) |   | re(ab) |
+//     | im(a)   re(a) | * | im(b) | = | im(ab) |
+template <class Real>
+struct RealKernel {
+  int sliver_rows;
+  int sliver_cols;
+  int block_rows;   // so that a packed block of A stays in the L2 cache
+  int block_depth;  // so that a sliver of B stays in the L1 cache
+  void (*pack_a)(const PackSource<Real>& source, std::int64_t rows, std::int64_t depth, Real* packed);
+  void (*pack_b)(const PackSource<Real>& source, std::int64_t cols, std::int64_t depth, Real* packed);
+  // C = alpha * A * B + beta * C, with C column-major, and not read when beta is 0.
+  void (*multiply)(std::int64_t rows, std::int64_t cols, std::int64_t depth, Real alpha, const Real* a,
+                   const Real* b, Real beta, Real* c, std::int64_t ldc);
+};
+
+struct CpuKernel {
+  const char* name;
+  RealKernel<float> f32;
+  RealKernel<double> f64;
+};
+
+extern const CpuKernel baseline_kernel;
+#if defined(__x86_64__)
+extern const CpuKernel avx2_kernel;
+extern const CpuKernel avx512_kernel;
+#endif
+
+}  // namespace hetero::detail

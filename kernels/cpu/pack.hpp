@@ -1,0 +1,133 @@
+// Packs A and B into slivers (see cpu_kernel.hpp), padding the last one with zeros. Each instruction set
+// compiles its own copy, in its own namespace, so nothing here may call an inline function from elsewhere.
+#pragma once
+
+#include "cpu/cpu_kernel.hpp"
+
+namespace hetero::detail::HETERO_ISA {
+
+using Index = std::int64_t;
+
+constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }
+
+template <class Real, int lanes>
+struct VectorOf {
+  using Type [[gnu::vector_size(lanes * sizeof(Real))]] = Real;
+};
+
+// The source's lines run along the slivers' width. Whole lines are read in order, to suit the prefetcher.
+template <class Real, int width>
+void pack_along(const Real* source, Index stride, Index slivers, Index depth, Real* packed) {
+  constexpr Index lines_ahead = 4;
+  constexpr int per_cache_line = 64 / sizeof(Real);
+  for (Index p = 0; p < depth; ++p) {
+    for (Index s = 0; s < slivers; ++s) {
+      const Real* from = source + p * stride + s * width;
+      for (int i = 0; i < width; i += per_cache_line) __builtin_prefetch(from + lines_ahead * stride + i);
+      __builtin_memcpy(packed + (s * depth + p) * width, from, width * sizeof(Real));
+    }
+  }
+}
+
+template <class Real>
+[[gnu::always_inline]] inline void transpose_4x4(const Real* from, Index from_stride, Real* to,
+                                                 Index to_stride) {
+  typename VectorOf<Real, 4>::Type line[4];
+  for (int i = 0; i < 4; ++i) __builtin_memcpy(&line[i], from + i * from_stride, sizeof line[i]);
+  const auto even01 = __builtin_shufflevector(line[0], line[1], 0, 4, 2, 6);
+  const auto odd01 = __builtin_shufflevector(line[0], line[1], 1, 5, 3, 7);
+  const auto even23 = __builtin_shufflevector(line[2], line[3], 0, 4, 2, 6);
+  const auto odd23 = __builtin_shufflevector(line[2], line[3], 1, 5, 3, 7);
+  line[0] = __builtin_shufflevector(even01, even23, 0, 1, 4, 5);
+  line[1] = __builtin_shufflevector(odd01, odd23, 0, 1, 4, 5);
+  line[2] = __builtin_shufflevector(even01, even23, 2, 3, 6, 7);
+  line[3] = __builtin_shufflevector(odd01, odd23, 2, 3, 6, 7);
+  for (int i = 0; i < 4; ++i) __builtin_memcpy(to + i * to_stride, &line[i], sizeof line[i]);
+}
+
+// The source's lines run along the depth. The next four lines are fetched while four are transposed.
+template <class Real, int width>
+void pack_across(const Real* source, Index stride, Index slivers, Index depth, Real* packed) {
+  static_assert(width % 4 == 0);
+  for (Index i = 0; i < slivers * width; i += 4) {
+    const Real* from = source + i * stride;
+    Real* to = packed + i / width * width * depth + i % width;
+    Index p = 0;
+    for (; p + 4 <= depth; p += 4) {
+      for (int line = 4; line < 8; ++line) __builtin_prefetch(from + line * stride + p);
+      transpose_4x4(from + p, stride, to + p * width, width);
+    }
+    for (; p < depth; ++p) {
+      for (int line = 0; line < 4; ++line) to[p * width + line] = from[line * stride + p];
+    }
+  }
+}
+
+template <class Real, int width>
+void clear_last_sliver(Index outer, Index depth, Real* packed) {
+  if (outer % width != 0) {
+    __builtin_memset(packed + outer / width * width * depth, 0, width * depth * sizeof(Real));
+  }
+}
+
+template <class Real, int width>
+void pack_real(const PackSource<Real>& source, Index outer, Index depth, Real* packed) {
+  const Index slivers = outer / width;
+  if (source.outer_stride == 1) {
+    pack_along<Real, width>(source.data, source.depth_stride, slivers, depth, packed);
+  } else {
+    pack_across<Real, width>(source.data, source.outer_stride, slivers, depth, packed);
+  }
+  const Index rest = outer % width;
+  if (rest == 0) return;
+  const Real* from = source.data + slivers * width * source.outer_stride;
+  Real* to = packed + slivers * width * depth;
+  for (Index p = 0; p < depth; ++p, from += source.depth_stride, to += width) {
+    for (Index i = 0; i < rest; ++i) to[i] = from[i * source.outer_stride];
+  }
+}
+
+// Calls store(i, step, re, im) for each complex element of each sliver, with `step` at the first of the
+// element's two steps of k.
+template <class Real, int width, int elements_per_sliver, class Store>
+void pack_complex(const PackSource<Real>& source, Index elements, Index depth, Real* packed, Store store) {
+  const Real sign = source.conjugated ? -1 : 1;
+  for (Index first = 0; first < elements; first += elements_per_sliver, packed += width * depth) {
+    const Index count = smaller(elements_per_sliver, elements - first);
+    for (Index p = 0; p < depth / 2; ++p) {
+      const Real* from = source.data + first * source.outer_stride + p * source.depth_stride;
+      for (Index i = 0; i < count; ++i, from += source.outer_stride) {
+        store(i, packed + 2 * p * width, from[0], sign * from[1]);
+      }
+    }
+  }
+}
+
+template <class Real, int width>
+void pack_a(const PackSource<Real>& source, Index rows, Index depth, Real* packed) {
+  clear_last_sliver<Real, width>(rows, depth, packed);
+  if (!source.is_complex) return pack_real<Real, width>(source, rows, depth, packed);
+  pack_complex<Real, width, width / 2>(source, rows / 2, depth, packed,
+                                       [](Index i, Real* step, Real re, Real im) {
+                                         step[2 * i] = re;
+                                         step[2 * i + 1] = im;
+                                         step[width + 2 * i] = -im;
+                                         step[width + 2 * i + 1] = re;
+                                       });
+}
+
+template <class Real, int width>
+void pack_b(const PackSource<Real>& source, Index cols, Index depth, Real* packed) {
+  clear_last_sliver<Real, width>(cols, depth, packed);
+  if (!source.is_complex) return pack_real<Real, width>(source, cols, depth, packed);
+  const Real x = source.scale_real;
+  const Real y = source.scale_imag;
+  // Multiplying by 1 + 0i would turn an infinity into NaN.
+  const bool scaled = x != 1 || y != 0;
+  pack_complex<Real, width, width>(source, cols, depth, packed, [=](Index j, Real* step, Real re, Real im) {
+    step[j] = scaled ? x * re - y * im : re;
+    step[width + j] = scaled ? x * im + y * re : im;
+  });
+}
+
+}  // namespace hetero::detail::HETERO_ISA

@@ -1,0 +1,123 @@
+// The multiply for CPUs with vector FMA. A tile of C, three vectors tall and `width` columns wide, stays in
+// registers for a whole sliver:
+//
+//                b0   b1   ...      one broadcast for each column and step of k
+//     a[0]      sum  sum   ...
+//     a[1]      sum  sum   ...      three vector loads for each step of k
+//     a[2]      sum  sum   ...
+#pragma once
+
+#include "cpu/pack.hpp"
+
+namespace hetero::detail::HETERO_ISA {
+
+template <class Real, int vector_bytes, int width>
+class RegisterTile {
+  static constexpr int lanes = vector_bytes / sizeof(Real);
+  static constexpr int height = 3 * lanes;
+  static constexpr int per_cache_line = 64 / sizeof(Real);
+  using Vector = typename VectorOf<Real, lanes>::Type;
+
+ public:
+  static constexpr RealKernel<Real> table(int block_rows, int block_depth) {
+    return {height, width, block_rows, block_depth, pack_a<Real, height>, pack_b<Real, width>, multiply};
+  }
+
+ private:
+  [[gnu::always_inline]] static Vector load(const Real* from) {
+    Vector value;
+    __builtin_memcpy(&value, from, sizeof value);
+    return value;
+  }
+
+  template <int vectors>
+  [[gnu::always_inline]] static void step(const Real* a, const Real* b, Vector (&sum)[width][vectors]) {
+    Vector column[vectors];
+#pragma GCC unroll 3
+    for (int v = 0; v < vectors; ++v) column[v] = load(a + v * lanes);
+#pragma GCC unroll 8
+    for (int j = 0; j < width; ++j) {
+#pragma GCC unroll 3
+      for (int v = 0; v < vectors; ++v) sum[j][v] += column[v] * b[j];
+    }
+  }
+
+  // `upcoming` is part of B's next sliver, which comes from the shared cache and is fetched on the way.
+  template <int vectors>
+  [[gnu::noinline]] static void tile(Index depth, Real alpha, const Real* a, const Real* b,
+                                     const Real* upcoming, Real beta, Real* c, Index ldc) {
+    Vector sum[width][vectors] = {};
+    constexpr int unrolled = 4;
+    constexpr int steps_ahead = 8;
+    const auto steps = [&]() __attribute__((always_inline)) {
+#pragma GCC unroll 4
+      for (int u = 0; u < unrolled; ++u) {
+        if constexpr (vector_bytes == 64) {
+          for (int v = 0; v < vectors; ++v) __builtin_prefetch(a + (u + steps_ahead) * height + v * lanes);
+        }
+        step<vectors>(a + u * height, b + u * width, sum);
+      }
+      a += unrolled * height;
+      b += unrolled * width;
+    };
+    Index left = depth;
+    // One column of C at a time, so that its misses do not crowd out the loads of A.
+    for (int j = 0; j < width && left >= 2 * unrolled; ++j, left -= 2 * unrolled) {
+      for (int i = 0; i < vectors * lanes; i += per_cache_line) __builtin_prefetch(c + j * ldc + i, 1, 2);
+      __builtin_prefetch(c + j * ldc + vectors * lanes - 1, 1, 2);
+      steps();
+      steps();
+    }
+    for (; left >= unrolled; left -= unrolled, upcoming += per_cache_line) {
+      __builtin_prefetch(upcoming, 0, 2);
+      steps();
+    }
+    for (; left > 0; --left, a += height, b += width) step<vectors>(a, b, sum);
+#pragma GCC unroll 8
+    for (int j = 0; j < width; ++j) {
+#pragma GCC unroll 3
+      for (int v = 0; v < vectors; ++v) {
+        Real* to = c + j * ldc + v * lanes;
+        Vector value = sum[j][v] * alpha;
+        if (beta != 0) value += load(to) * beta;
+        __builtin_memcpy(to, &value, sizeof value);
+      }
+    }
+  }
+
+  static void short_tile(Index rows, Index depth, Real alpha, const Real* a, const Real* b,
+                         const Real* upcoming, Real beta, Real* c, Index ldc) {
+    const auto run = rows > 2 * lanes ? tile<3> : rows > lanes ? tile<2> : tile<1>;
+    run(depth, alpha, a, b, upcoming, beta, c, ldc);
+  }
+
+  static void ragged_tile(Index rows, Index cols, Index depth, Real alpha, const Real* a, const Real* b,
+                          Real beta, Real* c, Index ldc) {
+    alignas(vector_bytes) Real product[width * height];
+    short_tile(rows, depth, alpha, a, b, b, 0, product, height);
+    for (Index j = 0; j < cols; ++j, c += ldc) {
+      const Real* from = product + j * height;
+      for (Index i = 0; i < rows; ++i) c[i] = beta == 0 ? from[i] : from[i] + beta * c[i];
+    }
+  }
+
+  static void multiply(Index rows, Index cols, Index depth, Real alpha, const Real* a, const Real* b,
+                       Real beta, Real* c, Index ldc) {
+    const Index sliver_size = width * depth;
+    const Index fetched_per_tile = depth / 4 * per_cache_line * 3 / 4;
+    for (Index j = 0; j < cols; j += width, b += sliver_size, c += width * ldc) {
+      Index fetched = 0;
+      for (Index i = 0; i < rows; i += height, fetched += fetched_per_tile) {
+        const Index tall = smaller(height, rows - i);
+        const Real* upcoming = fetched < sliver_size ? b + sliver_size + fetched : b;
+        if (tall % lanes == 0 && cols - j >= width) {
+          short_tile(tall, depth, alpha, a + i * depth, b, upcoming, beta, c + i, ldc);
+        } else {
+          ragged_tile(tall, smaller(width, cols - j), depth, alpha, a + i * depth, b, beta, c + i, ldc);
+        }
+      }
+    }
+  }
+};
+
+}  // namespace hetero::detail::HETERO_ISA

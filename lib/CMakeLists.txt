@@ -1,0 +1,36 @@
+find_package(Threads REQUIRED)
+find_package(TBB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# The objects stand apart from the shared library so that tests can reach what it hides.
+add_library(hetero_objects OBJECT
+  api/c_api.cpp
+  api/context.cpp
+  api/options.cpp
+  api/report_json.cpp
+  api/validate.cpp
+  core/copy.cpp
+  core/merge.cpp
+  cpu/cpu_worker.cpp
+  cpu/instruction_set.cpp
+  cpu/teams.cpp
+  system/cores.cpp)
+target_include_directories(hetero_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(hetero_objects PRIVATE HETERO_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hetero_objects PUBLIC
+  hetero_cpu_kernels Threads::Threads TBB::tbb fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_sources(hetero_objects INTERFACE $<TARGET_OBJECTS:hetero_cpu_kernels>)
+
+add_library(hetero SHARED)
+add_library(hetero::hetero ALIAS hetero)
+target_link_libraries(hetero PRIVATE $<BUILD_INTERFACE:hetero_objects>)
+target_include_directories(hetero PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(hetero PUBLIC cxx_std_20)
+set_target_properties(hetero PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # nodelete: oneTBB's workers, and a thread left inside a hung driver, may run our code after a dlclose.
+  target_link_options(hetero PRIVATE
+    LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()

@@ -1,0 +1,15 @@
+// Copies that are bound by memory, not by arithmetic: staging, and merges that only overwrite.
+#pragma once
+
+#include "core/problem.hpp"
+
+namespace hetero::detail {
+
+// Copies the lines to `to`, `pitch` bytes apart, past the cache where the CPU can.
+void stream_lines(const Lines& from, std::byte* to, Index pitch);
+
+// Copies bytes [part.begin, part.end) of the lines, counted as if they lay end to end, to the same place
+// in `to`.
+void stream_part(const Lines& from, Range part, std::byte* to);
+
+}  // namespace hetero::detail

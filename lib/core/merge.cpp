@@ -1,0 +1,57 @@
+#include "core/merge.hpp"
+
+#include "core/copy.hpp"
+
+namespace hetero::detail {
+namespace {
+
+// A real factor scales each part alone, so that an infinity in one does not make the other NaN.
+template <class T>
+auto times(Scalar factor) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return [x = T(factor.real())](T value) { return x * value; };
+  } else {
+    using Real = typename T::value_type;
+    return [x = Real(factor.real()), y = Real(factor.imag())](T value) {
+      if (y == 0) return x * value;
+      return T(x * value.real() - y * value.imag(), x * value.imag() + y * value.real());
+    };
+  }
+}
+
+template <class T, class Update>
+void update_each(const Problem& problem, Update update) {
+  for (Index j = 0; j < problem.n; ++j) {
+    T* column = reinterpret_cast<T*>(problem.c_at(0, j));
+    for (Index i = 0, rows = problem.m; i < rows; ++i) update(column[i], i, j);
+  }
+}
+
+}  // namespace
+
+void scale(const Problem& problem) {
+  if (problem.beta == 1.0 || problem.m == 0) return;
+  with_type(problem.type, [&]<class T>(T zero) {
+    if (problem.beta == 0.0) return update_each<T>(problem, [=](T& c, Index, Index) { c = zero; });
+    update_each<T>(problem, [beta = times<T>(problem.beta)](T& c, Index, Index) { c = beta(c); });
+  });
+}
+
+void merge(const Problem& problem, const std::byte* product, Index ld) {
+  if (problem.alpha == 1.0 && problem.beta == 0.0) {
+    const Index size = element_bytes(problem.type);
+    return stream_lines({product, problem.m * size, problem.n, ld * size}, problem.c, problem.ldc * size);
+  }
+  with_type(problem.type, [&]<class T>(T) {
+    const T* from = reinterpret_cast<const T*>(product);
+    const auto alpha = times<T>(problem.alpha);
+    const auto beta = times<T>(problem.beta);
+    if (problem.beta == 0.0) {
+      update_each<T>(problem, [=](T& c, Index i, Index j) { c = alpha(from[i + j * ld]); });
+    } else {
+      update_each<T>(problem, [=](T& c, Index i, Index j) { c = alpha(from[i + j * ld]) + beta(c); });
+    }
+  });
+}
+
+}  // namespace hetero::detail

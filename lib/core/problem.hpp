@@ -1,0 +1,97 @@
+// One multiply with its variety removed: the type is a value, and C is column-major and not conjugated.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <hetero/view.hpp>
+
+#include "core/box.hpp"
+
+namespace hetero::detail {
+
+using Scalar = std::complex<double>;
+
+constexpr bool is_complex(Type type) { return type == Type::c64 || type == Type::c128; }
+constexpr bool is_double(Type type) { return type == Type::f64 || type == Type::c128; }
+constexpr Index reals_per_element(Type type) { return is_complex(type) ? 2 : 1; }
+constexpr Index real_bytes(Type type) { return is_double(type) ? 8 : 4; }
+constexpr Index element_bytes(Type type) { return reals_per_element(type) * real_bytes(type); }
+constexpr double flops_per_point(Type type) { return is_complex(type) ? 8 : 2; }
+constexpr const char* type_name(Type type) { return std::array{"f32", "f64", "c64", "c128"}[int(type)]; }
+
+// Calls function(T{}) with the C++ type that `type` names.
+template <class Function>
+decltype(auto) with_type(Type type, Function&& function) {
+  switch (type) {
+    case Type::f32: return function(float{});
+    case Type::f64: return function(double{});
+    case Type::c64: return function(std::complex<float>{});
+    default: return function(std::complex<double>{});
+  }
+}
+
+// Equally spaced stretches of memory: a matrix's columns, or its rows.
+struct Lines {
+  const std::byte* data = nullptr;
+  Index bytes = 0;
+  Index count = 0;
+  Index pitch = 0;
+
+  [[nodiscard]] Index total_bytes() const { return bytes * count; }
+  [[nodiscard]] Index span_bytes() const { return (count - 1) * pitch + bytes; }
+};
+
+// A or B. "Outer" is the side it shares with C: A's rows, B's columns. One of the strides is 1.
+struct Operand {
+  const std::byte* data = nullptr;
+  Index outer_stride = 1;
+  Index depth_stride = 1;
+  bool conjugated = false;
+
+  [[nodiscard]] bool lines_follow_outer() const { return outer_stride == 1; }
+
+  [[nodiscard]] Operand from(Index outer, Index depth, Type type) const {
+    return {data + (outer * outer_stride + depth * depth_stride) * element_bytes(type), outer_stride,
+            depth_stride, conjugated};
+  }
+
+  [[nodiscard]] Lines lines(Range outer, Range depth, Type type) const {
+    const Index size = element_bytes(type);
+    const std::byte* first = from(outer.begin, depth.begin, type).data;
+    if (lines_follow_outer()) return {first, outer.size() * size, depth.size(), depth_stride * size};
+    return {first, depth.size() * size, outer.size(), outer_stride * size};
+  }
+};
+
+struct Problem {
+  Type type = Type::f64;
+  Index m = 0;
+  Index n = 0;
+  Index k = 0;
+  Scalar alpha = 1;
+  Scalar beta = 0;
+  Operand a;
+  Operand b;
+  std::byte* c = nullptr;
+  Index ldc = 1;
+  bool transposed = false;  // the caller's C is row-major, so this is the transposed product
+
+  [[nodiscard]] Box whole() const { return {{0, m}, {0, n}, {0, k}}; }
+  [[nodiscard]] double flops() const { return flops_per_point(type) * whole().volume(); }
+  [[nodiscard]] std::byte* c_at(Index row, Index col) const {
+    return c + (row + col * ldc) * element_bytes(type);
+  }
+
+  [[nodiscard]] Problem part(const Box& box) const {
+    Problem part = *this;
+    part.m = box.rows.size();
+    part.n = box.cols.size();
+    part.k = box.depth.size();
+    part.a = a.from(box.rows.begin, box.depth.begin, type);
+    part.b = b.from(box.cols.begin, box.depth.begin, type);
+    part.c = c_at(box.rows.begin, box.cols.begin);
+    return part;
+  }
+};
+
+}  // namespace hetero::detail

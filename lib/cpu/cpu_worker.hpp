@@ -1,0 +1,32 @@
+// The CPU's side of a multiply. It writes its tiles straight into C.
+#pragma once
+
+#include <memory>
+
+#include "core/cpu_tile.hpp"
+#include "core/problem.hpp"
+#include "cpu/cpu_kernel.hpp"
+#include "cpu/workspace.hpp"
+
+namespace hetero::detail {
+
+// Less work than this is done before another thread has woken up.
+inline constexpr double flops_per_woken_thread = 2e6;
+
+class CpuWorker {
+ public:
+  explicit CpuWorker(const CpuKernel& kernel) : kernel_(kernel) {}
+
+  [[nodiscard]] const char* kernel_name() const { return kernel_.name; }
+
+  // On the calling thread. Small products take no lock and allocate nothing.
+  void multiply(const Problem& problem);
+
+  std::unique_ptr<CpuTile> tile(const Problem& problem, int threads);
+
+ private:
+  const CpuKernel& kernel_;
+  Workspaces workspaces_;
+};
+
+}  // namespace hetero::detail
