@@ -1,0 +1,47 @@
+find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(TBB REQUIRED)
+
+add_library(hetero_bench_core STATIC ceilings.cpp operands.cpp product.cpp table.cpp timing.cpp)
+target_link_libraries(hetero_bench_core PUBLIC hetero::hetero fmt::fmt OpenCL::OpenCL TBB::tbb)
+
+add_executable(hetero_bench hetero_contenders.cpp kernel_contenders.cpp main.cpp tournament.cpp)
+target_link_libraries(hetero_bench PRIVATE hetero_bench_core benchmark::benchmark CLI11::CLI11)
+
+function(hetero_add_peer name)
+  string(TOUPPER ${name} macro)
+  message(STATUS "Benchmark peer: ${name}")
+  target_sources(hetero_bench PRIVATE ${name}_contenders.cpp)
+  target_compile_definitions(hetero_bench PRIVATE HETERO_BENCH_${macro})
+  target_link_libraries(hetero_bench PRIVATE ${ARGN})
+endfunction()
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(openblas QUIET IMPORTED_TARGET openblas)
+  pkg_check_modules(clblast QUIET IMPORTED_TARGET clblast)
+endif()
+find_package(CUDAToolkit 11.5 QUIET)
+if(openblas_FOUND)
+  hetero_add_peer(openblas PkgConfig::openblas)
+endif()
+if(clblast_FOUND)
+  hetero_add_peer(clblast PkgConfig::clblast)
+endif()
+if(TARGET CUDA::cublas)
+  hetero_add_peer(cublas CUDA::cublas CUDA::cudart_static)
+endif()
+
+if(HETERO_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+  add_executable(hetero_bench_test bench_test.cpp)
+  target_link_libraries(hetero_bench_test PRIVATE hetero_bench_core GTest::gtest_main GTest::gmock)
+  add_test(NAME bench.parts COMMAND hetero_bench_test)
+
+  # The exit status says whether every result was right.
+  add_test(NAME bench.program COMMAND hetero_bench --types f32,c128 --shapes 97x65x33:tn --rounds 1 --seconds 0
+                                      --contenders hetero,split=0.5,cores)
+  set_tests_properties(bench.program PROPERTIES ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache")
+endif()

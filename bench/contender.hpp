@@ -1,0 +1,77 @@
+// One way to compute a product, and the roster of them all.
+#pragma once
+
+#include <functional>
+#include <hetero/hetero.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operands.hpp"
+
+namespace bench {
+
+struct Sample {
+  double seconds = 0;             // of one call
+  std::optional<double> share{};  // the devices' part of the work
+  int cores = 1;                  // divides the rate before it is compared with the rival's
+  std::string setting{};
+};
+
+// A contender that is set up and warm. Each turn calls it for about `budget` seconds, and throws if the
+// result is wrong.
+using Turn = std::function<Sample(double budget)>;
+
+enum class Role {
+  ours,      // host to host
+  peer,      // host to host, by another library
+  resident,  // the data stays on the device
+};
+
+struct Contender {
+  std::string name;
+  std::string group;
+  Role role = Role::ours;
+  std::string rival{};   // the contender that does the same job by other means
+  double cpu_share = 0;  // the part of the work that is bound to run on the CPU
+  std::function<bool(const Product&)> suits = [](const Product&) { return true; };
+  std::function<Turn(const Operands&)> warm_up{};  // the operands outlive the turn
+};
+
+using Roster = std::vector<Contender>;
+
+struct Machine {
+  std::vector<hetero::DeviceInfo> devices;
+  int threads = 1;  // of hetero's CPU pool, when it has no device beside it
+
+  [[nodiscard]] bool has_gpu() const {
+    return !devices.empty() && devices[0].kind != hetero::DeviceKind::cpu;
+  }
+};
+
+Machine inspect_machine();
+
+// Each adds the contenders that can run on this machine.
+void add_hetero(Roster& roster, const Machine& machine);
+void add_kernels(Roster& roster, const Machine& machine);
+void add_openblas(Roster& roster, const Machine& machine);
+void add_clblast(Roster& roster, const Machine& machine);
+void add_cublas(Roster& roster);
+
+// Lets several contenders of one product share a costly T, which goes when the last of them does.
+template <class T>
+class SharedPerProduct {
+ public:
+  template <class... Arguments>
+  std::shared_ptr<T> get(Arguments&&... arguments) const {
+    std::shared_ptr<T> shared = slot_->lock();
+    if (!shared) *slot_ = shared = std::make_shared<T>(std::forward<Arguments>(arguments)...);
+    return shared;
+  }
+
+ private:
+  std::shared_ptr<std::weak_ptr<T>> slot_ = std::make_shared<std::weak_ptr<T>>();
+};
+
+}  // namespace bench

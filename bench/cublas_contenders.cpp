@@ -1,0 +1,189 @@
+// cuBLAS with copies and without, and cuBLASXt at the fastest of its settings.
+#include <cublasXt.h>
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+
+#include "contender.hpp"
+#include "timing.hpp"
+
+namespace bench {
+namespace {
+
+void require(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(fmt::format("CUDA: {}", cudaGetErrorString(status)));
+}
+
+void require(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) {
+    throw std::runtime_error(fmt::format("cuBLAS: {}", cublasGetStatusString(status)));
+  }
+}
+
+// cuBLAS and cuBLASXt take the same arguments; `gemms` are either's functions, in hetero::Type's order.
+template <class Handle, class... Gemms>
+void cuda_multiply(Handle handle, const Product& p, const void* a, const void* b, void* c, Gemms... gemms) {
+  const auto call = [&]<class T>(auto gemm, T one) {
+    const T zero{};
+    require(gemm(handle, p.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, p.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
+                 p.m, p.n, p.k, &one, static_cast<const T*>(a), p.lda(), static_cast<const T*>(b), p.ldb(),
+                 &zero, static_cast<T*>(c), p.m));
+  };
+  const std::tuple by_type{gemms...};
+  switch (p.type) {
+    case hetero::Type::f32: return call(std::get<0>(by_type), 1.0F);
+    case hetero::Type::f64: return call(std::get<1>(by_type), 1.0);
+    case hetero::Type::c64: return call(std::get<2>(by_type), cuComplex{1, 0});
+    case hetero::Type::c128: return call(std::get<3>(by_type), cuDoubleComplex{1, 0});
+  }
+}
+
+std::shared_ptr<void> cuda_allocate(std::size_t bytes) {
+  void* memory = nullptr;
+  require(cudaMalloc(&memory, bytes));
+  return {memory, cudaFree};
+}
+
+class CublasRun {
+ public:
+  explicit CublasRun(const Operands& operands)
+      : operands_(operands),
+        product_(operands.product()),
+        a_(cuda_allocate(product_.a_bytes())),
+        b_(cuda_allocate(product_.b_bytes())),
+        c_(cuda_allocate(product_.c_bytes())) {
+    cublasHandle_t handle = nullptr;
+    require(cublasCreate(&handle));
+    handle_.reset(handle, cublasDestroy);
+    upload();
+    multiply();
+  }
+
+  Sample take_turn(bool resident, double budget) {
+    operands_.spoil(operands_.c());
+    require(cudaMemset(c_.get(), 0, product_.c_bytes()));
+    require(cudaDeviceSynchronize());
+    const double seconds = time_calls(budget, [&] {
+      if (!resident) upload();
+      multiply();
+      if (!resident) download();
+    });
+    if (resident) download();
+    operands_.check(operands_.c());
+    return {.seconds = seconds};
+  }
+
+ private:
+  void upload() {
+    require(cudaMemcpy(a_.get(), operands_.a(), product_.a_bytes(), cudaMemcpyHostToDevice));
+    require(cudaMemcpy(b_.get(), operands_.b(), product_.b_bytes(), cudaMemcpyHostToDevice));
+  }
+
+  void multiply() {
+    cuda_multiply(handle_.get(), product_, a_.get(), b_.get(), c_.get(), cublasSgemm, cublasDgemm,
+                  cublasCgemm, cublasZgemm);
+    require(cudaDeviceSynchronize());
+  }
+
+  void download() {
+    require(cudaMemcpy(operands_.c(), c_.get(), product_.c_bytes(), cudaMemcpyDeviceToHost));
+  }
+
+  const Operands& operands_;
+  Product product_;
+  std::shared_ptr<void> a_;
+  std::shared_ptr<void> b_;
+  std::shared_ptr<void> c_;
+  std::shared_ptr<cublasContext> handle_;
+};
+
+struct XtSetting {
+  int block = 0;
+  bool pinning = false;
+};
+
+// Leaves out what cannot win: blocks beyond the matrices, small blocks on a large product (each is sent
+// many times over), and large copies from pageable memory, which are slower than pinning it first.
+std::vector<XtSetting> xt_settings(const Product& product) {
+  const int smallest = product.gflop() > 2000 ? 4096 : product.gflop() > 200 ? 2048 : 1024;
+  const int longest = std::max({product.m, product.n, product.k});
+  std::vector<XtSetting> settings;
+  for (int block = smallest; block <= 8192; block *= 2) {
+    settings.push_back({block, true});
+    if (product.bytes() < (std::size_t{256} << 20)) settings.push_back({block, false});
+    if (block >= longest) break;
+  }
+  return settings;
+}
+
+class XtRun {
+ public:
+  XtRun(const Operands& operands, XtSetting setting) : operands_(operands), setting_(setting) {
+    cublasXtHandle_t handle = nullptr;
+    require(cublasXtCreate(&handle));
+    handle_.reset(handle, cublasXtDestroy);
+    int device = 0;
+    require(cublasXtDeviceSelect(handle, 1, &device));
+    require(cublasXtSetBlockDim(handle, setting.block));
+    require(cublasXtSetPinningMemMode(
+        handle, setting.pinning ? CUBLASXT_PINNING_ENABLED : CUBLASXT_PINNING_DISABLED));
+    multiply();
+  }
+
+  Sample operator()(double budget) const {
+    operands_.spoil(operands_.c());
+    const double seconds = time_calls(budget, [this] { multiply(); });
+    operands_.check(operands_.c());
+    return {.seconds = seconds,
+            .setting = fmt::format("block {}{}", setting_.block, setting_.pinning ? ", pinning" : "")};
+  }
+
+ private:
+  void multiply() const {
+    cuda_multiply(handle_.get(), operands_.product(), operands_.a(), operands_.b(), operands_.c(),
+                  cublasXtSgemm, cublasXtDgemm, cublasXtCgemm, cublasXtZgemm);
+  }
+
+  const Operands& operands_;
+  XtSetting setting_;
+  std::shared_ptr<cublasXtContext> handle_;
+};
+
+Turn fastest_xt(const Operands& operands) {
+  constexpr double trial_seconds = 0.02;
+  Turn fastest;
+  double least = std::numeric_limits<double>::infinity();
+  for (const XtSetting setting : xt_settings(operands.product())) {
+    const XtRun run(operands, setting);
+    if (const double seconds = run(trial_seconds).seconds; seconds < least) {
+      least = seconds;
+      fastest = run;
+    }
+  }
+  return fastest;
+}
+
+}  // namespace
+
+void add_cublas(Roster& roster) {
+  int devices = 0;
+  if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return;
+  const SharedPerProduct<CublasRun> shared;
+  for (const bool resident : {false, true}) {
+    roster.push_back({.name = resident ? "cublas-resident" : "cublas",
+                      .group = resident ? "floor" : "peers",
+                      .role = resident ? Role::resident : Role::peer,
+                      .warm_up = [=](const Operands& operands) -> Turn {
+                        return [resident, run = shared.get(operands)](double budget) {
+                          return run->take_turn(resident, budget);
+                        };
+                      }});
+  }
+  roster.push_back({.name = "cublasxt", .group = "peers", .role = Role::peer, .warm_up = fastest_xt});
+}
+
+}  // namespace bench

@@ -1,0 +1,215 @@
+// libhetero's contenders: the adaptive split, its variants, fixed splits, and each side alone.
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+
+#include "contender.hpp"
+#include "timing.hpp"
+
+namespace bench {
+namespace {
+
+// Made on first use and kept from product to product, as an application would keep it.
+class LazyContext {
+ public:
+  explicit LazyContext(const std::string& options) : options_(hetero::parse_options(options)) {}
+
+  hetero::Context& get() {
+    if (!context_) context_.emplace(options_);
+    return *context_;
+  }
+  [[nodiscard]] hetero::Precision precision() const {
+    return options_.precision.value_or(hetero::Precision::strict);
+  }
+
+ private:
+  hetero::Options options_;
+  std::optional<hetero::Context> context_;
+};
+
+struct Variant {
+  std::shared_ptr<LazyContext> context;
+  std::optional<hetero::Split> split{};
+  bool pinned = false;
+  bool keep_a = false;
+  bool per_core = false;
+};
+
+Variant with_options(const std::string& options) { return {std::make_shared<LazyContext>(options)}; }
+
+std::shared_ptr<void> pinned_copy(hetero::Context& context, const void* source, std::size_t bytes) {
+  hetero::PinnedAllocator<std::byte> allocator(context);
+  std::shared_ptr<std::byte> copy(allocator.allocate(bytes),
+                                  [=](std::byte* memory) mutable { allocator.deallocate(memory, bytes); });
+  constexpr std::size_t chunk = 1 << 20;
+  tbb::parallel_for(std::size_t{0}, bytes, chunk, [&](std::size_t start) {
+    std::memcpy(copy.get() + start, static_cast<const std::byte*>(source) + start,
+                std::min(chunk, bytes - start));
+  });
+  return copy;
+}
+
+class HeteroRun {
+ public:
+  HeteroRun(Variant variant, const Operands& operands)
+      : variant_(std::move(variant)),
+        operands_(operands),
+        a_(operands.a()),
+        b_(operands.b()),
+        c_(operands.c()) {
+    const Product& product = operands.product();
+    hetero::Context& context = variant_.context->get();
+    context.prepare(product.type);
+    if (variant_.pinned) {
+      a_ = pinned_.emplace_back(pinned_copy(context, a_, product.a_bytes())).get();
+      b_ = pinned_.emplace_back(pinned_copy(context, b_, product.b_bytes())).get();
+      c_ = pinned_.emplace_back(pinned_copy(context, c_, product.c_bytes())).get();
+    }
+    if (variant_.keep_a) {
+      kept_ = with_element(product.type, [&]<class T>(T) { return context.keep(product.view_a<T>(a_)); });
+    }
+    const int warm_up_calls = variant_.split ? 1 : 3;  // an adaptive split has to settle
+    for (int i = 0; i < warm_up_calls; ++i) multiply({.split = variant_.split});
+  }
+
+  Sample take_turn(double budget) {
+    hetero::Report report;
+    const hetero::CallOptions reported{.report = &report, .split = variant_.split};
+    const hetero::CallOptions plain{.split = variant_.split};
+    // Filling in a report would show in the time of a small call.
+    const bool small = operands_.product().gflop() < 0.1;
+    operands_.spoil(c_);
+    Sample sample{.seconds = time_calls(budget, [&] { multiply(small ? plain : reported); }), .share = 0.0};
+    operands_.check(c_, variant_.context->precision());
+    if (small) multiply(reported);
+    describe(report, sample);
+    return sample;
+  }
+
+ private:
+  void multiply(const hetero::CallOptions& call) {
+    const Product& product = operands_.product();
+    with_element(product.type, [&]<class T>(T) {
+      variant_.context->get().gemm(T{1}, product.view_a<T>(a_), product.view_b<T>(b_), T{0},
+                                   hetero::col_major(static_cast<T*>(c_), product.m, product.n), call);
+    });
+  }
+
+  void describe(const hetero::Report& report, Sample& sample) const {
+    for (const hetero::WorkerReport& worker : report.workers) {
+      if (worker.failure)
+        throw std::runtime_error(fmt::format("{} failed: {}", worker.name, *worker.failure));
+      if (worker.share == 0) continue;
+      sample.setting +=
+          fmt::format("{}{}*{}", sample.setting.empty() ? "" : " + ", worker.kernel, worker.units);
+      if (worker.kind == hetero::WorkerKind::cpu) continue;
+      *sample.share += worker.share;
+      if (variant_.per_core) sample.cores = worker.units;
+    }
+  }
+
+  Variant variant_;
+  const Operands& operands_;
+  const void* a_;
+  const void* b_;
+  void* c_;
+  std::vector<std::shared_ptr<void>> pinned_;
+  hetero::Kept kept_;
+};
+
+Turn start_hetero(const Variant& variant, const Operands& operands) {
+  return [run = std::make_shared<HeteroRun>(variant, operands)](double budget) {
+    return run->take_turn(budget);
+  };
+}
+
+void add_variant(Roster& roster, Contender contender, const Variant& variant) {
+  contender.warm_up = [variant](const Operands& operands) { return start_hetero(variant, operands); };
+  roster.push_back(std::move(contender));
+}
+
+// With no GPU the default would leave nothing to split, so the OpenCL CPU device stands in for one.
+std::string device_option(const Machine& machine) {
+  const char* defaults = std::getenv("HETERO_OPTIONS");
+  const bool chosen = defaults != nullptr && hetero::parse_options(defaults).devices;
+  return chosen || machine.has_gpu() || machine.devices.empty() ? "" : "devices=all";
+}
+
+void add_ways_past_the_floor(Roster& roster, const std::string& devices) {
+  const auto variant = [](const char* name) {
+    return Contender{.name = name, .group = "variants", .rival = "hetero"};
+  };
+  add_variant(roster, variant("pinned"), {.context = std::make_shared<LazyContext>(devices), .pinned = true});
+  add_variant(roster, variant("kept"), {.context = std::make_shared<LazyContext>(devices), .keep_a = true});
+  add_variant(roster, variant("check"), with_options(devices + " check=on"));
+
+  Contender tf32 = variant("tf32");
+  tf32.rival = "cublas-resident";
+  tf32.suits = [](const Product& product) { return product.is_single(); };
+  add_variant(roster, tf32, with_options(devices + " precision=tf32"));
+
+  Contender quarter = variant("quarter-memory");
+  quarter.warm_up = [devices](const Operands& operands) {
+    const std::size_t cap = operands.product().bytes() / 4;
+    return start_hetero(with_options(fmt::format("{} device_memory={}", devices, cap)), operands);
+  };
+  roster.push_back(quarter);
+}
+
+void add_fixed_splits(Roster& roster, const std::string& devices) {
+  Variant variant = with_options(devices);
+  for (int tenths = 0; tenths <= 10; ++tenths) {
+    const double share = tenths / 10.0;
+    variant.split = hetero::Split::fixed(share);
+    add_variant(roster,
+                {.name = fmt::format("split={:g}", share),
+                 .group = tenths % 10 == 0 ? "sides" : "splits",
+                 .cpu_share = 1 - share},
+                variant);
+  }
+}
+
+void add_cores(Roster& roster, const Machine& machine) {
+  const auto alone = [](const std::string& options, double device_share) {
+    return Variant{.context = std::make_shared<LazyContext>(options),
+                   .split = hetero::Split::fixed(device_share)};
+  };
+  add_variant(roster, {.name = "cpu", .group = "cores", .rival = "openblas", .cpu_share = 1},
+              alone("devices=none", 0));
+  add_variant(roster, {.name = "cpu-1", .group = "cores", .rival = "openblas-1", .cpu_share = 1},
+              alone("devices=none threads=1", 0));
+  const auto device = std::ranges::find(machine.devices, hetero::DeviceKind::cpu, &hetero::DeviceInfo::kind);
+  if (device == machine.devices.end()) return;
+  Variant variant = alone(fmt::format("devices={}", device->index), 1);
+  variant.per_core = true;
+  add_variant(roster, {.name = "opencl-cpu", .group = "cores", .rival = "openblas-1", .cpu_share = 1},
+              variant);
+}
+
+}  // namespace
+
+Machine inspect_machine() {
+  const float one = 1;
+  float result = 0;
+  hetero::Report report;
+  hetero::Context(hetero::parse_options("devices=none split=auto"))
+      .gemm(1.0F, hetero::col_major(&one, 1, 1), hetero::col_major(&one, 1, 1), 0.0F,
+            hetero::col_major(&result, 1, 1), {.report = &report});
+  return {hetero::list_devices(), report.workers.at(0).units};
+}
+
+void add_hetero(Roster& roster, const Machine& machine) {
+  const std::string devices = device_option(machine);
+  add_variant(roster, {.name = "hetero", .group = "hetero"}, with_options(devices));
+  if (!machine.devices.empty()) {
+    add_ways_past_the_floor(roster, devices);
+    add_fixed_splits(roster, devices);
+  }
+  add_cores(roster, machine);
+}
+
+}  // namespace bench

@@ -1,0 +1,122 @@
+#include "operands.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+// Uniform in [-0.5, 0.5), and the same on any number of threads.
+template <class Real>
+void fill_reals(Real* values, std::size_t count, std::uint64_t seed) {
+  constexpr std::size_t chunk = 1 << 18;
+  tbb::parallel_for(std::size_t{0}, count, chunk, [=](std::size_t start) {
+    // Knuth's 64-bit generator: the Mersenne twister would take longer than a GPU's multiply.
+    std::linear_congruential_engine<std::uint64_t, 6364136223846793005U, 1442695040888963407U, 0> next(
+        std::mt19937_64(seed + start)());
+    std::generate(values + start, values + std::min(count, start + chunk),
+                  [&] { return static_cast<Real>(static_cast<std::int64_t>(next())) * Real{0x1p-64}; });
+  });
+}
+
+std::unique_ptr<std::byte[]> random_matrix(const Product& product, std::size_t bytes, std::uint64_t seed) {
+  auto memory = std::make_unique_for_overwrite<std::byte[]>(bytes);
+  if (product.is_single()) {
+    fill_reals(reinterpret_cast<float*>(memory.get()), bytes / sizeof(float), seed);
+  } else {
+    fill_reals(reinterpret_cast<double*>(memory.get()), bytes / sizeof(double), seed);
+  }
+  return memory;
+}
+
+// At most `count` evenly spaced indexes from 0 to size - 1.
+std::vector<std::int64_t> spread(std::int64_t size, std::int64_t count) {
+  std::vector<std::int64_t> indexes(std::min(size, count));
+  const auto last = static_cast<std::int64_t>(indexes.size()) - 1;
+  for (std::int64_t i = 1; i <= last; ++i) indexes[i] = i * (size - 1) / last;
+  return indexes;
+}
+
+template <class T>
+using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
+
+template <class T>
+std::vector<std::vector<Wide<T>>> gather_rows(hetero::MatrixView<const T> matrix,
+                                              const std::vector<std::int64_t>& rows) {
+  const bool by_columns = matrix.layout() == hetero::Layout::col_major;
+  std::vector<std::vector<Wide<T>>> gathered(rows.size());
+  tbb::parallel_for(std::size_t{0}, rows.size(), [&](std::size_t i) {
+    gathered[i].resize(matrix.cols());
+    for (std::int64_t col = 0; col < matrix.cols(); ++col) {
+      gathered[i][col] =
+          matrix.data()[by_columns ? rows[i] + col * matrix.ld() : rows[i] * matrix.ld() + col];
+    }
+  });
+  return gathered;
+}
+
+// Rounding errors of a sum of k such products grow like k * epsilon / 20; rounding the inputs to tf32 adds
+// about sqrt(k) * 2^-14. A missing term, about 0.06, is caught up to k = 10^5 in single precision.
+double tolerance(const Product& product, hetero::Precision precision) {
+  const double epsilon =
+      product.is_single() ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+  return 4 * epsilon * product.k +
+         (precision == hetero::Precision::tf32 ? 0x1p-10 * std::sqrt(product.k) : 0);
+}
+
+}  // namespace
+
+Operands::Operands(const Product& product)
+    : product_(product),
+      a_(random_matrix(product, product.a_bytes(), 1)),
+      b_(random_matrix(product, product.b_bytes(), 2)),
+      c_(random_matrix(product, product.c_bytes(), 3)) {
+  with_element(product.type, [this]<class T>(T) { work_out_expected<T>(); });
+}
+
+template <class T>
+void Operands::work_out_expected() {
+  const int grid = product_.k > 32768 ? 32 : 96;  // keeps the reference to a fraction of a second
+  const auto rows = spread(product_.m, grid);
+  const auto cols = spread(product_.n, grid);
+  const auto left = gather_rows(product_.view_a<T>(a()), rows);
+  const auto right = gather_rows(product_.view_b<T>(b()).transposed(), cols);
+  expected_.resize(rows.size() * cols.size());
+  tbb::parallel_for(std::size_t{0}, expected_.size(), [&](std::size_t at) {
+    const std::size_t i = at % rows.size();
+    const std::size_t j = at / rows.size();
+    Wide<T> sum = 0;
+    for (int p = 0; p < product_.k; ++p) sum += left[i][p] * right[j][p];
+    expected_[at] = {static_cast<std::size_t>(rows[i] + cols[j] * product_.m), sum};
+  });
+}
+
+void Operands::spoil(void* c) const {
+  with_element(product_.type, [&]<class T>(T) {
+    for (const Expected& expected : expected_) {
+      static_cast<T*>(c)[expected.index] = std::numeric_limits<float>::quiet_NaN();
+    }
+  });
+}
+
+void Operands::check(const void* c, hetero::Precision precision) const {
+  const double allowed = tolerance(product_, precision);
+  for (const Expected& expected : expected_) {
+    const double error = with_element(product_.type, [&]<class T>(T) {
+      return std::abs(std::complex<double>(static_cast<const T*>(c)[expected.index]) - expected.value);
+    });
+    if (!(error <= allowed)) {
+      throw std::runtime_error(fmt::format("wrong result: C({}, {}) is off by {:.3g}, above {:.3g}",
+                                           expected.index % product_.m, expected.index / product_.m, error,
+                                           allowed));
+    }
+  }
+}
+
+}  // namespace bench

@@ -1,0 +1,61 @@
+#include "product.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <stdexcept>
+#include <vector>
+
+namespace bench {
+namespace {
+
+constexpr std::array<std::string_view, 4> type_names{"f32", "f64", "c64", "c128"};  // as hetero::Type
+constexpr std::array<std::string_view, 4> op_suffixes{":nn", ":tn", ":nt", ":tt"};
+
+// Empty unless `text` is positive numbers joined by x.
+std::vector<int> parse_sizes(std::string_view text) {
+  std::vector<int> sizes;
+  const char* end = text.data() + text.size();
+  for (const char* next = text.data();;) {
+    int size = 0;
+    const auto [stop, error] = std::from_chars(next, end, size);
+    if (error != std::errc{} || size < 1) return {};
+    sizes.push_back(size);
+    if (stop == end) return sizes;
+    if (*stop != 'x') return {};
+    next = stop + 1;
+  }
+}
+
+}  // namespace
+
+std::string Product::name() const {
+  const int ops = (transpose_a ? 1 : 0) + (transpose_b ? 2 : 0);
+  return fmt::format("{} {}x{}x{}{}", type_names.at(static_cast<std::size_t>(type)), m, n, k,
+                     ops == 0 ? "" : op_suffixes.at(ops));
+}
+
+Product parse_product(std::string_view type, const std::string& shape) {
+  const auto* named = std::find(type_names.begin(), type_names.end(), type);
+  if (named == type_names.end()) {
+    throw std::invalid_argument(fmt::format("unknown type '{}': use f32, f64, c64 or c128", type));
+  }
+  const std::size_t colon = std::min(shape.find(':'), shape.size());
+  const std::string suffix = colon == shape.size() ? ":nn" : shape.substr(colon);
+  std::vector<int> sizes = parse_sizes(shape.substr(0, colon));
+  if (sizes.size() == 1) sizes = {sizes[0], sizes[0], sizes[0]};
+  if (sizes.size() != 3 || std::count(op_suffixes.begin(), op_suffixes.end(), suffix) == 0) {
+    throw std::invalid_argument(
+        fmt::format("bad shape '{}': use N or MxNxK, then :tn, :nt or :tt to transpose", shape));
+  }
+  return {.type = static_cast<hetero::Type>(named - type_names.begin()),
+          .m = sizes[0],
+          .n = sizes[1],
+          .k = sizes[2],
+          .transpose_a = suffix[1] == 't',
+          .transpose_b = suffix[2] == 't'};
+}
+
+}  // namespace bench

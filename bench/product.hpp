@@ -1,0 +1,62 @@
+// What is multiplied: C = op(A) * op(B), all column-major.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <hetero/view.hpp>
+#include <string>
+#include <string_view>
+
+namespace bench {
+
+// Calls `function` with a zero of the element type.
+template <class Function>
+decltype(auto) with_element(hetero::Type type, Function&& function) {
+  switch (type) {
+    case hetero::Type::f32: return function(float{});
+    case hetero::Type::f64: return function(double{});
+    case hetero::Type::c64: return function(std::complex<float>{});
+    default: return function(std::complex<double>{});
+  }
+}
+
+struct Product {
+  hetero::Type type = hetero::Type::f64;
+  int m = 0;  // the peers count in int
+  int n = 0;
+  int k = 0;
+  bool transpose_a = false;
+  bool transpose_b = false;
+
+  [[nodiscard]] int lda() const { return transpose_a ? k : m; }
+  [[nodiscard]] int ldb() const { return transpose_b ? n : k; }
+  [[nodiscard]] bool is_complex() const { return type == hetero::Type::c64 || type == hetero::Type::c128; }
+  [[nodiscard]] bool is_single() const { return type == hetero::Type::f32 || type == hetero::Type::c64; }
+  [[nodiscard]] std::size_t element_bytes() const {
+    return (is_single() ? 4U : 8U) << (is_complex() ? 1 : 0);
+  }
+  [[nodiscard]] std::size_t a_bytes() const { return element_bytes() * m * k; }
+  [[nodiscard]] std::size_t b_bytes() const { return element_bytes() * k * n; }
+  [[nodiscard]] std::size_t c_bytes() const { return element_bytes() * m * n; }
+  [[nodiscard]] std::size_t bytes() const { return a_bytes() + b_bytes() + c_bytes(); }
+  [[nodiscard]] double gflop() const { return (is_complex() ? 8e-9 : 2e-9) * m * n * k; }
+  [[nodiscard]] std::string name() const;
+
+  template <class T>
+  [[nodiscard]] hetero::MatrixView<const T> view_a(const void* data) const {
+    return transpose_a ? hetero::row_major(static_cast<const T*>(data), m, k)
+                       : hetero::col_major(static_cast<const T*>(data), m, k);
+  }
+
+  template <class T>
+  [[nodiscard]] hetero::MatrixView<const T> view_b(const void* data) const {
+    return transpose_b ? hetero::row_major(static_cast<const T*>(data), k, n)
+                       : hetero::col_major(static_cast<const T*>(data), k, n);
+  }
+};
+
+// `shape` is N or MxNxK, and may end in :nn, :tn, :nt or :tt. Throws std::invalid_argument.
+Product parse_product(std::string_view type, const std::string& shape);
+
+}  // namespace bench
