@@ -1,0 +1,62 @@
+# Folders depend one way: commands -> doctor -> show -> run -> base, and commands -> files -> base.
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# The readers need the library's headers only, so a fuzzer can be built without the library.
+add_library(hetero_cli_files STATIC
+  base/interrupt.cpp
+  base/matrix.cpp
+  base/memory.cpp
+  base/output_file.cpp
+  base/parallel.cpp
+  base/words.cpp
+  files/bytes.cpp
+  files/cells.cpp
+  files/delimited.cpp
+  files/dialect.cpp
+  files/margins.cpp
+  files/matrix_file.cpp
+  files/matrix_market.cpp
+  files/npy.cpp
+  files/npy_header.cpp
+  files/numbers.cpp)
+target_include_directories(hetero_cli_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(hetero_cli_files PUBLIC fmt::fmt Threads::Threads)
+
+add_library(hetero_cli_parts STATIC
+  doctor/child_process.cpp
+  doctor/diagnosis.cpp
+  doctor/machine.cpp
+  doctor/probes.cpp
+  run/checker.cpp
+  run/error_bound.cpp
+  run/projection.cpp
+  run/random.cpp
+  run/run.cpp
+  run/runner.cpp
+  show/json.cpp
+  show/page.cpp
+  show/plots.cpp
+  show/progress_bar.cpp
+  show/svg.cpp
+  show/tables.cpp
+  show/tracks.cpp)
+target_link_libraries(hetero_cli_parts
+  PUBLIC hetero_cli_files hetero::hetero ${CMAKE_DL_LIBS}
+  PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(hetero_gemm
+  commands/devices.cpp
+  commands/multiply.cpp
+  commands/operands.cpp
+  commands/request.cpp
+  main.cpp)
+target_link_libraries(hetero_gemm PRIVATE hetero_cli_parts CLI11::CLI11)
+# Nothing here is hot, and CLI11 is slow to optimise.
+target_compile_options(hetero_gemm PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(hetero_gemm PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+install(TARGETS hetero_gemm RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

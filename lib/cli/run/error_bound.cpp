@@ -1,0 +1,104 @@
+#include "run/error_bound.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+namespace hetero::cli {
+namespace {
+
+// An addition errs by at most u times its result. The textbook bound takes each result to be as large as
+// the sum of all |terms|, which hides a wrong element in a long f32 product whose terms cancel. This class
+// finds how large a partial sum can really get. It follows 16 interleaved lanes, so that the answer holds
+// for any blocking of k, and for vector units that add every 2nd, 4th, 8th or 16th term.
+class TrackedSum {
+ public:
+  void add(std::int64_t position, double term) {
+    Lane& lane = lanes_[position % lanes_.size()];
+    lane.sum += term;
+    lane.lowest = std::min(lane.lowest, lane.sum);
+    lane.highest = std::max(lane.highest, lane.sum);
+    magnitudes_ += std::abs(term);
+    largest_term_ = std::max(largest_term_, std::abs(term));
+  }
+
+  [[nodiscard]] double sum() const {
+    double total = 0;
+    for (const Lane& lane : lanes_) total += lane.sum;
+    return total;
+  }
+
+  [[nodiscard]] double largest_partial_sum() const {
+    double total = 0;
+    for (const Lane& lane : lanes_) total += lane.highest - lane.lowest;
+    return total;
+  }
+
+  [[nodiscard]] double magnitudes() const { return magnitudes_; }
+
+  // At least the root of the sum of squares, and safe from overflow.
+  [[nodiscard]] double norm() const { return std::sqrt(magnitudes_) * std::sqrt(largest_term_); }
+
+ private:
+  struct Lane {
+    double sum = 0;
+    double lowest = 0;
+    double highest = 0;
+  };
+  std::array<Lane, 16> lanes_{};
+  double magnitudes_ = 0;
+  double largest_term_ = 0;
+};
+
+// By Hoeffding's inequality, independent errors add up to more than this many times the root of their
+// squared bounds with a probability below 1e-13.
+constexpr double deviations = 8;
+
+// Scaling by a complex alpha or beta, and adding the two, round this often at most.
+constexpr double final_roundings = 8;
+
+// Two factors, each rounded to 11 significant bits.
+constexpr double tf32_term_error = 0x1p-10 + 0x1p-22;
+
+}  // namespace
+
+Expectation expect_element(const Product& product, Precision precision, std::int64_t row, std::int64_t col) {
+  const Type type = product.a.type;
+  const std::int64_t k = product.alpha == 0.0 ? 0 : product.a.cols;
+  std::array<TrackedSum, 4> parts;  // a kernel may keep the four real products of a complex one apart
+  for (std::int64_t l = 0; l < k; ++l) {
+    const Scalar a = product.a.at(row, l);
+    const Scalar b = product.b.at(l, col);
+    parts[0].add(l, a.real() * b.real());
+    if (!is_complex(type)) continue;
+    parts[1].add(l, a.imag() * b.imag());
+    parts[2].add(l, a.real() * b.imag());
+    parts[3].add(l, a.imag() * b.real());
+  }
+
+  // For double precision, half of this is for the rounding of the sums above.
+  const double u = is_single(type) ? 0x1p-24 : 0x1p-52;
+  const double terms = static_cast<double>(k) * (is_complex(type) ? 2 : 1);
+  const double additions = product.is_random ? std::min(terms, deviations * std::sqrt(terms)) : terms;
+  double sum_error = 0;
+  for (const TrackedSum& part : parts) {
+    sum_error += u * ((additions + final_roundings) * part.largest_partial_sum() + 2 * part.magnitudes());
+    if (precision == Precision::tf32 && is_single(type)) {
+      const double worst = part.magnitudes();
+      sum_error += tf32_term_error * (product.is_random ? std::min(worst, deviations * part.norm()) : worst);
+    }
+  }
+  // A device may flush results below the normal range to zero.
+  const double tiny =
+      is_single(type) ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  const double underflow = (2 * terms + final_roundings) * tiny * std::max(1.0, std::abs(product.alpha));
+
+  const Scalar sum(parts[0].sum() - parts[1].sum(), parts[2].sum() + parts[3].sum());
+  const Scalar scaled_c = product.c ? product.beta * product.c->at(row, col) : 0;
+  // Partial sums are added to beta * c one block of k at a time, which rounds at the size of beta * c.
+  const double c_error = u * (additions + final_roundings) * std::abs(scaled_c);
+  return {product.alpha * sum + scaled_c, std::abs(product.alpha) * sum_error + c_error + underflow};
+}
+
+}  // namespace hetero::cli

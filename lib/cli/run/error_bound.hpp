@@ -1,0 +1,19 @@
+// What one element of a product should be, and how far rounding can move it. docs/cli.md states the bound.
+#pragma once
+
+#include <cstdint>
+#include <hetero/options.hpp>
+
+#include "run/product.hpp"
+
+namespace hetero::cli {
+
+struct Expectation {
+  Scalar value;
+  double bound = 0;
+};
+
+// Costs O(k).
+Expectation expect_element(const Product& product, Precision precision, std::int64_t row, std::int64_t col);
+
+}  // namespace hetero::cli
