@@ -153,6 +153,7 @@ void add_ways_past_the_floor(Roster& roster, const std::string& devices) {
   add_variant(roster, tf32, with_options(devices + " precision=tf32"));
 
   Contender quarter = variant("quarter-memory");
+  quarter.suits = [](const Product& product) { return product.bytes() / 4 >= 1 << 20; };  // the least cap
   quarter.warm_up = [devices](const Operands& operands) {
     const std::size_t cap = operands.product().bytes() / 4;
     return start_hetero(with_options(fmt::format("{} device_memory={}", devices, cap)), operands);
