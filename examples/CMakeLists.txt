@@ -1,0 +1,17 @@
+# A project of its own: cmake -S examples -B build/examples -DCMAKE_PREFIX_PATH=<where hetero is installed>
+cmake_minimum_required(VERSION 3.22)
+project(hetero_examples LANGUAGES C CXX)
+
+find_package(hetero 0.1 REQUIRED)
+
+add_executable(multiply_cpp multiply.cpp)
+target_link_libraries(multiply_cpp PRIVATE hetero::hetero)
+
+add_executable(multiply_c multiply.c)
+target_link_libraries(multiply_c PRIVATE hetero::hetero)
+
+find_package(Eigen3 NO_MODULE)
+if(Eigen3_FOUND)
+  add_executable(multiply_eigen multiply_eigen.cpp)
+  target_link_libraries(multiply_eigen PRIVATE hetero::hetero Eigen3::Eigen)
+endif()

@@ -1,0 +1,14 @@
+# A sanitized library cannot be linked into the plain programs that these tests build.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+
+foreach(way installed deb fetched)
+  add_test(NAME package.${way}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  set_tests_properties(package.${way} PROPERTIES
+    SKIP_RETURN_CODE 77 TIMEOUT 900
+    ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+endforeach()
+# Both write the build folder's install manifest.
+set_tests_properties(package.installed package.deb PROPERTIES RESOURCE_LOCK install_manifest)
