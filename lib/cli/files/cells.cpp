@@ -14,6 +14,12 @@ constexpr std::array<std::string_view, 7> spreadsheet_errors{"#N/A",  "#DIV/0!",
 
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
+// In UTF-8 and the older Asian encodings. The three exceptions start currency and minus signs.
+bool starts_foreign_letter(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  return byte >= 0xB0 && byte != 0xC2 && byte != 0xE2 && byte != 0xEF;
+}
+
 bool separates(char c, char separator) {
   return c == separator || (separator == blank_separator && c == '\t');
 }
@@ -23,6 +29,13 @@ std::size_t closing_quote(std::string_view text) {
   std::size_t at = text.find('"', 1);
   while (at != std::string_view::npos && text.substr(at + 1).starts_with('"')) at = text.find('"', at + 2);
   return at;
+}
+
+// Such as 2024-01-31, 31/1/24, 31.01.2024 or 12:30.
+bool is_date_or_time(std::string_view text) {
+  if (text.empty() || !is_digit(text.front()) || is_number(text)) return false;
+  const auto count = [&](char c) { return std::count(text.begin(), text.end(), c); };
+  return count('-') >= 2 || count('/') == 2 || count(':') >= 1 || (count('.') == 2 && text.size() == 10);
 }
 
 }  // namespace
@@ -77,15 +90,11 @@ bool is_meant_as_number(std::string_view text) {
     if (letters >= 3 || (static_cast<unsigned char>(c) >= 0x80 && ++other_bytes > 3)) return false;
   }
   // Names such as V1, x_2 and 列3 start with a letter. So do O.5 and l2, where it is a slip for a digit.
-  const bool starts_with_letter = is_letter(text.front()) || static_cast<unsigned char>(text.front()) >= 0xE3;
+  const bool starts_with_letter = is_letter(text.front()) || starts_foreign_letter(text.front());
   return !starts_with_letter || contains("OolI", text.substr(0, 1)) ||
          (text.size() > 1 && !is_letter(text[1]) && text.find_first_of(".,") != std::string_view::npos);
 }
 
-bool is_date_or_time(std::string_view text) {
-  if (text.empty() || !is_digit(text.front()) || is_number(text)) return false;
-  const auto count = [&](char c) { return std::count(text.begin(), text.end(), c); };
-  return count('-') >= 2 || count('/') == 2 || count(':') >= 1 || (count('.') == 2 && text.size() == 10);
-}
+bool is_name(std::string_view text) { return !is_meant_as_number(text) || is_date_or_time(text); }
 
 }  // namespace hetero::cli

@@ -29,7 +29,7 @@ bool is_meant_as_number(std::string_view text);
 
 bool is_missing_value(std::string_view text);
 
-// Three runs of digits as in 2024-01-31 or 31/1/24, or a time such as 12:30.
-bool is_date_or_time(std::string_view text);
+// What may head a row or a column: anything not meant as a number, and dates and times.
+bool is_name(std::string_view text);
 
 }  // namespace hetero::cli

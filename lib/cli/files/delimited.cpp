@@ -59,6 +59,7 @@ class BodyReader {
   BodyReader(const Margins& margins, char separator, DecimalMark mark, const ReadOptions& options)
       : lines_(margins.body),
         first_col_(margins.first_col),
+        end_col_(margins.end_col),
         separator_(separator),
         mark_(mark),
         options_(options) {}
@@ -76,6 +77,10 @@ class BodyReader {
     if (footer_) {
       reading.notes.push_back(
           fmt::format("skipped the words from row {} on: {}", footer_->number(), excerpt(footer_->line())));
+    }
+    if (const std::string label = lower_case(last_label_); label.starts_with("total") || label == "sum") {
+      reading.notes.push_back(fmt::format("read row {}, labelled {}, as data; delete it if it is not",
+                                          last_row_, excerpt(last_label_)));
     }
     const auto owner = std::make_shared<std::vector<double>>(std::move(numbers_));
     reading.matrix = {
@@ -104,7 +109,7 @@ class BodyReader {
   // The fast path, for a row of plain real numbers as wide as the ones above. If it is anything else,
   // nothing is kept.
   bool read_plain_row() {
-    if (rows_ == 0 || is_complex_ || footer_) return false;
+    if (rows_ == 0 || is_complex_ || footer_ || end_col_) return false;
     std::string_view line = lines_.line();
     if (mark_ == DecimalMark::comma) {
       if (separator_ == ',' || contains(line, ".")) return false;
@@ -154,6 +159,7 @@ class BodyReader {
           fmt::format("row {}, column 1: {} stands between rows of numbers; a file holds one matrix",
                       footer_->number(), excerpt(footer_->line())));
     }
+    while (end_col_ && std::ssize(cells_) > *end_col_ && is_name(cells_.back().text)) cells_.pop_back();
     const std::int64_t width = std::ssize(cells_) - first_col_;
     if (rows_ == 0) cols_ = std::max<std::int64_t>(width, 1);
     for (std::int64_t col = 0; col < std::min(width, cols_); ++col) append(parse(first_col_ + col));
@@ -172,10 +178,10 @@ class BodyReader {
   [[nodiscard]] CellValue parse(std::int64_t col) const {
     const std::string_view text = cells_[col].text;
     if (const auto cell = parse_cell(text, mark_)) return *cell;
-    std::string cause = fmt::format("{} is not a number", excerpt(text));
-    if (text.empty()) cause = "the cell is empty; write 0 or nan there";
     if (is_missing_value(text))
-      cause = fmt::format("{} is a missing value; write 0 or nan there", excerpt(text));
+      fail(col, fmt::format("{} is a missing value; write 0 or nan there", excerpt(text)));
+    std::string cause = text.empty() ? "the cell is empty; write 0 or nan there"
+                                     : fmt::format("{} is not a number", excerpt(text));
     if (is_number(text)) {
       fail(col, fmt::format("{} does not fit the decimal {} of this file; --decimal sets the mark",
                             excerpt(text), mark_ == DecimalMark::point ? "point" : "comma"));
@@ -215,11 +221,13 @@ class BodyReader {
   void finish_row() {
     ++rows_;
     last_row_ = lines_.number();
+    if (std::string_view line = lines_.line(); first_col_ > 0) last_label_ = take_cell(line, separator_).text;
     empty_rows_ += std::exchange(empty_rows_since_last_, 0);
   }
 
   Lines lines_;
   std::int64_t first_col_;
+  std::optional<std::int64_t> end_col_;
   char separator_;
   DecimalMark mark_;
   const ReadOptions& options_;
@@ -229,6 +237,7 @@ class BodyReader {
   std::int64_t rows_ = 0;
   std::int64_t cols_ = 0;
   std::int64_t last_row_ = 0;  // as the file counts
+  std::string_view last_label_;
   std::int64_t empty_rows_ = 0;
   std::int64_t empty_rows_since_last_ = 0;
   bool has_thousands_ = false;

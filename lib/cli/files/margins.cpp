@@ -64,7 +64,6 @@ bool all_are(const Texts& texts, Predicate predicate) {
 }
 
 bool is_blank(std::string_view text) { return text.empty(); }
-bool is_name(std::string_view text) { return !is_meant_as_number(text) || is_date_or_time(text); }
 
 // Whole numbers that rise by one from `first`, or from anywhere.
 bool counts_up(const Texts& texts, std::optional<std::int64_t> first = std::nullopt) {
@@ -84,6 +83,20 @@ bool are_written_as_reals(const Texts& texts) {
   });
 }
 
+// A program that writes 7.0 would not write the 0, 1 and 2 of the same matrix without their ".0".
+bool has_whole_real(Rows rows, std::int64_t first_col) {
+  return std::any_of(rows.begin(), rows.end(), [&](const Row& row) {
+    const Texts texts = texts_from(row, first_col);
+    return std::any_of(texts.begin(), texts.end(),
+                       [](std::string_view text) { return text.ends_with(".0") || text.ends_with(",0"); });
+  });
+}
+
+bool are_all_written_as_reals(Rows rows, std::int64_t first_col) {
+  return std::all_of(rows.begin(), rows.end(),
+                     [&](const Row& row) { return are_written_as_reals(texts_from(row, first_col)); });
+}
+
 class MarginFinder {
  public:
   MarginFinder(Rows rows, const ReadOptions& options, std::vector<std::string>& notes)
@@ -93,11 +106,11 @@ class MarginFinder {
     if (!options_.skip_rows) skip_titles();
     if (!options_.skip_cols) skip_empty_columns();
     const std::int64_t first_filled_col = first_col_;
-    if (!options_.skip_rows && !options_.skip_cols) skip_header_with_empty_corner();
+    if (!options_.skip_rows && !options_.skip_cols) skip_numbered_header_and_index();
     if (!options_.skip_cols) skip_labels();
     if (!options_.skip_rows && !header_) check_for_numbered_header(first_col_ > first_filled_col);
     if (!options_.skip_cols && first_col_ == first_filled_col) check_for_numbered_labels();
-    return {rows_.front().before, first_col_};
+    return {rows_.front().before, first_col_, find_words_on_the_right()};
   }
 
  private:
@@ -128,6 +141,7 @@ class MarginFinder {
 
   void skip_titles() {
     while (rows_.size() > 1 && is_title(rows_.front())) skip_row("a title or header");
+    if (all_are(texts_from(rows_.front(), 0), is_name)) throw InputError("it holds no numbers");
   }
 
   void skip_empty_columns() {
@@ -136,15 +150,22 @@ class MarginFinder {
       notes_.push_back(fmt::format("skipped {} on the left", count_of(first_col_, "empty column")));
   }
 
-  // pandas writes ",0,1,2" above rows that start with their index.
-  void skip_header_with_empty_corner() {
-    if (rows_.size() < 2 || !column_of(rows_, first_col_).front().empty()) return;
+  // pandas writes 0,1,2 above rows that start with their index. The corner is empty, a name, or left out.
+  void skip_numbered_header_and_index() {
+    if (rows_.size() < 2) return;
+    const Row& first = rows_.front();
     const Texts below = column_of(rows_.subspan(1), first_col_);
-    const Texts names = texts_from(rows_.front(), first_col_ + 1);
-    if (std::any_of(below.begin(), below.end(), is_blank)) return;
-    if (counts_up(names, 0) || all_are(below, is_name) ||
-        (names.size() > 1 && counts_up(names, 1) && counts_up(below, 1))) {
+    const std::string_view corner = column_of(rows_, first_col_).front();
+    const bool lacks_corner = first.width + 1 == rows_[1].width;
+    const Texts names = texts_from(first, first_col_ + (lacks_corner ? 0 : 1));
+    if (std::any_of(below.begin(), below.end(), is_blank) || (!lacks_corner && !is_name(corner))) return;
+    const auto both_count_from = [&](int start) {
+      return names.size() > 1 && counts_up(names, start) && counts_up(below, start);
+    };
+    if (both_count_from(0) ||
+        (corner.empty() && (counts_up(names, 0) || all_are(below, is_name) || both_count_from(1)))) {
       skip_row("a header");
+      skip_column("labels");
     }
   }
 
@@ -172,8 +193,11 @@ class MarginFinder {
     const Texts texts = texts_from(first, first_col_);
     if (rows_.size() < 2 || !counts_up(texts, has_labels ? std::nullopt : std::optional<std::int64_t>(0)))
       return;
+    const Rows below = rows_.subspan(1);
+    if (are_all_written_as_reals(below, first_col_) && has_whole_real(below, first_col_))
+      return skip_row("a header");
     const std::string advice = fmt::format("--skip-rows {}", first.number);
-    if (are_written_as_reals(texts_from(rows_[1], first_col_ + (rows_[1].width > first.width ? 1 : 0)))) {
+    if (are_written_as_reals(texts_from(below.front(), first_col_))) {
       throw InputError(
           fmt::format("row {}, column {}: {} could number the columns or be data; pass {} to skip it, or "
                       "--skip-rows {} to "
@@ -190,6 +214,8 @@ class MarginFinder {
     const Texts column = column_of(rows_, first_col_);
     const bool counts_rows = counts_up(column, 0) || (header_ != nullptr && counts_up(column, 1));
     if (rows_.size() < 2 || rows_.front().width < first_col_ + 2 || !counts_rows) return;
+    if (are_all_written_as_reals(rows_, first_col_ + 1) && has_whole_real(rows_, first_col_ + 1))
+      return skip_column("labels");
     const bool header_is_short =
         header_ != nullptr && header_->width > 1 && header_->width + 1 == rows_.front().width;
     if (header_is_short || are_written_as_reals(column_of(rows_, first_col_ + 1))) {
@@ -201,6 +227,18 @@ class MarginFinder {
     }
     notes_.push_back(
         fmt::format("read column {0} as data; if it numbers the rows, pass --skip-cols {0}", first_col_ + 1));
+  }
+
+  // A single row is no evidence: its word may stand for a number.
+  std::optional<std::int64_t> find_words_on_the_right() {
+    const std::int64_t width = rows_.front().width;
+    if (rows_.size() < 2 || width > std::ssize(rows_.front().cells)) return std::nullopt;
+    std::int64_t end = width;
+    while (end > first_col_ + 1 && all_are(column_of(rows_, end - 1), is_name)) --end;
+    if (end == width) return std::nullopt;
+    notes_.push_back(fmt::format("skipped the words from column {} on: {}", end + 1,
+                                 excerpt(rows_.front().cells.back().text)));
+    return end;
   }
 
   Rows rows_;  // those not skipped so far

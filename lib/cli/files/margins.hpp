@@ -1,7 +1,8 @@
-// Finds where the numbers of a text file begin: below titles and a header, and to the right of labels.
+// Finds where the numbers of a text file are: below titles and a header, and between columns of labels.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,9 @@
 namespace hetero::cli {
 
 struct Margins {
-  Lines body;                  // next() gives the first row of numbers
-  std::int64_t first_col = 0;  // columns before this one hold labels, or nothing
+  Lines body;                           // next() gives the first row of numbers
+  std::int64_t first_col = 0;           // columns before this one hold labels, or nothing
+  std::optional<std::int64_t> end_col;  // set if the columns from this one on hold words
 };
 
 // Adds a note for all that it skips. Throws InputError where a row or column could be names or numbers.
