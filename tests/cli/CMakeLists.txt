@@ -1,0 +1,22 @@
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(cli_test
+  checker_test.cpp
+  delimited_test.cpp
+  doctor_test.cpp
+  matrix_market_test.cpp
+  npy_test.cpp
+  program_test.cpp
+  show_test.cpp
+  writing_test.cpp)
+target_link_libraries(cli_test PRIVATE hetero_cli_parts GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+target_compile_definitions(cli_test PRIVATE
+  HETERO_GEMM_PATH="$<TARGET_FILE:hetero_gemm>" HETERO_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
+target_compile_options(cli_test PRIVATE -O0)  # a third of the time to compile, for a second more to run
+add_dependencies(cli_test hetero_gemm)
+gtest_discover_tests(cli_test TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_subdirectory(fuzz)
+endif()

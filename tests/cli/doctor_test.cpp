@@ -1,0 +1,138 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "doctor/child_process.hpp"
+#include "doctor/diagnosis.hpp"
+#include "support.hpp"
+
+namespace hetero::cli {
+namespace {
+
+// On one line, so that a phrase is found wherever the text was wrapped.
+std::string text_of(const Findings& findings) {
+  std::string text;
+  for (const Finding& finding : findings) {
+    std::istringstream words(format_finding(finding));
+    for (std::string word; words >> word;) text += word + ' ';
+  }
+  return text;
+}
+
+class Doctor : public testing::Test {
+ protected:
+  Doctor() {
+    machine.why_not_openable = [](const std::filesystem::path&) { return std::nullopt; };
+    machine.why_not_loadable = [this](const std::string& library) -> std::optional<std::string> {
+      if (find_library(machine, library)) return std::nullopt;
+      return "no such file";
+    };
+  }
+
+  void add_pci_card(const std::string& vendor, const std::string& device_class) const {
+    root.write("sys/bus/pci/devices/" + vendor + "/vendor", vendor + "\n");
+    root.write("sys/bus/pci/devices/" + vendor + "/class", device_class + "\n");
+  }
+
+  std::string about_gpus(const std::vector<DeviceInfo>& devices = {}) {
+    return text_of(diagnose_gpus(machine, devices));
+  }
+
+  ScratchFolder root;
+  Machine machine{root.path()};
+  const DeviceInfo gpu{0,       "H100", "NVIDIA Corporation", "NVIDIA CUDA", "580", DeviceKind::gpu, 132,
+                       1 << 30, true};
+};
+
+TEST_F(Doctor, FollowsAnNvidiaCardFromTheBusToTheLoader) {
+  add_pci_card("0x8086", "0x020000");  // a network card
+  EXPECT_THAT(about_gpus(), AllOf(HasSubstr("No GPU"), Not(HasSubstr("PROBLEM"))));
+
+  add_pci_card("0x10de", "0x030200");
+  EXPECT_THAT(about_gpus(),
+              AllOf(HasSubstr("PROBLEM"), HasSubstr("no device node"), HasSubstr("--gpus all")));
+
+  root.write("dev/nvidia0", "");
+  EXPECT_THAT(about_gpus(), AllOf(HasSubstr("no OpenCL driver"), HasSubstr("nvidia-opencl-icd")));
+
+  root.write("usr/lib/x86_64-linux-gnu/libnvidia-opencl.so.1", "");
+  EXPECT_THAT(about_gpus(),
+              AllOf(HasSubstr("no ICD file names it"),
+                    HasSubstr("libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd")));
+
+  root.write("etc/OpenCL/vendors/nvidia.icd", "libnvidia-opencl.so.1\n");
+  EXPECT_THAT(about_gpus(), HasSubstr("restart the machine"));
+
+  machine.environment["CUDA_VISIBLE_DEVICES"] = "";
+  EXPECT_THAT(about_gpus(), HasSubstr("unset CUDA_VISIBLE_DEVICES"));
+
+  EXPECT_EQ(about_gpus({gpu}), "ok OpenCL lists the NVIDIA GPU. ");
+}
+
+TEST_F(Doctor, NamesTheNodeThatMayNotBeOpened) {
+  root.write("dev/dri/renderD128", "");
+  root.write("sys/class/drm/renderD128/device/vendor", "0x1002\n");
+  machine.why_not_openable = [](const std::filesystem::path&) { return "Permission denied"; };
+  EXPECT_THAT(about_gpus(), AllOf(HasSubstr("PROBLEM The AMD GPU's device node /dev/dri/renderD128"),
+                                  HasSubstr("Permission denied"), HasSubstr("usermod -aG")));
+  EXPECT_THAT(about_gpus({gpu}), AllOf(HasSubstr("warning"), Not(HasSubstr("PROBLEM"))));
+}
+
+TEST_F(Doctor, JudgesEachIcdFile) {
+  EXPECT_THAT(text_of(diagnose_icd_files(machine)), HasSubstr("no ICD file in /etc/OpenCL/vendors"));
+  root.write("usr/lib/libgood.so", "");
+  root.write("etc/OpenCL/vendors/good.icd", "libgood.so\n");
+  root.write("etc/OpenCL/vendors/gone.icd", "libgone.so\n");
+  root.write("etc/OpenCL/vendors/empty.icd", "");
+  root.write("etc/OpenCL/vendors/windows.icd", "libgood.so\r\n");
+  EXPECT_THAT(text_of(diagnose_icd_files(machine)),
+              AllOf(HasSubstr("ok /etc/OpenCL/vendors/good.icd"),
+                    HasSubstr("libgone.so, which cannot be loaded: no such file"),
+                    HasSubstr("empty.icd is empty"), HasSubstr("Windows line end")));
+  machine.environment["OCL_ICD_VENDORS"] = "/elsewhere";
+  EXPECT_THAT(text_of(diagnose_icd_files(machine)), AllOf(HasSubstr("/elsewhere"), HasSubstr("Unset")));
+}
+
+TEST_F(Doctor, ExplainsMissingPlatformsAndMissingDoublePrecision) {
+  EXPECT_THAT(text_of(diagnose_platforms(machine, {})),
+              AllOf(HasSubstr("PROBLEM"), HasSubstr("pocl-opencl-icd")));
+  EXPECT_THAT(text_of(diagnose_platforms(machine, {{}, "crashed"})), HasSubstr("one ICD file at a time"));
+  DeviceInfo single = gpu;
+  single.has_fp64 = false;
+  EXPECT_THAT(text_of(diagnose_device(single)), HasSubstr("--type f32"));
+  EXPECT_EQ(chosen_types(single, {}), std::vector{Type::f32});
+  EXPECT_THAT(text_of(diagnose_device(gpu)), Not(HasSubstr("warning")));
+}
+
+TEST_F(Doctor, ShowsTheLogOfAFailedBuildAndWhatIsUsedInstead) {
+  const KernelTrial failed{
+      "matrix-unit", "", "", "line 3: no such instruction", "", "CL_BUILD_PROGRAM_FAILURE"};
+  const KernelTrial working{"portable", "", "", "", "", {}, 123};
+  EXPECT_THAT(text_of(diagnose_kernels(gpu, Type::f32, {{failed, working}})),
+              AllOf(HasSubstr("CL_BUILD_PROGRAM_FAILURE"), HasSubstr("no such instruction"),
+                    HasSubstr("123.0 GFLOP/s"), HasSubstr("portable kernel is used instead"),
+                    Not(HasSubstr("PROBLEM"))));
+  EXPECT_THAT(text_of(diagnose_kernels(gpu, Type::f32, {{failed}})), HasSubstr("PROBLEM"));
+  EXPECT_THAT(text_of(diagnose_kernels(gpu, Type::f32, {{}, "gave no answer in 9 s"})),
+              AllOf(HasSubstr("PROBLEM"), HasSubstr("no answer in 9 s"), HasSubstr("--timeout")));
+}
+
+TEST(ChildProcess, BringsBackAnyAnswer) {
+  Answer answer{"", "3:a.!", std::string(1 << 20, '\0')};
+  const ChildOutcome outcome = run_in_child(60, [&] { return answer; });
+  EXPECT_FALSE(outcome.failure);
+  EXPECT_EQ(outcome.answer, answer);
+}
+
+TEST(ChildProcess, SurvivesAHangACrashAnExitAndAnException) {
+  const auto failure_of = [](double seconds, const std::function<void()>& work) {
+    return run_in_child(seconds, [&] { return work(), Answer(); }).failure.value_or("none");
+  };
+  EXPECT_EQ(failure_of(0.05, [] { pause(); }), "gave no answer in 0.05 s");
+  EXPECT_THAT(failure_of(60, [] { std::raise(SIGUSR1); }), HasSubstr("crashed"));
+  EXPECT_EQ(failure_of(60, [] { std::_Exit(3); }), "ended the process with status 3");
+  EXPECT_EQ(failure_of(60, [] { throw RunError("no luck"); }), "failed: no luck");
+}
+
+}  // namespace
+}  // namespace hetero::cli

@@ -1,0 +1,87 @@
+// What the tests of hetero_gemm share: scratch folders, and matrices written as lists.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "base/errors.hpp"
+#include "files/matrix_file.hpp"
+
+namespace hetero::cli {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+using Table = std::vector<std::vector<Scalar>>;
+
+inline Table table_of(const Matrix& matrix) {
+  Table table(matrix.rows, std::vector<Scalar>(matrix.cols));
+  for (std::int64_t row = 0; row < matrix.rows; ++row) {
+    for (std::int64_t col = 0; col < matrix.cols; ++col) table[row][col] = matrix.at(row, col);
+  }
+  return table;
+}
+
+inline Reading read_string(const std::string& content, const ReadOptions& options = {}) {
+  return read_matrix(owned_bytes(content), options);
+}
+
+inline Table values_in(const std::string& content, const ReadOptions& options = {}) {
+  return table_of(read_string(content, options).matrix);
+}
+
+inline std::string notes_on(const std::string& content) {
+  std::string notes;
+  for (const std::string& note : read_string(content).notes) notes += note + '\n';
+  return notes;
+}
+
+inline std::string refusal_of(const std::string& content, const ReadOptions& options = {}) {
+  try {
+    return "accepted as " + read_string(content, options).matrix.shape();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+class ScratchFolder {
+ public:
+  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "hetero_cli_test.XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() { std::filesystem::remove_all(path_); }
+
+  [[nodiscard]] std::string path(const std::string& name = "") const { return path_ + "/" + name; }
+
+  void write(const std::string& name, const std::string& content) const {
+    std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
+    std::ofstream(path(name), std::ios::binary) << content;
+  }
+
+  [[nodiscard]] std::string read(const std::string& name) const {
+    std::ostringstream content;
+    content << std::ifstream(path(name), std::ios::binary).rdbuf();
+    return content.str();
+  }
+
+  [[nodiscard]] std::vector<std::string> names(const std::string& folder = "") const {
+    std::vector<std::string> found;
+    for (const auto& entry : std::filesystem::directory_iterator(path(folder)))
+      found.push_back(entry.path().filename());
+    return found;
+  }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace hetero::cli
