@@ -39,7 +39,7 @@ Matrix Matrix::zeros(Type type, std::int64_t rows, std::int64_t cols, Layout lay
   }
   void* const memory = std::calloc(std::max<std::int64_t>(matrix.bytes(), 1), 1);
   if (memory == nullptr) throw std::bad_alloc();
-  matrix.elements.reset(memory, [](void* elements) { std::free(elements); });
+  matrix.elements.reset(memory, [](void* start) { std::free(start); });
   return matrix;
 }
 
