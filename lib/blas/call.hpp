@@ -1,0 +1,61 @@
+// What passes between the two halves of the drop-in BLAS.
+//
+// The front (libhetero_blas.so) is loaded into every process under a preload, so it needs only the C
+// library: it costs a program nothing, and forces no libstdc++, oneTBB or OpenCL on one that brings its
+// own. It loads the engine, and with it libhetero, for the first call that is worth a second look.
+#pragma once
+
+#include <cstdint>
+
+namespace hetero::blas {
+
+enum class Routine : char { gemm, syrk, herk, trsm };
+
+// One call's arguments, unchecked. The options are upper-case letters as in Fortran; any other is bad.
+struct Call {
+  Routine routine = Routine::gemm;
+  char type = 'd';  // s, d, c or z
+  bool cblas = false;
+  char layout = 'C';  // or R
+  char side = 'L';
+  char uplo = 'U';
+  char op_a = 'N';
+  char op_b = 'N';
+  char diag = 'N';
+  // The result is m x n, and k is the inner size: for trsm, that of the triangle.
+  std::int64_t m = 0;
+  std::int64_t n = 0;
+  std::int64_t k = 0;
+  const void* alpha = nullptr;
+  const void* a = nullptr;
+  std::int64_t lda = 0;
+  const void* b = nullptr;
+  std::int64_t ldb = 0;
+  const void* beta = nullptr;
+  void* c = nullptr;  // the result, which trsm calls B
+  std::int64_t ldc = 0;
+
+  [[nodiscard]] bool is_complex() const { return type == 'c' || type == 'z'; }
+  [[nodiscard]] double flops() const {
+    return double(m) * double(n) * double(k) * (routine == Routine::gemm ? 2 : 1) * (is_complex() ? 4 : 1);
+  }
+};
+
+// Makes the same call to the program's own BLAS. Empty if the program has none.
+struct OwnBlas {
+  void (*function)(const void* arguments) = nullptr;
+  const void* arguments = nullptr;
+
+  explicit operator bool() const { return function != nullptr; }
+  void operator()() const { function(arguments); }
+};
+
+// A tuned BLAS does this much in some 20 microseconds, so that timing it would begin to show.
+inline constexpr double small_call_flops = 2e6;
+
+struct Engine {
+  bool (*wants_small_calls)();
+  void (*serve)(const Call& call, OwnBlas own_blas);
+};
+
+}  // namespace hetero::blas

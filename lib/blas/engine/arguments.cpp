@@ -1,0 +1,81 @@
+#include "engine/arguments.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <initializer_list>
+#include <string_view>
+
+namespace hetero::blas {
+namespace {
+
+constexpr bool unchecked = true;  // scalars and pointers
+
+bool one_of(char option, std::string_view letters) { return letters.find(option) != std::string_view::npos; }
+
+// Whether `ld` can hold a matrix that is rows x cols after `op`.
+bool holds(const Call& call, std::int64_t ld, char op, std::int64_t rows, std::int64_t cols) {
+  return ld >= std::max<std::int64_t>(1, (op == 'N') == (call.layout == 'C') ? rows : cols);
+}
+
+int first_false(std::initializer_list<bool> good) {
+  const auto* bad = std::find(good.begin(), good.end(), false);
+  return bad == good.end() ? 0 : int(bad - good.begin()) + 1;
+}
+
+// Each list follows the Fortran routine's arguments.
+int first_bad_in_fortran_order(const Call& c) {
+  const bool lda = holds(c, c.lda, c.op_a, c.routine == Routine::trsm ? c.k : c.m, c.k);
+  const bool ldc = holds(c, c.ldc, 'N', c.m, c.n);
+  if (c.routine == Routine::gemm) {
+    return first_false({one_of(c.op_a, "NTC"), one_of(c.op_b, "NTC"), c.m >= 0, c.n >= 0, c.k >= 0, unchecked,
+                        unchecked, lda, unchecked, holds(c, c.ldb, c.op_b, c.k, c.n), unchecked, unchecked,
+                        ldc});
+  }
+  if (c.routine == Routine::trsm) {
+    return first_false({one_of(c.side, "LR"), one_of(c.uplo, "UL"), one_of(c.op_a, "NTC"),
+                        one_of(c.diag, "NU"), c.m >= 0, c.n >= 0, unchecked, unchecked, lda, unchecked, ldc});
+  }
+  const char* ops = c.routine == Routine::herk ? "NC" : c.is_complex() ? "NT" : "NTC";
+  return first_false({one_of(c.uplo, "UL"), one_of(c.op_a, ops), c.n >= 0, c.k >= 0, unchecked, unchecked,
+                      lda, unchecked, unchecked, ldc});
+}
+
+constexpr std::array routine_stems{"gemm", "syrk", "herk", "trsm"};
+
+}  // namespace
+
+std::string routine_name(const Call& call) {
+  return call.type + std::string(routine_stems.at(int(call.routine)));
+}
+
+int first_bad_argument(const Call& call) {
+  if (!one_of(call.layout, "CR")) return 1;
+  const int position = first_bad_in_fortran_order(call);
+  return position != 0 && call.cblas ? position + 1 : position;
+}
+
+// The handlers are looked up at run time: a reference at link time would stop a program that has none.
+void report_bad_argument(const Call& call, int position) {
+  std::string name = routine_name(call);
+  if (call.cblas) {
+    name = "cblas_" + name;
+    if (void* handler = dlsym(RTLD_DEFAULT, "cblas_xerbla")) {
+      return reinterpret_cast<void (*)(int, const char*, const char*, ...)>(handler)(position, name.c_str(),
+                                                                                     "");
+    }
+  } else {
+    for (char& letter : name) letter = char(letter - 'a' + 'A');
+    name += ' ';
+    if (void* handler = dlsym(RTLD_DEFAULT, "xerbla_")) {
+      return reinterpret_cast<void (*)(const char*, const int*, std::size_t)>(handler)(
+          name.c_str(), &position, name.size());
+    }
+  }
+  std::fprintf(stderr, " ** On entry to %s parameter number %d had an illegal value\n", name.c_str(),
+               position);
+}
+
+}  // namespace hetero::blas

@@ -1,0 +1,183 @@
+// Serves the calls that the front hands over: checks, routes, times and logs each.
+#include <pthread.h>
+
+#include <atomic>
+#include <cfenv>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include "engine/arguments.hpp"
+#include "engine/journal.hpp"
+#include "engine/routines.hpp"
+#include "engine/workers.hpp"
+
+namespace hetero::blas {
+namespace {
+
+// A many-core CPU takes longer over this than a GPU's driver takes to start, so such a call waits for it.
+constexpr double worth_waiting_flops = 5e11;
+
+// Our arithmetic neither traps nor shows in the flags that NumPy reads after a call.
+class HeldFloatFlags {
+ public:
+  HeldFloatFlags() { std::feholdexcept(&saved_); }
+  HeldFloatFlags(const HeldFloatFlags&) = delete;
+  HeldFloatFlags& operator=(const HeldFloatFlags&) = delete;
+  ~HeldFloatFlags() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
+// Reference BLAS's and BLIS's cblas_dgemm call dgemm_, which is us again.
+class InsideOwnBlas {
+ public:
+  InsideOwnBlas() { inside = true; }
+  InsideOwnBlas(const InsideOwnBlas&) = delete;
+  InsideOwnBlas& operator=(const InsideOwnBlas&) = delete;
+  ~InsideOwnBlas() { inside = false; }
+
+  static inline thread_local bool inside = false;
+};
+
+template <class Work>
+double seconds_for(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// BLAS cannot return an error, and to return with a wrong result would be worse.
+[[noreturn]] void give_up(const Call& call, const char* cause) {
+  std::fprintf(stderr, "hetero_blas: %s cannot be computed: %s\n", routine_name(call).c_str(), cause);
+  std::abort();
+}
+
+class Server {
+ public:
+  // Never destroyed: a program may multiply in its last exit handler.
+  static Server& instance() {
+    static Server& server = *new Server;
+    return server;
+  }
+
+  [[nodiscard]] bool wants_small_calls() const { return split_is_fixed() || log() != Log::off; }
+
+  void serve(const Call& call, OwnBlas own_blas) {
+    if (own_blas && InsideOwnBlas::inside) return own_blas();
+    if (const int position = first_bad_argument(call)) {
+      // The program's BLAS reports it, through whichever xerbla it always has.
+      return own_blas ? own_blas() : report_bad_argument(call, position);
+    }
+    Decision decision = decide(call, bool(own_blas));
+    std::optional<Outcome> outcome;
+    if (decision.route == Route::hetero) outcome = try_hetero(call, bool(own_blas));
+    if (!outcome) {
+      if (decision.route == Route::hetero) decision = {Route::own_blas, "refused"};
+      const InsideOwnBlas mark;
+      outcome = Outcome{seconds_for(own_blas)};
+    }
+    record(call, decision, *outcome);
+  }
+
+ private:
+  Server() {
+    try {
+      const char* text = std::getenv("HETERO_OPTIONS");
+      options_ = parse_options(text != nullptr ? text : "");
+    } catch (const Error& error) {
+      turn_off(std::string("in HETERO_OPTIONS: ") + error.what());
+    }
+    pthread_atfork([] { instance().lock_for_fork(); }, [] { instance().unlock_after_fork(); },
+                   [] {
+                     instance().summary_ = {};
+                     instance().unlock_after_fork();
+                   });
+    if (log() == Log::summary) std::atexit([] { instance().print_summary(); });
+  }
+
+  [[nodiscard]] Log log() const { return options_.log.value_or(Log::off); }
+  [[nodiscard]] bool split_is_fixed() const { return options_.split && !options_.split->is_automatic(); }
+
+  void turn_off(const std::string& cause) {
+    if (!off_.exchange(true))
+      std::fprintf(stderr, "hetero_blas: %s; calls go to the program's own BLAS\n", cause.c_str());
+  }
+
+  Decision decide(const Call& call, bool has_own_blas) {
+    if (!has_own_blas) return {Route::hetero, "no other BLAS"};
+    if (off_) return {Route::own_blas, "turned off"};
+    if (split_is_fixed()) return {Route::hetero, "fixed split"};
+    if (call.flops() < small_call_flops) return {Route::own_blas, "small"};
+    const std::lock_guard lock(records_mutex_);
+    return router_.decide(call);
+  }
+
+  Workers& workers() {
+    const std::lock_guard lock(workers_mutex_);
+    if (!workers_) {
+      workers_.emplace(start_workers(options_));
+      if (log() != Log::off) std::fputs(workers_->placement.c_str(), stderr);
+    }
+    return *workers_;
+  }
+
+  // Empty if the call was refused with its result untouched, and the program's BLAS can take it.
+  std::optional<Outcome> try_hetero(const Call& call, bool has_own_blas) {
+    const HeldFloatFlags flags;
+    try {
+      Workers& started = workers();
+      if (call.flops() >= worth_waiting_flops) started.context.prepare(element_type(call));
+      Multiplier multiplier(started.context, started.threads);
+      const double seconds = seconds_for([&] { compute(call, multiplier); });
+      return Outcome{seconds, multiplier.device_share()};
+    } catch (const Error& error) {
+      const bool bad_options =
+          error.code() == ErrorCode::invalid_option || error.code() == ErrorCode::device_not_found;
+      // Overlapping matrices are against BLAS's rules too, but some programs get away with them.
+      if (!has_own_blas || !(bad_options || error.code() == ErrorCode::invalid_argument))
+        give_up(call, error.what());
+      if (bad_options) turn_off(error.what());
+      return std::nullopt;
+    } catch (const std::exception& error) {
+      give_up(call, error.what());
+    }
+  }
+
+  void record(const Call& call, const Decision& decision, const Outcome& outcome) {
+    if (log() == Log::calls) std::fputs(describe_call(call, decision, outcome).c_str(), stderr);
+    const std::lock_guard lock(records_mutex_);
+    if (call.flops() >= small_call_flops) router_.learn(call, decision.route, outcome);
+    if (log() == Log::summary) summary_.add(call, decision, outcome);
+  }
+
+  void print_summary() {
+    const std::lock_guard lock(records_mutex_);
+    std::fputs(summary_.table().c_str(), stderr);
+  }
+
+  void lock_for_fork() { std::lock(workers_mutex_, records_mutex_); }
+
+  void unlock_after_fork() {
+    records_mutex_.unlock();
+    workers_mutex_.unlock();
+  }
+
+  Options options_;
+  std::atomic<bool> off_{false};
+  std::mutex workers_mutex_;
+  std::optional<Workers> workers_;
+  std::mutex records_mutex_;
+  Router router_;
+  Summary summary_;
+};
+
+}  // namespace
+
+extern "C" HETERO_API const Engine hetero_blas_engine{
+    .wants_small_calls = [] { return Server::instance().wants_small_calls(); },
+    .serve = [](const Call& call, OwnBlas own_blas) { Server::instance().serve(call, own_blas); }};
+
+}  // namespace hetero::blas

@@ -1,0 +1,26 @@
+// Finds the definition that one of our exported names hides.
+#pragma once
+
+#include <atomic>
+
+namespace hetero::blas {
+
+class Symbol {
+ public:
+  explicit constexpr Symbol(const char* name) : name_(name) {}
+
+  // The program's own function of this name, or null.
+  void* hidden_definition() {
+    if (!searched_.load(std::memory_order_acquire)) search();
+    return definition_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  void search();
+
+  const char* name_;
+  std::atomic<void*> definition_{nullptr};
+  std::atomic<bool> searched_{false};
+};
+
+}  // namespace hetero::blas
