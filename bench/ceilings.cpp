@@ -91,11 +91,10 @@ Ceilings measure_ceilings(const std::string& device_name) {
 Floor floor_of(const Product& product, const Ceilings& ceilings, double resident_seconds) {
   const auto all = static_cast<double>(product.bytes());
   const auto result = static_cast<double>(product.c_bytes());
-  return std::ranges::max(
-      {Floor{resident_seconds, "arithmetic"}, Floor{(all - result) / ceilings.upload, "upload"},
-       Floor{result / ceilings.download, "download"}, Floor{all / ceilings.both, "link"},
-       Floor{all / ceilings.host_copy, "host copy"}},
-      {}, &Floor::seconds);
+  return std::max({Floor{resident_seconds, "arithmetic"}, Floor{(all - result) / ceilings.upload, "upload"},
+                   Floor{result / ceilings.download, "download"}, Floor{all / ceilings.both, "link"},
+                   Floor{all / ceilings.host_copy, "host copy"}},
+                  [](Floor one, Floor other) { return one.seconds < other.seconds; });
 }
 
 }  // namespace bench
