@@ -2,29 +2,49 @@
 
 #include <cstring>
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
+#if defined(__x86_64__)
+#include <immintrin.h>
 #endif
 
 namespace hetero::detail {
 namespace {
 
-#if defined(__SSE2__)
+#if defined(__x86_64__)
 constexpr Index cache_line = 64;
 
-void stream_line(const std::byte* from, std::byte* to, Index bytes, const std::byte* next) {
-  const Index head = std::min<Index>(bytes, -reinterpret_cast<std::uintptr_t>(to) % cache_line);
-  std::memcpy(to, from, head);
-  constexpr Index ahead = 2048;
-  Index at = head;
-  for (; at + cache_line <= bytes; at += cache_line) {
-    __builtin_prefetch(at + ahead < bytes ? from + at + ahead : next + (at + ahead - bytes), 0, 2);
+// The hardware stops fetching ahead at each page, and at each line's end. `next` is the next line.
+[[gnu::always_inline]] inline void fetch_ahead(const std::byte* from, Index at, Index bytes,
+                                               const std::byte* next) {
+  const Index ahead = at + std::min<Index>(4096, bytes);
+  __builtin_prefetch(ahead < bytes ? from + ahead : next + (ahead - bytes), 0, 2);
+}
+
+void stream_narrow(const std::byte* from, std::byte* to, Index bytes, const std::byte* next) {
+  for (Index at = 0; at < bytes; at += cache_line) {
+    fetch_ahead(from, at, bytes, next);
     for (Index i = at; i < at + cache_line; i += sizeof(__m128i)) {
       _mm_stream_si128(reinterpret_cast<__m128i*>(to + i),
                        _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i)));
     }
   }
-  std::memcpy(to + at, from + at, bytes - at);
+}
+
+// A whole cache line in one store keeps more of them in flight: a fifth faster on Sapphire Rapids.
+[[gnu::target("avx512f")]] void stream_wide(const std::byte* from, std::byte* to, Index bytes,
+                                            const std::byte* next) {
+  for (Index at = 0; at < bytes; at += cache_line) {
+    fetch_ahead(from, at, bytes, next);
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(to + at), _mm512_loadu_si512(from + at));
+  }
+}
+
+void stream_line(const std::byte* from, std::byte* to, Index bytes, const std::byte* next) {
+  const Index head = std::min<Index>(bytes, -reinterpret_cast<std::uintptr_t>(to) % cache_line);
+  const Index tail = head + round_down(bytes - head, cache_line);
+  std::memcpy(to, from, head);
+  (__builtin_cpu_supports("avx512f") ? stream_wide : stream_narrow)(from + head, to + head, tail - head,
+                                                                    next);
+  std::memcpy(to + tail, from + tail, bytes - tail);
 }
 
 void finish_streaming() { _mm_sfence(); }
@@ -51,7 +71,8 @@ void stream_part(const Lines& from, Range part, std::byte* to) {
     const std::byte* start = from.data + at / from.bytes * from.pitch;
     const Index offset = at % from.bytes;
     const Index bytes = std::min(from.bytes - offset, part.end - at);
-    stream_line(start + offset, to + at, bytes, start + from.pitch);
+    stream_line(start + offset, to + (at - part.begin), bytes,
+                offset + bytes < from.bytes ? start + offset + bytes : start + from.pitch);
     at += bytes;
   }
   finish_streaming();

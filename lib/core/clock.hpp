@@ -1,0 +1,18 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+namespace hetero::detail {
+
+// Seconds since some fixed moment. Never goes back.
+inline double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// For timed waits. A year stands for any longer time, which the clock's type could not hold.
+inline std::chrono::nanoseconds as_duration(double seconds) {
+  return std::chrono::nanoseconds(static_cast<long long>(std::clamp(seconds, 0.0, 3e7) * 1e9));
+}
+
+}  // namespace hetero::detail

@@ -1,0 +1,46 @@
+// A call as scheduling sees it: an amount of work, and the bytes that a device must move for each part.
+#pragma once
+
+#include "core/box.hpp"
+
+namespace hetero::detail {
+
+// The input that a tile's rows need is a row panel, and its columns' a column panel. This says which of
+// them a device keeps for later tiles.
+enum class Reuse { all_panels, one_row_panel, none };
+
+struct Workload {
+  Box whole;
+  Extent cell{};           // a device's tile never crosses a multiple of this
+  Extent grain{};          // an adaptive split cuts at multiples of this
+  bool cut_depth = false;  // cut the depth and nothing else; otherwise, never the depth
+  Reuse reuse = Reuse::all_panels;
+  double work_per_point = 1;
+  double row_bytes = 0;     // to upload for each row and step of depth
+  double col_bytes = 0;     // and for each column
+  double result_bytes = 0;  // to download for each row and column
+
+  [[nodiscard]] double work(const Box& box) const { return work_per_point * box.volume(); }
+};
+
+// What a tile took, as measured. The host's seconds are those of staging and merging, added over threads.
+struct Cost {
+  double compute_seconds = 0;
+  double upload_bytes = 0;
+  double upload_seconds = 0;
+  double download_bytes = 0;
+  double download_seconds = 0;
+  double host_seconds = 0;
+
+  Cost& operator+=(const Cost& other) {
+    compute_seconds += other.compute_seconds;
+    upload_bytes += other.upload_bytes;
+    upload_seconds += other.upload_seconds;
+    download_bytes += other.download_bytes;
+    download_seconds += other.download_seconds;
+    host_seconds += other.host_seconds;
+    return *this;
+  }
+};
+
+}  // namespace hetero::detail

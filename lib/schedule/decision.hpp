@@ -1,0 +1,36 @@
+// Before a call: who takes part, and with what shares. After it: what the model learns.
+#pragma once
+
+#include "schedule/model.hpp"
+#include "schedule/plan.hpp"
+
+namespace hetero::detail {
+
+struct Candidate {
+  std::string key;  // names the worker in the model
+  Profile prior;    // used until the model knows better
+};
+
+struct Decision {
+  ShapeClass shape;
+  std::vector<Profile> profiles;
+  Plan plan;
+  bool adaptive = false;
+  bool informed = true;           // no worker's rates are a first guess
+  std::optional<LineUp> line_up;  // set if this call is a fair sample of that line-up
+  double predicted_seconds = 0;
+};
+
+// The first candidate is the CPU.
+Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
+                std::span<const Candidate> candidates);
+
+Decision decide_fixed(const Model& model, const ShapeClass& shape, const Workload& workload,
+                      std::span<const Candidate> candidates, std::span<const double> shares);
+
+// `measured` has an entry for each candidate; none for one that did nothing.
+void learn(Model& model, const Decision& decision, const Workload& workload,
+           std::span<const Candidate> candidates, std::span<const std::optional<Rates>> measured,
+           double seconds);
+
+}  // namespace hetero::detail

@@ -1,0 +1,222 @@
+#include "schedule/partitioner.hpp"
+
+#include <limits>
+
+#include "schedule/cuts.hpp"
+
+namespace hetero::detail {
+namespace {
+
+// A worker of unknown speed takes at most this many times the work that it has finished.
+constexpr double trust_growth = 3;
+// Tiles shorter than this part of the call cost more in overhead than they gain in balance.
+constexpr double shortest_tile = 0.01;
+// Moving a tile must gain this part of the call.
+constexpr double least_gain = 0.002;
+
+}  // namespace
+
+struct Partitioner::Survey {
+  double now = 0;
+  std::vector<Outlook> of;
+  double speed = 0;  // of all who can still help
+  double end = 0;    // when they would finish, were the rest shared perfectly
+};
+
+Partitioner::Partitioner(const Workload& workload, std::span<const Profile> profiles, const Plan& plan,
+                         bool adaptive)
+    : workload_(workload), adaptive_(adaptive) {
+  lanes_.reserve(profiles.size());
+  for (int worker = 0; worker < std::ssize(profiles); ++worker) {
+    Lane& lane = lanes_.emplace_back(workload_, worker, profiles[worker]);
+    lane.waiting.assign(plan.tiles[worker].begin(), plan.tiles[worker].end());
+    lane.active = !lane.waiting.empty();
+  }
+  const int busiest = int(std::ranges::max_element(plan.seconds) - plan.seconds.begin());
+  for (int worker = 0; adaptive && worker < std::ssize(lanes_); ++worker) {
+    if (lanes_[worker].active || profiles[worker].known || lanes_[busiest].waiting.empty()) continue;
+    const Box cell = last_cell_of(workload_, lanes_[busiest].waiting.back());
+    const Box trial =
+        corner_of(workload_, cell, profiles[worker].least_work / workload_.work(cell), End::back);
+    move_tile(busiest, lanes_[busiest].waiting.size() - 1, trial, worker);
+    lanes_[worker].active = true;
+  }
+}
+
+std::optional<Box> Partitioner::next(int worker, double now) {
+  Lane& lane = lanes_[worker];
+  if (!lane.active) return std::nullopt;
+  if (!adaptive_ || std::ranges::count(lanes_, true, &Lane::active) == 1) {
+    if (lane.waiting.empty() && adaptive_) steal(worker, survey(now));
+    if (lane.waiting.empty()) return std::nullopt;
+    return start(worker, lane.waiting.front(), now);
+  }
+  if (lane.unmeasured() && lane.running()) return std::nullopt;
+
+  Survey seen = survey(now);
+  if (lane.waiting.empty()) {
+    if (seen.of[worker].committed.compute - now > safe_seconds(worker, seen) || !steal(worker, seen)) {
+      return std::nullopt;
+    }
+    seen = survey(now);
+  }
+  const Box tile = lane.waiting.front();
+  const Box part = corner_of(workload_, tile, fraction_to_take(worker, tile, seen), End::front);
+  if (lane.running()) {
+    // Asking ahead is for hiding the upload; any earlier only ties the tile to this worker.
+    const Outlook& outlook = seen.of[worker];
+    const double upload = lane.holdings().load_of(part).upload_bytes * outlook.rates.upload;
+    const double wait = std::max(outlook.committed.upload, outlook.committed.compute - upload) - now;
+    if (wait > safe_seconds(worker, seen) / 2) return std::nullopt;
+  }
+  if (!lane.unmeasured() && another_is_sooner(worker, part, seen)) return std::nullopt;
+  return start(worker, part, now);
+}
+
+void Partitioner::finish(int worker, const Cost& cost, double now) {
+  lanes_[worker].finish(cost, now, 3 * shortest_tile * now);
+}
+
+void Partitioner::fail(int worker, std::span<const Box> unfinished) {
+  Lane& lane = lanes_[worker];
+  auto& heir = lanes_[cpu_worker].waiting;
+  heir.insert(heir.end(), unfinished.begin(), unfinished.end());
+  heir.insert(heir.end(), lane.waiting.begin(), lane.waiting.end());
+  lane.waiting.clear();
+  lane.drop_running();
+  lane.lost = true;
+  adaptive_ = true;
+  call_up_reserves();
+}
+
+void Partitioner::call_up_reserves() {
+  if (!adaptive_) return;
+  for (Lane& lane : lanes_) lane.active = !lane.lost;
+}
+
+bool Partitioner::done() const {
+  return std::ranges::all_of(lanes_,
+                             [](const Lane& lane) { return lane.waiting.empty() && !lane.running(); });
+}
+
+Partitioner::Survey Partitioner::survey(double now) const {
+  Survey seen{now, {}};
+  seen.of.reserve(lanes_.size());
+  double host_load = 0;
+  for (const Lane& lane : lanes_) host_load += seen.of.emplace_back(lane.outlook(now, 1)).host_load;
+  if (host_load > 0) seen.of[cpu_worker] = lanes_[cpu_worker].outlook(now, 1 / std::max(0.1, 1 - host_load));
+
+  double work = 0;
+  for (std::size_t worker = 0; worker < lanes_.size(); ++worker) {
+    if (!lanes_[worker].active || (lanes_[worker].outpaced && lanes_[worker].waiting.empty())) continue;
+    seen.speed += seen.of[worker].speed;
+    work += seen.of[worker].speed * (seen.of[worker].finish - now);
+  }
+  seen.end = now + (work > 0 ? work / seen.speed : 0);
+  return seen;
+}
+
+// How much may be tied to a worker: were it to drop to a quarter of its speed now, it would still finish
+// that about when the others had done the rest.
+double Partitioner::safe_seconds(int worker, const Survey& survey) const {
+  const double share = std::min(1.0, survey.of[worker].speed / survey.speed);
+  return std::max((survey.end - survey.now) / (4 - 3 * share), 2 * shortest_tile * survey.end);
+}
+
+double Partitioner::fraction_to_take(int worker, const Box& tile, const Survey& survey) const {
+  const Lane& lane = lanes_[worker];
+  const Outlook& outlook = survey.of[worker];
+  const Load load = lane.holdings().load_of(tile);
+  const double least = lane.profile().least_work / load.work;
+  if (lane.unmeasured()) return least;
+
+  // A device has two tiles under way.
+  const double seconds = safe_seconds(worker, survey) / (worker == cpu_worker ? 1 : 2);
+  double fraction = seconds / load.bottleneck_seconds(outlook.rates);
+  if (!lane.profile().known) fraction = std::min(fraction, trust_growth * lane.finished_work() / load.work);
+  fraction = std::max(fraction, least);
+
+  Clocks after = outlook.committed;
+  after.add(load, outlook.rates, survey.now);
+  const double free_at = std::max(survey.now, lane.running() ? outlook.committed.finish(outlook.rates) : 0);
+  const double room = survey.end * (1 + shortest_tile / 2) - free_at;
+  return std::min(fraction,
+                  std::max(room, shortest_tile * survey.end / 2) / (after.finish(outlook.rates) - free_at));
+}
+
+bool Partitioner::another_is_sooner(int worker, const Box& tile, const Survey& survey) const {
+  const Outlook& own = survey.of[worker];
+  Clocks after = own.committed;
+  after.add(lanes_[worker].holdings().load_of(tile), own.rates, survey.now);
+  const double finish = after.finish(own.rates);
+  if (finish <= survey.end) return false;
+  for (int other = 0; other < std::ssize(lanes_); ++other) {
+    const Lane& lane = lanes_[other];
+    if (other == worker || !lane.active || lane.outpaced || lane.unmeasured()) continue;
+    // The CPU's tiles may span cells; a device would take such a tile in several, at about this cost.
+    const Box part = last_cell_of(workload_, tile);
+    const double extra = (workload_.work(tile) - workload_.work(part)) / survey.of[other].speed;
+    if (survey.of[other].finish_with(part, survey.now) + extra < finish - least_gain * survey.end)
+      return true;
+  }
+  return false;
+}
+
+// Takes work from whoever will finish last, where that brings the end forward.
+bool Partitioner::steal(int thief, const Survey& survey) {
+  int victim = -1;
+  for (int worker = 0; worker < std::ssize(lanes_); ++worker) {
+    if (lanes_[worker].waiting.empty()) continue;
+    if (victim < 0 || survey.of[worker].finish > survey.of[victim].finish) victim = worker;
+  }
+  lanes_[thief].outpaced = true;
+  if (victim < 0) return false;
+  const Outlook& own = survey.of[thief];
+  const Outlook& other = survey.of[victim];
+
+  // The tile that needs the least upload for its work, and of those the one that its owner would do last.
+  const auto& tiles = lanes_[victim].waiting;
+  std::size_t index = 0;
+  Box tile;
+  double least_bytes = std::numeric_limits<double>::infinity();
+  for (std::size_t i = tiles.size(); i-- > 0 && least_bytes > 0;) {
+    const Box candidate = thief == cpu_worker ? tiles[i] : last_cell_of(workload_, tiles[i]);
+    const Load load = own.holdings.load_of(candidate);
+    if (load.upload_bytes / load.work < least_bytes) {
+      least_bytes = load.upload_bytes / load.work;
+      index = i;
+      tile = candidate;
+    }
+  }
+
+  // The largest part that the thief finishes before the victim finishes the rest; else the smallest there is.
+  Box part = tile;
+  constexpr double shrink = 0.75;
+  for (double fraction = shrink; fraction > 1e-4; fraction *= shrink) {
+    if (own.finish_with(part, survey.now) <= other.finish - workload_.work(part) / other.speed) break;
+    part = corner_of(workload_, tile, fraction, End::back);
+  }
+  if (own.finish_with(part, survey.now) > other.finish - least_gain * survey.end) return false;
+  move_tile(victim, index, part, thief);
+  lanes_[thief].outpaced = false;
+  return true;
+}
+
+void Partitioner::move_tile(int from, std::size_t index, const Box& part, int to) {
+  auto& tiles = lanes_[from].waiting;
+  const auto rest = tiles[index].without(part);
+  tiles.insert(tiles.erase(tiles.begin() + Index(index)), rest.begin(), rest.end());
+  lanes_[to].waiting.push_back(part);
+}
+
+// `tile` is at the front of the worker's first waiting tile.
+Box Partitioner::start(int worker, Box tile, double now) {
+  Lane& lane = lanes_[worker];
+  const auto rest = lane.waiting.front().without(tile);
+  lane.waiting.pop_front();
+  lane.waiting.insert(lane.waiting.begin(), rest.begin(), rest.end());
+  lane.start(tile, now);
+  return tile;
+}
+
+}  // namespace hetero::detail
