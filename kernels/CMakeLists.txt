@@ -23,3 +23,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CMAKE_SIZEOF_VOID_P EQUAL 8
   add_cpu_kernel(avx2 OPTIONS -mavx2 -mfma)
   add_cpu_kernel(avx512 OPTIONS -mavx512f -mavx512vl -mavx512dq -mfma)
 endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/embedded/opencl_sources.hpp
+  opencl/multiply_matrix_unit.cl opencl/multiply_portable.cl opencl/multiply_vector.cl opencl/pack.cl)
+add_library(hetero_opencl_kernels INTERFACE)
+target_include_directories(hetero_opencl_kernels SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/embedded)

@@ -1,5 +1,8 @@
 find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
+find_package(OpenCL REQUIRED)
+find_path(OPENCL_CLHPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED
+          DOC "OpenCL-CLHPP, from the package opencl-clhpp-headers")
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
@@ -7,6 +10,8 @@ find_package(nlohmann_json REQUIRED)
 add_library(hetero_objects OBJECT
   api/c_api.cpp
   api/context.cpp
+  api/diagnostics.cpp
+  api/instance.cpp
   api/options.cpp
   api/report_json.cpp
   api/validate.cpp
@@ -15,11 +20,46 @@ add_library(hetero_objects OBJECT
   cpu/cpu_worker.cpp
   cpu/instruction_set.cpp
   cpu/teams.cpp
-  system/cores.cpp)
+  engine/call_log.cpp
+  engine/engine.cpp
+  gemm/gemm_task.cpp
+  gemm/kernel_spec.cpp
+  gemm/kernels.cpp
+  gemm/recipe.cpp
+  gemm/self_test.cpp
+  gemm/tile_check.cpp
+  gemm/tiling.cpp
+  gemm/tuning_file.cpp
+  opencl/build.cpp
+  opencl/device.cpp
+  opencl/discovery.cpp
+  opencl/driver_thread.cpp
+  opencl/errors.cpp
+  opencl/fleet.cpp
+  opencl/pinned.cpp
+  opencl/pipeline.cpp
+  runtime/chore_board.cpp
+  runtime/ledger.cpp
+  runtime/run.cpp
+  schedule/cuts.cpp
+  schedule/decision.cpp
+  schedule/forecast.cpp
+  schedule/lane.cpp
+  schedule/model.cpp
+  schedule/partitioner.cpp
+  schedule/plan.cpp
+  store/binary_file.cpp
+  store/model_file.cpp
+  system/cores.cpp
+  system/private_file.cpp
+  system/process.cpp
+  system/signals.cpp)
 target_include_directories(hetero_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(hetero_objects SYSTEM PUBLIC ${OPENCL_CLHPP_INCLUDE_DIR})
 target_compile_definitions(hetero_objects PRIVATE HETERO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hetero_objects PUBLIC
-  hetero_cpu_kernels Threads::Threads TBB::tbb fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  hetero_cpu_kernels hetero_opencl_kernels OpenCL::OpenCL Threads::Threads
+  TBB::tbb fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_sources(hetero_objects INTERFACE $<TARGET_OBJECTS:hetero_cpu_kernels>)
 
 add_library(hetero SHARED)

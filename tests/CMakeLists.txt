@@ -4,3 +4,21 @@ add_subdirectory(package)
 if(HETERO_BUILD_CLI)
   add_subdirectory(cli)
 endif()
+
+add_library(hetero_test_support STATIC support/main.cpp)
+target_include_directories(hetero_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(hetero_test_support PUBLIC GTest::gmock GTest::gtest)
+
+# One CTest test for each program, since starting a driver takes longer than most cases do.
+function(add_library_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE hetero_objects hetero_test_support)
+  target_compile_options(${name} PRIVATE -O1)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  # PoCL's own cache spares it compiling the same kernels in every test.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
+endfunction()
+
+add_library_test(library_test
+  library/arithmetic_test.cpp
+  library/property_test.cpp)

@@ -3,6 +3,7 @@
 #include <hetero/hetero.h>
 
 #include <hetero/hetero.hpp>
+#include <utility>
 
 struct hetero_context {
   hetero::Context context;

@@ -1,50 +1,61 @@
-#include <chrono>
-#include <hetero/diagnostics.hpp>
-#include <hetero/hetero.hpp>
+// The C++ interface.
+#include <fmt/format.h>
 
-#include "api/settings.hpp"
-#include "api/validate.hpp"
-#include "core/merge.hpp"
-#include "cpu/cpu_worker.hpp"
-#include "cpu/instruction_set.hpp"
-#include "cpu/teams.hpp"
-#include "system/cores.hpp"
+#include "api/instance.hpp"
+#include "api/options.hpp"
+#include "gemm/gemm_task.hpp"
+#include "opencl/pinned.hpp"
 #include "system/float_mode.hpp"
+#include "system/process.hpp"
 
 namespace hetero {
 
-using namespace detail;
+using detail::Instance;
 
+// A forked child gets an instance of its own. The parent's is left as it lies, since its threads are gone
+// and its locks may be held.
 struct Context::State {
   explicit State(const Options& options)
-      : threads(resolve(options).threads.value_or(allowed_cores())), team(make_tbb_team(threads)) {}
+      : settings(detail::resolve(options)), current(new Instance(settings)) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
 
-  void gemm(const Problem& problem, const CallOptions& call) {
-    const auto start = std::chrono::steady_clock::now();
-    const DefaultFloatMode mode;
-    if (problem.flops() == 0 || problem.alpha == 0.0) {
-      scale(problem);
-    } else if (problem.flops() < 2 * flops_per_woken_thread) {
-      cpu.multiply(problem);
-    } else {
-      const auto tile = cpu.tile(problem, threads);
-      team->run(tile->threads(), [&](int thread) { tile->work(thread, [] { return true; }); });
-    }
-    if (call.report == nullptr) return;
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    *call.report = {type_name(problem.type),
-                    problem.transposed ? problem.n : problem.m,
-                    problem.transposed ? problem.m : problem.n,
-                    problem.k,
-                    seconds,
-                    problem.flops() / seconds / 1e9,
-                    {},
-                    {{"CPU", WorkerKind::cpu, threads, cpu.kernel_name(), 1, seconds, {}, {}, {}}}};
+  ~State() {
+    if (current.load()->generation() == detail::fork_generation()) delete current;
   }
 
-  int threads;
-  std::unique_ptr<Team> team;
-  CpuWorker cpu{*usable_cpu_kernels().front()};
+  Instance& instance() {
+    Instance* seen = current.load(std::memory_order_acquire);
+    if (seen->generation() == detail::fork_generation()) return *seen;
+    auto fresh = std::make_unique<Instance>(settings);
+    return current.compare_exchange_strong(seen, fresh.get()) ? *fresh.release() : *seen;
+  }
+
+  // Runs function(instance), in the default floating-point mode.
+  template <class Function>
+  static auto call(const std::unique_ptr<State>& state, Function function) {
+    if (!state) throw Error(ErrorCode::invalid_argument, "this context has been moved from");
+    const detail::DefaultFloatMode mode;
+    try {
+      return function(state->instance());
+    } catch (const std::bad_alloc&) {
+      // Made beforehand, since there may be no memory to make it with.
+      throw Error(state->out_of_memory);
+    }
+  }
+
+  template <class T>
+  static void gemm(const std::unique_ptr<State>& state, T alpha, const MatrixView<const T>& a,
+                   const MatrixView<const T>& b, T beta, const MatrixView<T>& c, const CallOptions& options) {
+    call(state, [&](Instance& instance) {
+      instance.gemm(detail::make_problem(type_of<T>, alpha, a, b, beta, c), options);
+    });
+  }
+
+  const detail::Settings settings;
+  const Error out_of_memory{ErrorCode::out_of_memory,
+                            "the host is out of memory: free some, or multiply in blocks"};
+  std::atomic<Instance*> current;
 };
 
 Context::Context() : Context(Options{}) {}
@@ -53,29 +64,57 @@ Context::Context(Context&&) noexcept = default;
 Context& Context::operator=(Context&&) noexcept = default;
 Context::~Context() = default;
 
-#define HETERO_GEMM(T)                                                                               \
-  void Context::gemm(T alpha, MatrixView<const T> a, MatrixView<const T> b, T beta, MatrixView<T> c, \
-                     const CallOptions& call) {                                                      \
-    state_->gemm(make_problem(type_of<T>, alpha, a, b, beta, c), call);                              \
-  }
-HETERO_GEMM(float)
-HETERO_GEMM(double)
-HETERO_GEMM(std::complex<float>)
-HETERO_GEMM(std::complex<double>)
+void Context::gemm(float alpha, MatrixView<const float> a, MatrixView<const float> b, float beta,
+                   MatrixView<float> c, const CallOptions& call) {
+  State::gemm(state_, alpha, a, b, beta, c, call);
+}
 
-// This library has no device worker, so there is nothing to list, start, keep or pin.
-std::vector<DeviceInfo> list_devices() { return {}; }
-void Context::prepare(Type) {}
-Kept Context::keep_lines(const void*, std::size_t, std::int64_t, std::int64_t, std::int64_t) { return {}; }
-void* Context::allocate(std::size_t count, std::size_t size) {
-  return allocate_aligned(count * size).release();
+void Context::gemm(double alpha, MatrixView<const double> a, MatrixView<const double> b, double beta,
+                   MatrixView<double> c, const CallOptions& call) {
+  State::gemm(state_, alpha, a, b, beta, c, call);
 }
-void Context::deallocate(void* memory) noexcept { FreeAligned{}(static_cast<std::byte*>(memory)); }
-std::vector<KernelTrial> examine_kernels(int, Type, std::int64_t, const Options&) {
-  throw Error(ErrorCode::device_not_found, "there is no OpenCL device");
+
+void Context::gemm(std::complex<float> alpha, MatrixView<const std::complex<float>> a,
+                   MatrixView<const std::complex<float>> b, std::complex<float> beta,
+                   MatrixView<std::complex<float>> c, const CallOptions& call) {
+  State::gemm(state_, alpha, a, b, beta, c, call);
 }
-KernelTrial tune(int, Type, double, const Options&, const std::function<void(const KernelTrial&)>&) {
-  throw Error(ErrorCode::device_not_found, "there is no OpenCL device");
+
+void Context::gemm(std::complex<double> alpha, MatrixView<const std::complex<double>> a,
+                   MatrixView<const std::complex<double>> b, std::complex<double> beta,
+                   MatrixView<std::complex<double>> c, const CallOptions& call) {
+  State::gemm(state_, alpha, a, b, beta, c, call);
+}
+
+void Context::prepare(Type type) {
+  detail::check_type(type);
+  State::call(state_, [&](Instance& instance) {
+    instance.engine().prepare(detail::gemm_program({type, state_->settings.precision}));
+  });
+}
+
+Kept Context::keep_lines(const void* data, std::size_t element_bytes, std::int64_t length, std::int64_t lines,
+                         std::int64_t ld) {
+  return State::call(state_, [&](Instance& instance) {
+    return instance.kept().add(
+        detail::checked_lines("the kept matrix", data, detail::Index(element_bytes), length, lines, ld));
+  });
+}
+
+void* Context::allocate(std::size_t count, std::size_t element_bytes) {
+  if (count > std::size_t(PTRDIFF_MAX) / 2 / element_bytes) throw std::bad_array_new_length();
+  detail::Device* device =
+      State::call(state_, [](Instance& instance) { return instance.engine().first_gpu(); });
+  return detail::allocate_pinned(device, count * element_bytes);
+}
+
+void Context::deallocate(void* memory) noexcept { detail::free_pinned(memory); }
+
+std::vector<DeviceInfo> list_devices() {
+  const auto devices = detail::await_devices(detail::resolve({}).for_devices().patience);
+  std::vector<DeviceInfo> infos(devices.size());
+  std::ranges::transform(devices, infos.begin(), &detail::Traits::info);
+  return infos;
 }
 
 const char* version() noexcept { return HETERO_VERSION; }

@@ -1,4 +1,6 @@
 // Reads options from text, checks them, and fills the gaps.
+#include "api/options.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -10,8 +12,7 @@
 #include <cstdlib>
 #include <hetero/error.hpp>
 #include <numeric>
-
-#include "api/settings.hpp"
+#include <utility>
 
 namespace hetero {
 namespace detail {

@@ -51,6 +51,10 @@ Lines checked_lines(const char* name, const void* data, Index element_size, Inde
   return {static_cast<const std::byte*>(data), length * element_size, count, ld * element_size};
 }
 
+void check_type(Type type) {
+  if (unsigned(type) > unsigned(Type::c128)) refuse("the type is {}: use f32, f64, c64 or c128", int(type));
+}
+
 bool overlap(const Lines& first, const Lines& second) {
   if (first.count > second.count) return overlap(second, first);
   Index begin = address_of(first) - address_of(second);

@@ -32,6 +32,8 @@ Problem make_problem(Type type, Scalar alpha, const AnyView& a, const AnyView& b
 Lines checked_lines(const char* name, const void* data, Index element_size, Index length, Index count,
                     Index ld);
 
+void check_type(Type type);
+
 // Whether they have a byte in common.
 bool overlap(const Lines& first, const Lines& second);
 

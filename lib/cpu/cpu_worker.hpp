@@ -18,6 +18,7 @@ class CpuWorker {
   explicit CpuWorker(const CpuKernel& kernel) : kernel_(kernel) {}
 
   [[nodiscard]] const char* kernel_name() const { return kernel_.name; }
+  Workspaces& workspaces() { return workspaces_; }
 
   // On the calling thread. Small products take no lock and allocate nothing.
   void multiply(const Problem& problem);

@@ -1,10 +1,10 @@
 // The options with every gap filled: the program's choice, else HETERO_OPTIONS, else the default.
 #pragma once
 
-#include <filesystem>
 #include <hetero/options.hpp>
 
 #include "core/device_choice.hpp"
+#include "opencl/device.hpp"
 
 namespace hetero::detail {
 
@@ -18,10 +18,10 @@ struct Settings {
   std::optional<double> timeout;
   bool check = false;
   Log log = Log::off;
-};
 
-// These throw Error for a value that makes no sense.
-Settings resolve(const Options& options);
-void validate(const Split& split);
+  [[nodiscard]] DeviceSettings for_devices() const {
+    return {cache, device_memory, timeout.value_or(default_patience)};
+  }
+};
 
 }  // namespace hetero::detail

@@ -1,0 +1,12 @@
+# Makes a header in which each named .cl file is a string. The files stay plain OpenCL C.
+function(embed_kernels header)
+  set(text "// Generated from kernels/opencl.\n#pragma once\n\nnamespace hetero::detail::source {\n")
+  foreach(file IN LISTS ARGN)
+    get_filename_component(name ${file} NAME_WE)
+    file(READ ${file} contents)
+    string(APPEND text "inline constexpr const char* ${name} = R\"opencl(${contents})opencl\";\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  file(WRITE ${header}.new "${text}}\n")
+  file(COPY_FILE ${header}.new ${header} ONLY_IF_DIFFERENT)
+endfunction()

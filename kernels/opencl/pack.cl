@@ -1,0 +1,108 @@
+// Packs a panel of A or B for a multiply kernel. Transposition, conjugation, ragged edges and conversion all
+// end here. "Outer" is the side that the panel shares with C. Outer and depth are padded with zeros.
+//
+// A panel is a row of slivers, SLIVER_M (A) or SLIVER_N (B) wide, each holding its whole depth:
+//
+//     sliver 0: | k = 0: outer 0 1 2 ... | k = 1: outer 0 1 2 ... | ...     sliver 1: ...
+//
+// With FRAGMENTS, each 8 steps of k are stored as the matrix units read them: see multiply_matrix_unit.cl.
+//
+// A complex product is packed as a real one. Each element of A becomes 2 x 2 values, and each of B 2 x 1:
+//
+//     | re(a)  -im(a) |   | re(b) |   | re(ab) |
+//     | im(a)   re(a) | * | im(b) | = | im(ab) |
+//
+// Parameters: REAL, the matrices' type; PACKED, the panel's; TF32; PATCH, the side of the square
+// that one work-item packs.
+
+#if USES_FP64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define PACK_COMPLEX 1
+#define PACK_CONJUGATE 2
+
+ulong packed_position(bool is_a, uint i, uint p, uint depth) {
+  const uint width = is_a ? SLIVER_M : SLIVER_N;
+  const ulong sliver = (ulong)(i / width * width) * depth;
+#if FRAGMENTS
+  const uint per_vector = 16 / sizeof(PACKED);
+  const uint lane = (is_a ? i % 16 / 2 : i % 8) * 4 + p % 4;
+  const uint value = is_a ? i % 2 + p % 8 / 4 * 2 : p % 8 / 4 + i % 16 / 8 * 2;
+  const uint fragment = p / 8 * (width / 16) + i % width / 16;
+  return sliver + fragment * 128 + (value / per_vector * 32 + lane) * per_vector + value % per_vector;
+#else
+  return sliver + (ulong)p * width + i % width;
+#endif
+}
+
+PACKED packed_value(REAL value) {
+#if TF32
+  uint bits;
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+  return isnan(value) ? NAN : as_float(bits);
+#else
+  return value;
+#endif
+}
+
+// Strides count REALs.
+REAL source_value(bool is_a, global const REAL* source, ulong outer_stride, ulong depth_stride, uint flags,
+                  uint i, uint p) {
+  if (!(flags & PACK_COMPLEX)) return source[i * outer_stride + p * depth_stride];
+  const uint imaginary = is_a ? (i ^ p) % 2 : p % 2;
+  const REAL value = source[(is_a ? i / 2 : i) * outer_stride + p / 2 * depth_stride + imaginary];
+  const bool negated = (is_a && i % 2 == 0) != ((flags & PACK_CONJUGATE) != 0);
+  return imaginary && negated ? -value : value;
+}
+
+// A patch with nothing to pad or convert, in loops plain enough for a CPU's compiler to vectorise.
+#define COPY_PATCH(width, outer_stride, depth_stride)                                          \
+  for (uint s = 0; s < PATCH; s += (width)) {                                            \
+    for (ulong p = 0; p < PATCH; ++p) {                                                  \
+      _Pragma("unroll") for (ulong i = 0; i < (width); ++i) {                                  \
+        to[(ulong)s * padded_depth + p * (width) + i] =                                        \
+            from[(s + i) * (outer_stride) + p * (depth_stride)];                               \
+      }                                                                                        \
+    }                                                                                          \
+  }
+
+void copy_patch(bool is_a, global const REAL* restrict from, ulong outer_stride, ulong depth_stride,
+                global PACKED* restrict to, uint padded_depth) {
+  if (outer_stride == 1) {
+    if (is_a) COPY_PATCH(SLIVER_M, 1, depth_stride) else COPY_PATCH(SLIVER_N, 1, depth_stride)
+  } else {
+    if (is_a) COPY_PATCH(SLIVER_M, outer_stride, 1) else COPY_PATCH(SLIVER_N, outer_stride, 1)
+  }
+}
+
+void pack_patch(bool is_a, global const REAL* source, ulong outer_stride, ulong depth_stride, uint outer,
+                uint depth, uint flags, global PACKED* panel, uint padded_outer, uint padded_depth) {
+  const uint i0 = get_global_id(0) * PATCH;
+  const uint p0 = get_global_id(1) * PATCH;
+  if (PATCH >= SLIVER_M && PATCH >= SLIVER_N && flags == 0 && i0 + PATCH <= outer &&
+      p0 + PATCH <= depth) {
+    copy_patch(is_a, source + i0 * outer_stride + p0 * depth_stride, outer_stride, depth_stride,
+               panel + packed_position(is_a, i0, p0, padded_depth), padded_depth);
+    return;
+  }
+  for (uint p = p0; p < min(p0 + PATCH, padded_depth); ++p) {
+    for (uint i = i0; i < min(i0 + PATCH, padded_outer); ++i) {
+      const bool inside = i < outer && p < depth;
+      panel[packed_position(is_a, i, p, padded_depth)] =
+          inside ? packed_value(source_value(is_a, source, outer_stride, depth_stride, flags, i, p)) : 0;
+    }
+  }
+}
+
+kernel void pack_a(global const REAL* source, ulong outer_stride, ulong depth_stride, uint outer, uint depth,
+                   uint flags, global PACKED* panel, ulong offset, uint padded_outer, uint padded_depth) {
+  pack_patch(true, source, outer_stride, depth_stride, outer, depth, flags, panel + offset, padded_outer,
+             padded_depth);
+}
+
+kernel void pack_b(global const REAL* source, ulong outer_stride, ulong depth_stride, uint outer, uint depth,
+                   uint flags, global PACKED* panel, ulong offset, uint padded_outer, uint padded_depth) {
+  pack_patch(false, source, outer_stride, depth_stride, outer, depth, flags, panel + offset, padded_outer,
+             padded_depth);
+}

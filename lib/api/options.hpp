@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/settings.hpp"
+
+namespace hetero::detail {
+
+// These throw Error for a value that makes no sense.
+Settings resolve(const Options& options);
+void validate(const Split& split);
+
+}  // namespace hetero::detail

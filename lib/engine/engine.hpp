@@ -1,0 +1,55 @@
+// Takes a task through one call: musters the workers, decides the split, runs it, and learns from it.
+#pragma once
+
+#include <hetero/hetero.hpp>
+
+#include "core/team.hpp"
+#include "engine/settings.hpp"
+#include "engine/shared_model.hpp"
+#include "engine/task.hpp"
+#include "opencl/fleet.hpp"
+
+namespace hetero::detail {
+
+// What a call with an automatic split does about devices that have not been started.
+enum class Start { no, in_background, and_wait };
+
+class Engine {
+ public:
+  explicit Engine(const Settings& settings);
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const Split& split_of(const CallOptions& call) const {
+    return call.split ? *call.split : settings_.split;
+  }
+
+  // Fills the report's workers and prediction.
+  void run(Task& task, const Box& whole, Start start, const CallOptions& call, Report& report);
+
+  // The same for a call that the caller's thread did by itself. Takes no lock.
+  void report_solo(const char* kernel, double seconds, Report& report) const;
+
+  // Starts the devices and builds the program on them, and waits for that.
+  void prepare(const ProgramNeed& program);
+
+  // The first device that has memory of its own, if there is one. Waits for the drivers.
+  Device* first_gpu();
+
+ private:
+  struct Roster;
+  struct Call;
+
+  Roster muster(const ProgramNeed& program, const std::optional<std::stop_token>& wait, Report& report);
+  std::vector<double> fixed_shares(const Split& split, const Roster& roster) const;
+  void work_while_devices_start(Call& call, const ProgramNeed& program, Roster& roster);
+  void run_part(Call& call, const Box& part, const Roster& roster);
+
+  const Settings settings_;
+  Fleet fleet_;
+  std::unique_ptr<Team> team_;
+  SharedModel model_;
+  std::atomic<bool> devices_wanted_{false};
+  std::mutex device_turn_;  // devices serve one call at a time
+};
+
+}  // namespace hetero::detail

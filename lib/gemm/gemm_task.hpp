@@ -1,0 +1,46 @@
+// A multiply, as a task for the engine.
+#pragma once
+
+#include "cpu/cpu_worker.hpp"
+#include "engine/settings.hpp"
+#include "engine/task.hpp"
+#include "gemm/kernel_spec.hpp"
+#include "gemm/tiling.hpp"
+
+namespace hetero::detail {
+
+ProgramNeed gemm_program(const Arithmetic& arithmetic);
+
+class GemmTask final : public Task {
+ public:
+  // `kept` holds the handles of A and of B, where they have one.
+  GemmTask(const Problem& problem, const Settings& settings, CpuWorker& cpu, std::array<Kept, 2> kept)
+      : problem_(problem), settings_(settings), cpu_(cpu), kept_(std::move(kept)) {}
+
+  [[nodiscard]] ProgramNeed program() const override {
+    return gemm_program({problem_.type, settings_.precision});
+  }
+  [[nodiscard]] const char* cpu_kernel() const override { return cpu_.kernel_name(); }
+  Shape begin(const Box& part, std::span<const Member> members, int threads) override;
+  std::unique_ptr<CpuTile> cpu_tile(const Box& tile, int threads) override;
+  RecipeMaker recipe(int worker) override;
+  void conclude() override;
+
+ private:
+  Problem target_of(int worker);
+  [[nodiscard]] std::shared_ptr<const void> pinned(const Device& device, Axis axis) const;
+
+  const Problem problem_;
+  const Settings& settings_;
+  CpuWorker& cpu_;
+  std::array<Kept, 2> kept_;
+  std::span<const Member> members_;
+  Tiling tiling_;
+
+  // When k is cut, the first worker to start adds its tiles to C, and each other one to a sum of its own.
+  std::mutex mutex_;
+  std::optional<int> adds_to_c_;
+  std::map<int, Workspaces::Lease> partial_sums_;
+};
+
+}  // namespace hetero::detail

@@ -1,0 +1,183 @@
+#include "gemm/recipe.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/merge.hpp"
+#include "gemm/kernels.hpp"
+#include "opencl/slots.hpp"
+
+namespace hetero::detail {
+namespace {
+
+class GemmRecipe final : public Recipe {
+ public:
+  GemmRecipe(const GemmOrder& order, Connection& connection, GemmKernels& kernels)
+      : order_(order),
+        tiling_(order_.tiling),
+        type_(order.problem.type),
+        connection_(connection),
+        kernels_(kernels),
+        raws_(connection.buffers, tiling_.raw_bytes, tiling_.raw_count),
+        results_(connection.buffers, tiling_.tile_bytes, tiling_.tile_count) {
+    std::vector<KeptPanels::Request> requests;
+    for (const Axis axis : {row_axis, col_axis}) {
+      if (order.kept[axis].expired() || tiling_.retain[axis] != Retain::every_cell) {
+        panels_[axis] = std::make_shared<Panels>();
+      } else {
+        panels_[axis] = connection.kept.find(requests.emplace_back(request_to_keep(axis)));
+      }
+    }
+    connection.kept.begin_call(requests,
+                               connection.settings.memory_on(connection.traits) - tiling_.device_bytes());
+  }
+
+  [[nodiscard]] Index slot_bytes() const override { return tiling_.slot_bytes; }
+  [[nodiscard]] bool tiles_overlap() const override { return tiling_.workload.cut_depth; }
+  [[nodiscard]] bool has_room() const override {
+    return raws_.available() >= 2 && (result_ || results_.available() > 0);
+  }
+
+  void confirm() const override {
+    if (order_.check && order_.check->found_wrong())
+      throw std::runtime_error("check=on found a wrong result");
+  }
+
+  void begin(const Box& tile) override {
+    tile_ = tile;
+    next_depth_ = tile.depth.begin;
+    result_ = results_.take();
+  }
+
+  Step next_step() override {
+    const Range depth = tile_.depth.clipped_to({next_depth_, next_depth_ + tiling_.panel_depth});
+    next_depth_ = depth.end;
+    Step step;
+    step.box = {tile_.rows, tile_.cols, depth};
+    const std::array inputs{input_for(row_axis, depth, step), input_for(col_axis, depth, step)};
+    step.launch = [&kernels = kernels_, inputs, rows = covered(row_axis).size(),
+                   cols = covered(col_axis).size(), depth, result = result_,
+                   accumulate = depth.begin != tile_.depth.begin](const Launcher& launch) {
+      for (const Axis axis : {row_axis, col_axis}) {
+        if (inputs[axis].raw.buffer) kernels.pack(launch, axis, inputs[axis].raw, inputs[axis].missing);
+      }
+      kernels.multiply(launch, inputs[0].packed, inputs[1].packed, rows, cols, depth.size(), *result,
+                       accumulate);
+    };
+    if (order_.check && depth.begin == tile_.depth.begin) step.before_merging = order_.check->prepare(tile_);
+    if (depth.end == tile_.depth.end) step.pieces = pieces_of(std::exchange(result_, nullptr));
+    return step;
+  }
+
+ private:
+  struct Input {
+    PackedPanel packed;
+    RawPanel raw;         // without a buffer if nothing is missing
+    PackedPanel missing;  // where it is packed
+  };
+
+  [[nodiscard]] const Operand& operand(Axis axis) const {
+    return axis == row_axis ? order_.problem.a : order_.problem.b;
+  }
+
+  [[nodiscard]] KeptPanels::Request request_to_keep(Axis axis) const {
+    const Operand& matrix = operand(axis);
+    return {order_.kept[axis],
+            fmt::format("{} {} {} {} {} {} {} {} {} {}", order_.program, int(axis), fmt::ptr(matrix.data),
+                        matrix.outer_stride, matrix.depth_stride, matrix.conjugated,
+                        order_.problem.whole()[axis].end, order_.problem.k, tiling_.workload.cell[axis],
+                        tiling_.panel_depth),
+            tiling_.panel_bytes[axis] * tiling_.panel_count[axis]};
+  }
+
+  // The tile's range, begun at a whole block: what the kernel really computes.
+  [[nodiscard]] Range covered(Axis axis) const {
+    return {round_down(tile_[axis].begin, kernels_.block(axis)), tile_[axis].end};
+  }
+
+  // A buffer may be refilled at once, since all kernels run in order on one queue.
+  Panel& panel_for(Axis axis, Index cell, Range depth) {
+    const Retain retain = tiling_.retain[axis];
+    Panel& panel = (*panels_[axis])[{retain == Retain::every_cell ? cell : 0,
+                                     retain == Retain::one_panel ? 0 : depth.begin}];
+    if (!panel.buffer) panel.buffer = connection_.buffers.take(tiling_.panel_bytes[axis]);
+    if (panel.cell != cell || panel.depth != depth) {
+      panel.cell = cell;
+      panel.depth = depth;
+      panel.filled.assign(tiling_.workload.cell[axis] / kernels_.block(axis), false);
+    }
+    return panel;
+  }
+
+  Input input_for(Axis axis, Range depth, Step& step) {
+    const Index block = kernels_.block(axis);
+    const Index cell = tile_[axis].begin / tiling_.workload.cell[axis];
+    const Index origin = cell * tiling_.workload.cell[axis];
+    Panel& panel = panel_for(axis, cell, depth);
+    Range blocks{(tile_[axis].begin - origin) / block, ceil_div(tile_[axis].end - origin, block)};
+    Input input{{panel.buffer, blocks.begin}, {}, {}};
+    while (blocks.size() > 0 && panel.filled[blocks.begin]) ++blocks.begin;
+    while (blocks.size() > 0 && panel.filled[blocks.end - 1]) --blocks.end;
+    if (blocks.size() == 0) return input;
+
+    std::fill_n(panel.filled.begin() + blocks.begin, blocks.size(), true);
+    const Range outer =
+        order_.problem.whole()[axis].clipped_to({origin + blocks.begin * block, origin + blocks.end * block});
+    const Operand& matrix = operand(axis);
+    const Upload& upload = step.uploads.emplace_back(
+        Upload::of(connection_, matrix.lines(outer, depth, type_), order_.pinned[axis] != nullptr, raws_));
+    const Index pitch = upload.pitch() / element_bytes(type_);
+    const bool along = matrix.lines_follow_outer();
+    input.raw = {upload.target,     outer.size(),      depth.size(),
+                 along ? 1 : pitch, along ? pitch : 1, matrix.conjugated};
+    input.missing = {panel.buffer, blocks.begin};
+    return input;
+  }
+
+  [[nodiscard]] std::vector<Piece> pieces_of(const Lease& result) const {
+    const Index element = element_bytes(type_);
+    const Index ld = round_up(covered(row_axis).size(), kernels_.block(row_axis));
+    const Index top = (tile_.rows.begin - covered(row_axis).begin) * element;
+    const Index cols_per_piece = slot_bytes() / (ld * element);
+    const Index cols_per_chunk = ceil_div(cols_per_piece, chunks_per_slot);
+    std::vector<Piece> pieces;
+    for (Index col = tile_.cols.begin; col < tile_.cols.end; col += cols_per_piece) {
+      const Box box{tile_.rows, tile_.cols.clipped_to({col, col + cols_per_piece}), tile_.depth};
+      const auto merge_chunk = [=, target = order_.target, check = order_.check.get()](int chunk,
+                                                                                       auto slices) {
+        Box part = box;
+        part.cols = box.cols.clipped_to({col + chunk * cols_per_chunk, col + (chunk + 1) * cols_per_chunk});
+        const std::byte* product = slices[0] + top + chunk * cols_per_chunk * ld * element;
+        if (check != nullptr) return check->merge(target, part, product, ld);
+        merge(target.part(part), product, ld);
+      };
+      const Slice slice{result, (col - covered(col_axis).begin) * ld * element,
+                        box.cols.size() * ld * element};
+      pieces.push_back({box, {slice}, int(ceil_div(box.cols.size(), cols_per_chunk)), merge_chunk});
+    }
+    return pieces;
+  }
+
+  const GemmOrder order_;
+  const Tiling& tiling_;
+  const Type type_;
+  Connection& connection_;
+  GemmKernels& kernels_;
+  Quota raws_;
+  Quota results_;
+  std::array<std::shared_ptr<Panels>, 2> panels_;
+  Box tile_;
+  Index next_depth_ = 0;
+  Lease result_;
+};
+
+}  // namespace
+
+RecipeMaker gemm_recipe(GemmOrder order) {
+  return [order = std::move(order)](Connection& connection, Program& program) {
+    return std::make_unique<GemmRecipe>(order, connection, static_cast<GemmKernels&>(program));
+  };
+}
+
+}  // namespace hetero::detail

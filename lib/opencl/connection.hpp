@@ -1,0 +1,54 @@
+// All the OpenCL objects of one device. Only that device's thread touches them, and after any failure they
+// are thrown away together.
+#pragma once
+
+#include <map>
+
+#include "opencl/device.hpp"
+#include "opencl/panels.hpp"
+
+namespace hetero::detail {
+
+// The kernels of one kind of call, built for one device.
+class Program {
+ public:
+  virtual ~Program() = default;
+  [[nodiscard]] virtual ProgramFacts facts() const = 0;
+};
+
+struct Connection {
+  Connection(Traits device_traits, DeviceSettings device_settings)
+      : traits(std::move(device_traits)), settings(std::move(device_settings)) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() { drain(); }
+
+  // Returns when nothing is in flight. False if the driver would not say so.
+  bool drain() const noexcept {
+    bool drained = true;
+    for (const cl::CommandQueue* queue : {&upload_queue, &compute_queue, &download_queue}) {
+      try {
+        queue->finish();
+      } catch (const cl::Error&) {
+        drained = false;
+      }
+    }
+    return drained;
+  }
+
+  const Traits traits;
+  const DeviceSettings settings;
+  const cl::Device device{traits.id, true};
+  const cl::Context context{device};
+  // Three queues, so that the three overlap. The host orders them: none waits for another's event.
+  const cl::CommandQueue upload_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
+  const cl::CommandQueue compute_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
+  const cl::CommandQueue download_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
+  BufferPool buffers{context, settings.memory_on(traits)};
+  StagingSlots upload_slots{context, upload_queue};
+  StagingSlots download_slots{context, download_queue};
+  KeptPanels kept;
+  std::map<std::string, std::unique_ptr<Program>> programs;
+};
+
+}  // namespace hetero::detail

@@ -1,0 +1,140 @@
+#include "opencl/discovery.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "opencl/api.hpp"
+
+namespace hetero::detail {
+namespace {
+
+// Queries of cl_nv_device_attribute_query, cl_khr_device_uuid and cl_khr_pci_bus_info.
+constexpr cl_device_info nvidia_major = 0x4000;
+constexpr cl_device_info nvidia_minor = 0x4001;
+constexpr cl_device_info device_uuid = 0x106A;
+constexpr cl_device_info pci_address = 0x410F;
+
+// Some drivers cannot start on two threads at once.
+std::mutex starting_drivers;
+
+// Drivers pad their strings with blanks and zeros.
+std::string trimmed(std::string text) {
+  const std::string_view padding(" \t\n\0", 4);
+  text.erase(text.find_last_not_of(padding) + 1);
+  return text.erase(0, text.find_first_not_of(padding));
+}
+
+bool has_extension(const cl::Device& device, std::string_view name) {
+  return device.getInfo<CL_DEVICE_EXTENSIONS>().find(name) != std::string::npos;
+}
+
+template <class Value>
+Value query(const cl::Device& device, cl_device_info what) {
+  Value value{};
+  device.getInfo(what, &value);
+  return value;
+}
+
+// What tells one physical GPU from another. Names do not.
+std::vector<std::string> identities_of(const cl::Device& device) {
+  std::vector<std::string> identities;
+  const auto add = [&](const char* extension, cl_device_info what) {
+    if (!has_extension(device, extension)) return;
+    const auto bytes = query<std::array<char, 16>>(device, what);
+    if (bytes != decltype(bytes){}) identities.push_back(extension + std::string(bytes.begin(), bytes.end()));
+  };
+  add("cl_khr_device_uuid", device_uuid);
+  add("cl_khr_pci_bus_info", pci_address);
+  return identities;
+}
+
+Traits traits_of(const cl::Platform& platform, const cl::Device& device) {
+  const auto type = device.getInfo<CL_DEVICE_TYPE>();
+  Traits traits;
+  traits.id = device();
+  traits.info = {.name = trimmed(device.getInfo<CL_DEVICE_NAME>()),
+                 .vendor = trimmed(device.getInfo<CL_DEVICE_VENDOR>()),
+                 .platform = trimmed(platform.getInfo<CL_PLATFORM_NAME>()),
+                 .driver = trimmed(device.getInfo<CL_DRIVER_VERSION>()),
+                 // A simulator claims every type at once, and is no GPU that `auto` should pick.
+                 .kind = (type & CL_DEVICE_TYPE_CPU) != 0   ? DeviceKind::cpu
+                         : (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu
+                                                            : DeviceKind::accelerator,
+                 .compute_units = std::max(1, int(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>())),
+                 .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
+                 .has_fp64 = has_extension(device, "cl_khr_fp64")};
+  traits.largest_group = Index(std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                        device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)));
+  traits.local_bytes = Index(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
+  traits.largest_buffer = Index(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
+  traits.clock_mhz = int(device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
+  traits.vector_bytes = std::clamp(int(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>()) * 4, 16, 64);
+  if (has_extension(device, "cl_nv_device_attribute_query")) {
+    traits.nvidia_capability =
+        int(query<cl_uint>(device, nvidia_major) * 10 + query<cl_uint>(device, nvidia_minor));
+  }
+  // Other drivers that share memory copy it all the same unless it is aligned to their liking.
+  traits.reads_host_memory =
+      traits.info.kind == DeviceKind::cpu && traits.info.platform == "Portable Computing Language";
+  return traits;
+}
+
+template <class Function>
+void unless_it_fails(Function function) {
+  try {
+    function();
+  } catch (const cl::Error&) {
+    // One broken driver must not hide the others.
+  }
+}
+
+}  // namespace
+
+std::vector<Traits> find_devices() {
+  const std::lock_guard lock(starting_drivers);
+  std::vector<cl::Platform> platforms;
+  unless_it_fails([&] { cl::Platform::get(&platforms); });
+  std::vector<Traits> found;
+  std::set<std::string> seen;
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> devices;
+    unless_it_fails([&] { platform.getDevices(CL_DEVICE_TYPE_ALL, &devices); });
+    for (const cl::Device& device : devices) {
+      unless_it_fails([&] {
+        if (device.getInfo<CL_DEVICE_AVAILABLE>() == CL_FALSE) return;
+        const Traits traits = traits_of(platform, device);
+        const auto identities =
+            traits.info.kind == DeviceKind::cpu ? std::vector<std::string>{} : identities_of(device);
+        // Partitions of one card share its address, so the UUID decides where there is one.
+        if (!identities.empty() && seen.contains(identities.front())) return;
+        seen.insert(identities.begin(), identities.end());
+        found.push_back(traits);
+      });
+    }
+  }
+  std::ranges::stable_sort(found, {}, [](const Traits& device) { return device.info.kind; });
+  for (std::size_t index = 0; index < found.size(); ++index) found[index].info.index = int(index);
+  return found;
+}
+
+Traits confined_to(const Traits& device, int cores, int index) {
+  if (cores >= device.info.compute_units) return device;
+  const std::lock_guard lock(starting_drivers);
+  // Never released: PoCL frees a sub-device that queues and programs still point to.
+  static auto& divided = *new std::map<std::pair<cl_device_id, int>, std::vector<cl::Device>>;
+  auto& parts = divided[{device.id, cores}];
+  if (parts.empty()) {
+    const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY, cores, 0};
+    unless_it_fails([&] { cl::Device(device.id, true).createSubDevices(equally.data(), &parts); });
+  }
+  if (parts.empty()) return device;
+  Traits part = device;
+  part.id = parts[index % parts.size()]();
+  part.info.compute_units = cores;
+  return part;
+}
+
+}  // namespace hetero::detail

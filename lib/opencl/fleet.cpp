@@ -1,0 +1,119 @@
+#include "opencl/fleet.hpp"
+
+#include <fmt/format.h>
+
+#include "system/cores.hpp"
+#include "system/process.hpp"
+
+namespace hetero::detail {
+namespace {
+
+bool drivers_are_usable() { return !threads_were_lost() && !is_exiting(); }
+
+[[noreturn]] void not_found(std::string_view what, const std::vector<Traits>& devices) {
+  std::string listing;
+  for (const Traits& device : devices) {
+    listing += fmt::format("{}{} is {}", listing.empty() ? "" : ", ", device.info.index, device.info.name);
+  }
+  throw Error(ErrorCode::device_not_found,
+              fmt::format("there is no {} ({}): use devices=auto, or run hetero_gemm --doctor", what,
+                          devices.empty() ? "no OpenCL device was found" : listing));
+}
+
+[[noreturn]] void drivers_are_silent(double patience) {
+  throw Error(ErrorCode::device_not_found,
+              fmt::format("the OpenCL drivers did not answer in {:.3g} s: use devices=none, or raise timeout",
+                          patience));
+}
+
+bool is_cpu(const Traits& device) { return device.info.kind == DeviceKind::cpu; }
+
+}  // namespace
+
+std::vector<Traits> await_devices(double patience) {
+  if (!drivers_are_usable()) return {};
+  DriverThread thread;
+  const auto pending = thread.submit(patience, find_devices);
+  if (!pending.wait()) drivers_are_silent(patience);
+  thread.await_idle(pending.deadline);
+  return pending.result.get();
+}
+
+const Traits& device_at(const std::vector<Traits>& devices, int index) {
+  if (index < 0 || index >= std::ssize(devices)) not_found(fmt::format("device {}", index), devices);
+  return devices[index];
+}
+
+Fleet::Fleet(DeviceChoice choice, DeviceSettings settings, std::optional<int> threads)
+    : choice_(drivers_are_usable() ? std::move(choice) : DeviceChoice{DeviceChoice::Rule::none, {}}),
+      settings_(std::move(settings)),
+      threads_(threads),
+      cores_(allowed_cores()),
+      pool_threads_(threads.value_or(cores_)),
+      found_(switched_off()) {
+  if (choice_.rule != DeviceChoice::Rule::gpu && choice_.rule != DeviceChoice::Rule::listed) return;
+  await_search({});
+  if (!search_->ready()) drivers_are_silent(settings_.patience);
+  search_has_ended();
+}
+
+Fleet::~Fleet() {
+  if (search_) thread_.await_idle(search_->deadline);
+}
+
+Fleet::Selection Fleet::select(const DeviceChoice& choice, std::optional<int> threads, int cores) {
+  using Rule = DeviceChoice::Rule;
+  const auto all = find_devices();
+  std::vector<Traits> chosen;
+  for (const int index : choice.indexes) chosen.push_back(device_at(all, index));
+  for (const Traits& device : all) {
+    if (choice.rule == Rule::all || (choice.rule == Rule::automatic && !is_cpu(device)) ||
+        (choice.rule == Rule::gpu && device.info.kind == DeviceKind::gpu)) {
+      chosen.push_back(device);
+    }
+  }
+  if (choice.rule == Rule::gpu && chosen.empty()) not_found("GPU", all);
+
+  // CPU devices get the cores that the pool leaves: half of them, unless `threads` says otherwise.
+  const int cpu_devices = int(std::ranges::count_if(chosen, is_cpu));
+  const int pool = threads.value_or(cpu_devices > 0 ? (cores + 1) / 2 : cores);
+  int index = 0;
+  for (Traits& device : chosen) {
+    if (is_cpu(device)) device = confined_to(device, std::max(1, (cores - pool) / cpu_devices), index++);
+  }
+  return {chosen, pool};
+}
+
+void Fleet::search() {
+  if (found_) return;
+  const std::lock_guard lock(mutex_);
+  if (search_) return;
+  search_ = thread_.submit(settings_.patience, [choice = choice_, threads = threads_, cores = cores_] {
+    return select(choice, threads, cores);
+  });
+}
+
+void Fleet::await_search(const std::stop_token& stop) {
+  if (found_) return;
+  search();
+  search_->wait(stop);
+}
+
+bool Fleet::search_has_ended() {
+  if (found_) return true;
+  const std::lock_guard lock(mutex_);
+  if (!found_ && search_ && search_->ready()) {
+    const Selection& selection = search_->result.get();
+    std::vector<std::unique_ptr<Device>> made;
+    made.reserve(selection.devices.size());
+    for (const Traits& traits : selection.devices)
+      made.push_back(std::make_unique<Device>(traits, settings_));
+    devices_ = std::move(made);
+    pool_threads_ = selection.pool_threads;
+    found_ = true;
+  }
+  if (search_ && search_->overdue()) found_ = true;
+  return found_;
+}
+
+}  // namespace hetero::detail

@@ -1,0 +1,53 @@
+#include "system/private_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <memory>
+
+namespace hetero::detail {
+namespace {
+
+using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })>;
+
+File adopt(int descriptor, const char* mode) {
+  File file(descriptor < 0 ? nullptr : fdopen(descriptor, mode));
+  if (descriptor >= 0 && !file) close(descriptor);
+  return file;
+}
+
+void make_private_folders(const std::filesystem::path& folder) {
+  if (folder == folder.parent_path() || access(folder.c_str(), F_OK) == 0) return;
+  make_private_folders(folder.parent_path());
+  mkdir(folder.c_str(), S_IRWXU);
+}
+
+}  // namespace
+
+std::optional<std::string> read_private_file(const std::filesystem::path& path) {
+  constexpr off_t largest = 256 << 20;
+  const File file = adopt(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK), "rb");
+  struct stat status {};
+  if (!file || fstat(fileno(file.get()), &status) != 0 || !S_ISREG(status.st_mode) ||
+      status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 || status.st_size > largest) {
+    return std::nullopt;
+  }
+  std::string contents(status.st_size, '\0');
+  if (std::fread(contents.data(), 1, contents.size(), file.get()) != contents.size()) return std::nullopt;
+  return contents;
+}
+
+bool write_private_file(const std::filesystem::path& path, std::string_view contents) {
+  make_private_folders(path.parent_path());
+  std::string draft = path.string() + ".XXXXXX";
+  const File file = adopt(mkostemp(draft.data(), O_CLOEXEC), "wb");
+  if (!file) return false;
+  const bool written = std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
+                       std::fflush(file.get()) == 0 && std::rename(draft.c_str(), path.c_str()) == 0;
+  if (!written) unlink(draft.c_str());
+  return written;
+}
+
+}  // namespace hetero::detail

@@ -1,0 +1,21 @@
+// What the library must know of the process it lives in: whether it has forked, and whether it is exiting.
+#pragma once
+
+namespace hetero::detail {
+
+// Changes in the child of each fork.
+int fork_generation();
+
+// To be called before this library starts a thread or a driver.
+void note_threads_started();
+
+// This is a child of a process that had started them. They are gone here, their locks may be held, and an
+// OpenCL call would hang.
+bool threads_were_lost();
+
+// To be called after a driver has loaded or built something. Exit handlers run newest first, so this makes
+// is_exiting() true before the driver's own objects are destroyed.
+void watch_for_exit();
+bool is_exiting();
+
+}  // namespace hetero::detail

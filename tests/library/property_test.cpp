@@ -1,0 +1,98 @@
+// Seeded random calls through every kernel, on the CPU and on the devices.
+#include <hetero/diagnostics.hpp>
+
+#include "api/validate.hpp"
+#include "cpu/cpu_worker.hpp"
+#include "cpu/instruction_set.hpp"
+#include "cpu/teams.hpp"
+#include "gemm/tuning_file.hpp"
+#include "opencl/fleet.hpp"
+#include "support/contexts.hpp"
+#include "support/random_call.hpp"
+
+namespace hetero::test {
+namespace {
+
+template <class T>
+class Property : public testing::Test {
+ protected:
+  static void check_random_calls(Context& context, unsigned first_seed, unsigned count,
+                                 const std::string& kernel = "") {
+    double device_share = 0;
+    for (unsigned seed = first_seed; seed < first_seed + count; ++seed) {
+      RandomCall call(seed, 2e7);
+      Report report;
+      ASSERT_TRUE(call.check_on<T>(context, {.report = &report, .split = call.fixed_split(0.2)}))
+          << "seed " << seed;
+      ASSERT_EQ(report.workers.at(1).failure, std::nullopt) << "seed " << seed;
+      EXPECT_NEAR(report.workers[0].share + report.workers[1].share, 1, 1e-9);
+      if (!kernel.empty() && report.workers[1].share > 0) {
+        EXPECT_EQ(report.workers[1].kernel, kernel);
+      }
+      device_share += report.workers[1].share / count;
+    }
+    EXPECT_GT(device_share, 0.2);
+  }
+};
+
+TYPED_TEST_SUITE(Property, AllTypes, );
+
+TYPED_TEST(Property, EveryCpuKernelOnAnyNumberOfThreads) {
+  const auto team = detail::make_plain_team();
+  for (const detail::CpuKernel* kernel : detail::usable_cpu_kernels()) {
+    detail::CpuWorker cpu(*kernel);
+    for (unsigned seed = 0; seed < 40; ++seed) {
+      const int threads = std::array{0, 1, 2, 3, 7}[seed % 5];
+      const auto multiply = [&](auto alpha, auto a, auto b, auto beta, auto c) {
+        const auto problem = detail::make_problem(type_of<TypeParam>, alpha, a, b, beta, c);
+        if (threads == 0) return cpu.multiply(problem);
+        const auto tile = cpu.tile(problem, threads);
+        team->run(tile->threads(), [&](int thread) { tile->work(thread, [] { return true; }); });
+      };
+      ASSERT_TRUE(RandomCall(seed, 2e7).check<TypeParam>(multiply)) << kernel->name << ", seed " << seed;
+    }
+  }
+}
+
+TYPED_TEST(Property, AnySplitAndMemoryCap) {
+  this->check_random_calls(device_context(), 100, 30);
+  unsigned seed = 200;
+  for (const std::string options : {"device_memory=1M", "device_memory=6M", "check=on"}) {
+    Context context = context_with("devices=0 " + options);
+    this->check_random_calls(context, seed += 100, 15);
+  }
+}
+
+// A stored tuning is how a kernel is forced.
+TYPED_TEST(Property, EveryKindOfDeviceKernel) {
+  const detail::Traits device = detail::await_devices(60).at(0);
+  const detail::Arithmetic arithmetic{type_of<TypeParam>};
+  std::set<std::string> tried;
+  for (const detail::KernelSpec& spec : detail::default_specs(device, arithmetic)) {
+    // The simplest fallback is tried too.
+    if (!tried.insert(spec.name).second && spec.group_size() > 1) continue;
+    const TemporaryFolder cache;
+    ASSERT_TRUE(detail::save_tuning(cache.path(), device, arithmetic, spec));
+    Context context = context_with("devices=0" + cache.as_cache());
+    this->check_random_calls(context, 1000, 8, spec.name);
+  }
+  EXPECT_TRUE(tried.contains("portable"));
+  EXPECT_EQ(tried.contains("vector"), device.info.kind == DeviceKind::cpu);
+  EXPECT_TRUE(tried.contains("matrix-unit") || device.nvidia_capability != 90);
+}
+
+TYPED_TEST(Property, AdaptiveCallsWithNoHistory) {
+  Context context = context_with("devices=0 cache=off");
+  context.prepare(type_of<TypeParam>);
+  double device_share = 0;
+  for (unsigned seed = 2000; seed < 2030; ++seed) {
+    Report report;
+    ASSERT_TRUE(RandomCall(seed, 1e8).check_on<TypeParam>(context, {.report = &report})) << "seed " << seed;
+    ASSERT_EQ(report.workers.at(1).failure, std::nullopt);
+    device_share += report.workers[1].share;
+  }
+  EXPECT_GT(device_share, 0);
+}
+
+}  // namespace
+}  // namespace hetero::test

@@ -1,0 +1,48 @@
+// Contexts for tests. Device 0 is the GPU where there is one, and otherwise PoCL.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <hetero/hetero.hpp>
+
+namespace hetero::test {
+
+inline Context context_with(const std::string& options) { return Context(parse_options(options)); }
+
+// Shared, since starting a device takes longer than most tests.
+inline Context& device_context() {
+  static Context context = context_with("devices=0");
+  return context;
+}
+
+inline testing::AssertionResult device_did(const Report& report, double least_share, std::size_t worker = 1) {
+  if (worker < report.workers.size() && !report.workers[worker].failure &&
+      report.workers[worker].share >= least_share && report.workers[worker].share > 0) {
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << to_json(report);
+}
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() {
+    std::string pattern = std::filesystem::temp_directory_path() / "hetero-test-XXXXXX";
+    path_ = mkdtemp(pattern.data());
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::string as_cache() const { return " cache=\"" + path_.string() + "\" "; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace hetero::test
