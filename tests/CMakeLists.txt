@@ -22,3 +22,6 @@ endfunction()
 add_library_test(library_test
   library/arithmetic_test.cpp
   library/property_test.cpp)
+if(HETERO_BUILD_BLAS)
+  add_subdirectory(blas)
+endif()

@@ -1,0 +1,32 @@
+add_executable(hetero_blas_test decisions_test.cpp routines_test.cpp)
+target_link_libraries(hetero_blas_test PRIVATE hetero_blas_parts GTest::gtest_main)
+set_target_properties(hetero_blas_test PROPERTIES ENABLE_EXPORTS ON)  # for its xerbla
+add_test(NAME blas.parts COMMAND hetero_blas_test)
+set(environment XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
+set_tests_properties(blas.parts PROPERTIES ENVIRONMENT "${environment}")
+
+# A sanitized library cannot be preloaded into plain programs.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+
+# Each script is given the library to preload, and exits with 77 if a program that it needs is missing.
+function(add_preload_test name script)
+  add_test(NAME blas.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:hetero_blas> ${ARGN})
+  set_tests_properties(blas.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}")
+endfunction()
+
+foreach(type s d c z)
+  add_preload_test(netlib_${type} netlib.sh /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas ${type})
+endforeach()
+add_preload_test(python python.sh)
+
+find_package(MPI QUIET COMPONENTS C)
+find_library(HETERO_SCALAPACK scalapack-openmpi)
+if(MPI_C_FOUND AND HETERO_SCALAPACK)
+  add_executable(pdgemm ${PROJECT_SOURCE_DIR}/examples/pdgemm.c)
+  target_link_libraries(pdgemm PRIVATE ${HETERO_SCALAPACK} MPI::MPI_C)
+  add_preload_test(scalapack scalapack.sh ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:pdgemm>)
+else()
+  message(STATUS "ScaLAPACK for Open MPI was not found, so its test is left out")
+endif()

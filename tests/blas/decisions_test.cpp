@@ -1,0 +1,152 @@
+// What the drop-in BLAS decides: a call's route, a rank's devices and cores, and which argument is bad.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "engine/arguments.hpp"
+#include "engine/ranks.hpp"
+#include "engine/router.hpp"
+
+namespace hetero::blas {
+namespace {
+
+struct Speeds {
+  double own_gflops = 0;
+  double hetero_gflops = 0;
+  double device_share = 0;
+};
+
+// The time of `calls` products of size n on a simulated clock, over the time on the faster route alone.
+double slowdown(Router& router, std::int64_t n, int calls, Speeds speeds) {
+  const Call call{.m = n, .n = n, .k = n};
+  double total = 0;
+  for (int i = 0; i < calls; ++i) {
+    const Route route = router.decide(call).route;
+    const bool ours = route == Route::hetero;
+    const double seconds = call.flops() / 1e9 / (ours ? speeds.hetero_gflops : speeds.own_gflops);
+    router.learn(call, route, {seconds, ours ? speeds.device_share : 0});
+    total += seconds;
+  }
+  return total / (calls * call.flops() / 1e9 / std::max(speeds.own_gflops, speeds.hetero_gflops));
+}
+
+TEST(Router, SoonLosesLittleToTheFasterRoute) {
+  for (const std::int64_t n : {128, 1000, 8192}) {
+    for (const double hetero_gflops : {10, 50, 95, 120, 1000}) {
+      Router router;
+      slowdown(router, n, 12, {100, hetero_gflops});  // by then both have been timed
+      EXPECT_LT(slowdown(router, n, 2000, {100, hetero_gflops}), 1.03) << n << " at " << hetero_gflops;
+    }
+  }
+}
+
+TEST(Router, SparesLargeCallsATrialWhileADeviceCarriesThem) {
+  Router router;
+  EXPECT_NEAR(slowdown(router, 8192, 500, {450, 16000, 0.98}), 1, 1e-9);
+}
+
+TEST(Router, NoticesADeviceThatComesUpLateAndOneThatIsLost) {
+  Router router;
+  slowdown(router, 1024, 100, {300, 250});
+  EXPECT_LT(slowdown(router, 1024, 1000, {300, 1200, 0.9}), 1.06);
+  EXPECT_LT(slowdown(router, 1024, 1000, {300, 100}), 1.06);
+}
+
+TEST(Router, KeepsSizesApart) {
+  Router router;
+  slowdown(router, 2000, 100, {300, 3000, 0.9});
+  EXPECT_LT(slowdown(router, 200, 200, {300, 100}), 1.03);
+}
+
+std::string rank_under(const std::map<const char*, const char*>& variables) {
+  for (const auto& [name, value] : variables) setenv(name, value, 1);
+  const std::optional<LocalRank> rank = local_rank();
+  for (const auto& [name, value] : variables) unsetenv(name);
+  return rank ? std::to_string(rank->index) + " of " + std::to_string(rank->count) : "alone";
+}
+
+TEST(Ranks, AreReadFromEachLauncher) {
+  EXPECT_EQ(rank_under({}), "alone");
+  EXPECT_EQ(rank_under({{"OMPI_COMM_WORLD_LOCAL_RANK", "1"}, {"OMPI_COMM_WORLD_LOCAL_SIZE", "2"}}), "1 of 2");
+  EXPECT_EQ(rank_under({{"MPI_LOCALRANKID", "2"}, {"MPI_LOCALNRANKS", "4"}}), "2 of 4");
+  EXPECT_EQ(rank_under({{"MPI_LOCALRANKID", "4"}, {"MPI_LOCALNRANKS", "4"}}), "alone");
+  EXPECT_EQ(rank_under({{"SLURM_LOCALID", "0"}}), "alone");
+  for (const auto& [node, expected] : {std::pair{"1", "2 of 4"}, {"2", "2 of 3"}, {"3", "alone"}}) {
+    EXPECT_EQ(rank_under(
+                  {{"SLURM_LOCALID", "2"}, {"SLURM_NODEID", node}, {"SLURM_STEP_TASKS_PER_NODE", "4(x2),3"}}),
+              expected);
+  }
+}
+
+TEST(Ranks, DivideTheDevices) {
+  std::vector<DeviceInfo> devices(5);
+  for (int i = 0; i < 5; ++i) devices[i].index = i;
+  devices[4].kind = DeviceKind::cpu;
+  EXPECT_EQ(devices_for({0, 2}, "auto", devices), "0,2");
+  EXPECT_EQ(devices_for({1, 2}, "gpu", devices), "1,3");
+  EXPECT_EQ(devices_for({0, 2}, "all", devices), "0,2,4");
+  EXPECT_EQ(devices_for({5, 8}, "auto", devices), "1");
+  EXPECT_EQ(devices_for({1, 2}, "3,1", devices), "1");
+  EXPECT_EQ(devices_for({1, 2}, "auto", {devices[4]}), "auto");
+}
+
+TEST(Ranks, KeepToTheirOwnCores) {
+  EXPECT_EQ(threads_for({0, 4}, {.host = 64, .bound = 64, .usable = 64}), 16);
+  EXPECT_EQ(threads_for({0, 4}, {.host = 64, .bound = 32, .usable = 32}), 16);  // two ranks on a socket
+  EXPECT_EQ(threads_for({0, 4}, {.host = 64, .bound = 8, .usable = 8}), 8);
+  EXPECT_EQ(threads_for({0, 4}, {.host = 64, .bound = 64, .usable = 8}), 2);  // a quota
+  EXPECT_EQ(threads_for({0, 4}, {.host = 2, .bound = 2, .usable = 2}), 1);
+}
+
+TEST(Arguments, AreNumberedAsInTheReference) {
+  const Call gemm{.m = 2, .n = 3, .k = 4, .lda = 2, .ldb = 4, .ldc = 2};
+  const Call herk{.routine = Routine::herk, .type = 'z', .m = 2, .n = 2, .k = 4, .lda = 2, .ldc = 2};
+  const Call trsm{.routine = Routine::trsm, .side = 'R', .m = 2, .n = 3, .k = 3, .lda = 3, .ldc = 2};
+  const auto expect_bad = [](Call call, auto member, auto value, int position) {
+    EXPECT_EQ(first_bad_argument(call), 0);
+    call.*member = value;
+    EXPECT_EQ(first_bad_argument(call), position);
+    call.cblas = true;
+    EXPECT_EQ(first_bad_argument(call), position + 1);
+  };
+  expect_bad(gemm, &Call::op_a, 'X', 1);
+  expect_bad(gemm, &Call::op_b, '\0', 2);
+  expect_bad(gemm, &Call::m, -1, 3);
+  expect_bad(gemm, &Call::n, -1, 4);
+  expect_bad(gemm, &Call::k, -1, 5);
+  expect_bad(gemm, &Call::op_a, 'T', 8);
+  expect_bad(gemm, &Call::layout, 'R', 8);
+  expect_bad(gemm, &Call::ldb, 3, 10);
+  expect_bad(gemm, &Call::ldc, 1, 13);
+  expect_bad(herk, &Call::uplo, 'X', 1);
+  expect_bad(herk, &Call::op_a, 'T', 2);
+  expect_bad(herk, &Call::op_a, 'C', 7);
+  expect_bad(herk, &Call::ldc, 1, 10);
+  expect_bad(trsm, &Call::side, 'X', 1);
+  expect_bad(trsm, &Call::diag, 'X', 4);
+  expect_bad(trsm, &Call::lda, 2, 9);
+  expect_bad(trsm, &Call::ldc, 1, 11);
+  EXPECT_EQ(first_bad_argument({.cblas = true, .layout = '?'}), 1);
+}
+
+std::string last_complaint;
+
+TEST(Arguments, ReachTheProgramsXerbla) {
+  report_bad_argument({.routine = Routine::trsm, .type = 'z'}, 9);
+  EXPECT_EQ(last_complaint, "ZTRSM /9");
+  report_bad_argument({.routine = Routine::syrk, .type = 's', .cblas = true}, 4);
+  EXPECT_EQ(last_complaint, "cblas_ssyrk/4");
+}
+
+}  // namespace
+
+extern "C" HETERO_API void xerbla_(const char* name, const int* position, std::size_t length) {
+  last_complaint = std::string(name, length) + "/" + std::to_string(*position);
+}
+
+extern "C" HETERO_API void cblas_xerbla(int position, const char* name, const char* /*format*/, ...) {
+  last_complaint = std::string(name) + "/" + std::to_string(position);
+}
+
+}  // namespace hetero::blas
