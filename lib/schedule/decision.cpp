@@ -17,9 +17,10 @@ constexpr double negligible_seconds = 2e-3;
 constexpr double margin = 1.01;
 
 std::string joined_keys(std::span<const Candidate> candidates) {
-  std::string keys;
-  for (const Candidate& candidate : candidates) keys.append(keys.empty() ? "" : " + ").append(candidate.key);
-  return keys;
+  std::string joined;
+  for (const Candidate& candidate : candidates)
+    joined.append(joined.empty() ? "" : " + ").append(candidate.key);
+  return joined;
 }
 
 Decision start_from(const Model& model, const ShapeClass& shape, std::span<const Candidate> candidates) {
