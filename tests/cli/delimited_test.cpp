@@ -1,3 +1,5 @@
+#include <random>
+
 #include "support.hpp"
 
 namespace hetero::cli {
@@ -142,6 +144,27 @@ TEST(Delimited, AmbiguityIsSettledByTheFlagThatTheMessageNames) {
   EXPECT_THAT(refusal_of(index), HasSubstr("--skip-cols 1"));
   EXPECT_EQ(values_in(index, {.skip_cols = 1}), (Table{{2.5}, {3.5}}));
   EXPECT_EQ(values_in(index, {.skip_cols = 0}), (Table{{0, 2.5}, {1, 3.5}}));
+}
+
+// The first row is read by the general path, and later ones by the fast path where it applies.
+TEST(Delimited, ACellReadsTheSameInAnyRow) {
+  std::mt19937 random(5);
+  const std::vector<std::string> pieces{"1", "0", "23", "999999999", ".",  "-",   "+",
+                                        "e", "j", "(",  ")",         "\"", "inf", "+4j"};
+  const ReadOptions options{.skip_rows = 0, .skip_cols = 0, .decimal = DecimalMark::point};
+  int accepted = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    std::string cell;
+    for (auto count = 1 + random() % 4; count > 0; --count) cell += pieces[random() % pieces.size()];
+    const std::string first = "sep=;\n1;" + cell;
+    const std::string second = (trial % 2 == 0 ? "sep=;\n1;1\n1;" : "sep=;\n1;1j\n1+0j;") + cell;
+    const bool is_accepted = refusal_of(first, options) == "accepted as 1 x 2";
+    ASSERT_EQ(refusal_of(second, options) == "accepted as 2 x 2", is_accepted) << cell;
+    if (!is_accepted) continue;
+    ++accepted;
+    EXPECT_EQ(values_in(second, options)[1][1], values_in(first, options)[0][1]) << cell;
+  }
+  EXPECT_GT(accepted, 300);
 }
 
 TEST(Delimited, ReadsPastWhatItSampled) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "files/dialect.hpp"
 #include "files/margins.hpp"
 #include "files/numbers.hpp"
+#include "files/plain_cells.hpp"
 
 namespace hetero::cli {
 namespace {
@@ -39,6 +39,8 @@ void refuse_other_octave_values(Lines lines) {
 std::optional<char> take_declared_separator(Lines& lines) {
   Lines after = lines;
   if (!after.next() || after.line().size() != 5 || !after.line().starts_with("sep=")) return std::nullopt;
+  if (!contains(",;\t |:", after.line().substr(4)))
+    throw InputError("row 1: sep= must name one of , ; | : a tab or a space");
   lines = after;
   return lines.line().back();
 }
@@ -92,7 +94,8 @@ class BodyReader {
     throw InputError(fmt::format("row {}, column {}: {}", lines_.number(), col + 1, cause));
   }
 
-  void make_room(std::size_t count) {
+  void make_room_for_row() {
+    const std::size_t count = cols_ * (is_complex_ ? 2 : 1);
     if (numbers_.size() + count <= numbers_.capacity()) return;
     // The rows so far tell how many more the rest of the text holds, so that one more allocation is enough.
     const double rows_to_come =
@@ -106,10 +109,10 @@ class BodyReader {
     numbers_.reserve(static_cast<std::size_t>(wanted));
   }
 
-  // The fast path, for a row of plain real numbers as wide as the ones above. If it is anything else,
+  // The fast path, for a row of plain numbers as wide as the ones above. If it is anything else,
   // nothing is kept.
   bool read_plain_row() {
-    if (rows_ == 0 || is_complex_ || footer_ || end_col_) return false;
+    if (rows_ == 0 || footer_ || end_col_) return false;
     std::string_view line = lines_.line();
     if (mark_ == DecimalMark::comma) {
       if (separator_ == ',' || contains(line, ".")) return false;
@@ -119,7 +122,7 @@ class BodyReader {
     }
     if (std::ssize(line) < cols_ || (first_col_ > 0 && is_comment(line))) return false;
     for (std::int64_t col = 0; col < first_col_; ++col) take_cell(line, separator_);
-    make_room(cols_);
+    make_room_for_row();
     const std::size_t size_before = numbers_.size();
     if (!append_plain_numbers(line)) {
       numbers_.resize(size_before);
@@ -130,17 +133,15 @@ class BodyReader {
   }
 
   bool append_plain_numbers(std::string_view line) {
-    const char* at = line.data();
-    const char* const end = at + line.size();
+    PlainCells cells(line, separator_);
     for (std::int64_t col = 0; col < cols_; ++col) {
-      while (at != end && *at == ' ') ++at;
-      double value = 0;
-      const auto [stop, error] = std::from_chars(at, end, value);
-      if (error != std::errc() || (stop != end && *stop != separator_)) return false;
-      numbers_.push_back(value);
-      at = stop == end ? end : stop + 1;
+      double real = 0;
+      double imaginary = 0;
+      if (!(is_complex_ ? cells.take_complex(real, imaginary) : cells.take_real(real))) return false;
+      numbers_.push_back(real);
+      if (is_complex_) numbers_.push_back(imaginary);
     }
-    return at == end;
+    return cells.at_end();
   }
 
   void read_any_row() {
@@ -206,7 +207,7 @@ class BodyReader {
   void append(const CellValue& cell) {
     has_thousands_ = has_thousands_ || cell.has_thousands;
     if (cell.is_complex && !is_complex_) widen_to_complex();
-    if (numbers_.size() + 2 > numbers_.capacity()) make_room(cols_ * (is_complex_ ? 2 : 1));
+    if (numbers_.size() + (is_complex_ ? 2 : 1) > numbers_.capacity()) make_room_for_row();
     numbers_.push_back(cell.value.real());
     if (is_complex_) numbers_.push_back(cell.value.imag());
   }

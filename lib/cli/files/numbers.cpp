@@ -133,6 +133,7 @@ std::optional<double> parse_real(std::string_view text) {
 
 std::optional<CellValue> parse_cell(std::string_view text, DecimalMark mark) {
   if (auto cell = parse_ascii_cell(text, mark)) return cell;
+  if (std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; })) return std::nullopt;
   return parse_ascii_cell(trimmed(with_ascii_signs(text)), mark);
 }
 
