@@ -7,6 +7,7 @@ add_executable(cli_test
   doctor_test.cpp
   matrix_market_test.cpp
   npy_test.cpp
+  program_device_test.cpp
   program_test.cpp
   show_test.cpp
   writing_test.cpp)

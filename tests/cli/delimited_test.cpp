@@ -13,8 +13,7 @@ TEST(Delimited, ReadsOneMatrixAsManyProgramsSaveIt) {
            "1.5,-2,1000.25\n4,0.5,6\n",
            "1.5,-2,1000.25\r\n4,.5,+6.",
            "1.5,-2,1000.25\r4,0.5,6\r",
-           "\xEF\xBB\xBF"
-           "1.5, -2, 1000.25,\n4, 0.5, 6,\n\x1A",
+           "\uFEFF1.5, -2, 1000.25,\n4, 0.5, 6,\n\x1A",
            "1.5\t-2\t1000.25\n4\t0.5\t6\n",
            "  1.5  -2 \t1.00025D+03\n  4.0e0 5E-1   6  \n",
            "1.5|-2|1000.25\n4|0.5|6\n",
@@ -42,10 +41,7 @@ TEST(Delimited, ReadsOneMatrixAsManyProgramsSaveIt) {
            "date,x,y,z\n2024-01-01,1.5,-2,1000.25\n2024-01-02,4,0.5,6\n",
            "x,y,z,remark\n1.5,-2,1000.25,checked\n4,0.5,6,\n",
            "列1,列2,列3\n1.5,-2,1000.25\n4,0.5,6\n",
-           "\xC1\xD0"
-           "1,\xC1\xD0"
-           "2,\xC1\xD0"
-           "3\n1.5,-2,1000.25\n4,0.5,6\n",  // the same in GBK
+           "\301\3201,\301\3202,\301\3203\n1.5,-2,1000.25\n4,0.5,6\n",  // the same in GBK
        }) {
     SCOPED_TRACE(text);
     ASSERT_EQ(refusal_of(text), "accepted as 2 x 3");
