@@ -20,6 +20,8 @@ struct Workload {
   double col_bytes = 0;     // and for each column
   double result_bytes = 0;  // to download for each row and column
 
+  bool operator==(const Workload&) const = default;
+
   [[nodiscard]] double work(const Box& box) const { return work_per_point * box.volume(); }
 };
 

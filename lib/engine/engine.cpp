@@ -249,7 +249,7 @@ void Engine::run_part(Call& call, const Box& part, const Roster& roster) {
   const auto candidates = candidates_for(call.task, shape, roster.members, threads);
   const Decision decision = model_.consult(!roster.members.empty(), [&](Model& model) {
     const ShapeClass shape_class = ShapeClass::of(shape.kind, workload);
-    if (call.split.is_automatic()) return decide(model, shape_class, workload, candidates);
+    if (call.split.is_automatic()) return recent_.decide(model, shape_class, workload, candidates);
     return decide_fixed(model, shape_class, workload, candidates, fixed_shares(call.split, roster));
   });
 

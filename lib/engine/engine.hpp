@@ -8,6 +8,7 @@
 #include "engine/shared_model.hpp"
 #include "engine/task.hpp"
 #include "opencl/fleet.hpp"
+#include "schedule/decision.hpp"
 
 namespace hetero::detail {
 
@@ -48,6 +49,7 @@ class Engine {
   Fleet fleet_;
   std::unique_ptr<Team> team_;
   SharedModel model_;
+  RecentDecision recent_;  // under the model's lock
   std::atomic<bool> devices_wanted_{false};
   std::mutex device_turn_;  // devices serve one call at a time
 };

@@ -95,7 +95,8 @@ std::vector<Box> tiles_in(const Workload& workload, const Box& region) {
   }
   // A growing square: each new panel is multiplied with all those of the other kind that came before it.
   for (std::size_t i = 0, j = 0; i < rows.size() || j < cols.size();) {
-    if (j == cols.size() || (i < rows.size() && i <= j)) {
+    if (j == cols.size() ||
+        (i < rows.size() && Index(i) * workload.cell[row_axis] <= Index(j) * workload.cell[col_axis])) {
       for (std::size_t col = 0; col < j; ++col) tiles.push_back({rows[i], cols[col], region.depth});
       ++i;
     } else {

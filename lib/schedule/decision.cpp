@@ -59,9 +59,13 @@ class LineUps {
 
   [[nodiscard]] double seconds(LineUp line_up) const { return seconds_[line_up]; }
 
-  LineUp choose() {
-    LineUp best = seconds_[devices_alone] < seconds_[cpu_alone] ? devices_alone : cpu_alone;
-    if (seconds_[together] * margin < seconds_[best] && is_distinct(together)) best = together;
+  LineUp fastest() {
+    const LineUp side = seconds_[devices_alone] < seconds_[cpu_alone] ? devices_alone : cpu_alone;
+    return seconds_[together] * margin < seconds_[side] && is_distinct(together) ? together : side;
+  }
+
+  LineUp to_run() {
+    const LineUp best = fastest();
     for (const LineUp other : all_line_ups) {
       if (other != best && deserves_a_try(other, seconds_[best]) && is_distinct(other)) return other;
     }
@@ -114,7 +118,7 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
     return decision;
   }
   LineUps line_ups(workload, decision.profiles, model.times[joined_keys(candidates)][shape]);
-  const LineUp chosen = line_ups.choose();
+  const LineUp chosen = line_ups.to_run();
   decision.line_up = chosen;
   decision.plan = line_ups.plan(chosen);
   decision.predicted_seconds = line_ups.seconds(chosen);
@@ -126,7 +130,24 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
       decision.line_up.reset();
     }
   }
+  // Deciding takes tens of microseconds. And a short call is slower when it is the first to wake a worker,
+  // so a try needs a few in a row to be fair.
+  if (decision.line_up && decision.predicted_seconds < negligible_seconds) {
+    decision.repeats = chosen == line_ups.fastest() ? 7 : 3;
+  }
   return decision;
+}
+
+Decision RecentDecision::decide(Model& model, const ShapeClass& shape, const Workload& workload,
+                                std::span<const Candidate> candidates) {
+  std::string workers = joined_keys(candidates);
+  if (decision_.repeats-- <= 0 || shape != decision_.shape || workload != workload_ || workers != workers_) {
+    decision_.repeats = 0;
+    decision_ = detail::decide(model, shape, workload, candidates);
+    workload_ = workload;
+    workers_ = std::move(workers);
+  }
+  return decision_;
 }
 
 Decision decide_fixed(const Model& model, const ShapeClass& shape, const Workload& workload,

@@ -19,11 +19,24 @@ struct Decision {
   bool informed = true;           // no worker's rates are a first guess
   std::optional<LineUp> line_up;  // set if this call is a fair sample of that line-up
   double predicted_seconds = 0;
+  int repeats = 0;  // how many more calls of this very shape should follow it without deciding again
 };
 
 // The first candidate is the CPU.
 Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
                 std::span<const Candidate> candidates);
+
+// decide(), but reusing the last decision for as many repeats as it asks for.
+class RecentDecision {
+ public:
+  Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
+                  std::span<const Candidate> candidates);
+
+ private:
+  Decision decision_;
+  Workload workload_;
+  std::string workers_;
+};
 
 Decision decide_fixed(const Model& model, const ShapeClass& shape, const Workload& workload,
                       std::span<const Candidate> candidates, std::span<const double> shares);
