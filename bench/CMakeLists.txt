@@ -43,5 +43,6 @@ if(HETERO_BUILD_TESTS)
   # The exit status says whether every result was right.
   add_test(NAME bench.program COMMAND hetero_bench --types f32,c128 --shapes 97x65x33:tn --rounds 1 --seconds 0
                                       --contenders hetero,split=0.5,cores)
-  set_tests_properties(bench.program PROPERTIES ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache")
+  set_tests_properties(bench.program PROPERTIES ENVIRONMENT
+    "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
 endif()

@@ -2,7 +2,7 @@ add_executable(hetero_blas_test decisions_test.cpp routines_test.cpp)
 target_link_libraries(hetero_blas_test PRIVATE hetero_blas_parts GTest::gtest_main)
 set_target_properties(hetero_blas_test PROPERTIES ENABLE_EXPORTS ON)  # for its xerbla
 add_test(NAME blas.parts COMMAND hetero_blas_test)
-set(environment XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
+set(environment XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
 set_tests_properties(blas.parts PROPERTIES ENVIRONMENT "${environment}")
 
 # A sanitized library cannot be preloaded into plain programs.

@@ -28,6 +28,10 @@ check_tree() {
   if [[ -e $build/bin/hetero_gemm ]]; then
     expect_output '"verified"' "$1/bin/hetero_gemm" --size 64 --devices none --verify --json
   fi
+  if [[ -e $build/lib/libhetero_blas.so ]]; then
+    "${CC:-cc}" "$source/tests/package/link_blas.c" -L"$libdir" -Wl,-rpath,"$libdir" -lhetero_blas -o "$work/blas"
+    expect_output 'C = [7 10; 15 22]' "$work/blas"
+  fi
 }
 
 check_installed() {
