@@ -64,9 +64,10 @@ class MatrixView {
                                  std::int64_t cols) const {
     if (row < 0 || col < 0 || rows < 0 || cols < 0 || rows > rows_ - row || cols > cols_ - col) {
       using std::to_string;
-      throw Error(ErrorCode::invalid_argument,
-                  "a block of " + to_string(rows) + " x " + to_string(cols) + " at (" + to_string(row) + ", " +
-                      to_string(col) + ") does not fit in " + to_string(rows_) + " x " + to_string(cols_));
+      throw Error(ErrorCode::invalid_argument, "a block of " + to_string(rows) + " x " + to_string(cols) +
+                                                   " at (" + to_string(row) + ", " + to_string(col) +
+                                                   ") does not fit in " + to_string(rows_) + " x " +
+                                                   to_string(cols_));
     }
     MatrixView view = *this;
     view.rows_ = rows;
