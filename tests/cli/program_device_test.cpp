@@ -68,6 +68,24 @@ TEST_F(Program, TheDoctorTestsTheDevice) {
   EXPECT_EQ(outcome.status, outcome.out.find("PROBLEM") == std::string::npos ? 0 : 1);
 }
 
+TEST_F(Program, AFailedBuildIsShownByNameWithItsLog) {
+  const nlohmann::json devices = gemm("--list-devices --json").json()["devices"];
+  const auto pocl = std::find_if(devices.begin(), devices.end(), [](const nlohmann::json& device) {
+    return device["platform"] == "Portable Computing Language";
+  });
+  ASSERT_NE(pocl, devices.end()) << "this test needs PoCL";
+  const std::string broken =
+      "POCL_EXTRA_BUILD_FLAGS=-Dget_group_id=no.such.name \"$gemm\" --cache off --type f32 --devices " +
+      (*pocl)["index"].dump();
+  const Outcome doctor = shell(broken + " --doctor");
+  EXPECT_EQ(doctor.status, 1);
+  EXPECT_THAT(doctor.out, AllOf(HasSubstr("CL_BUILD_PROGRAM_FAILURE"), HasSubstr("error: ")));
+
+  const Outcome run = shell(broken + " --size 64 --split 0.5 --repeat 1 --verify --json");
+  EXPECT_EQ(run.json()["verified"], true);
+  EXPECT_THAT(run.err, HasSubstr("CL_BUILD_PROGRAM_FAILURE"));
+}
+
 TEST_F(Program, DumpsKernels) {
   ASSERT_EQ(gemm("--dump-kernels new/folder --devices 0 --type f32").status, 0);
   const std::string stem = "new/folder/device0-f32-portable";

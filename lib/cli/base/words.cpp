@@ -40,6 +40,17 @@ std::string excerpt(std::string_view text) {
   return shown + "'";
 }
 
+std::string first_lines_of_log(std::string_view log) {
+  constexpr int most_lines = 20;
+  log = trimmed(log);
+  int lines = 0;
+  for (std::size_t at = 0; at < log.size(); ++at) {
+    if (log[at] != '\n' || ++lines < most_lines) continue;
+    return fmt::format("{}\n... and more; --dump-kernels DIR saves the whole log", log.substr(0, at));
+  }
+  return std::string(log);
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

@@ -17,6 +17,9 @@ std::string count_of(std::int64_t count, std::string_view noun);
 // Text from a file, made fit for a message: quoted, cut short, and without control characters.
 std::string excerpt(std::string_view text);
 
+// The start of a build log, which may run to thousands of lines, and a word on where the rest is.
+std::string first_lines_of_log(std::string_view log);
+
 std::string lower_case(std::string_view text);
 
 // Without the spaces, tabs and line ends around it.

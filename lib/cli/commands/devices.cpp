@@ -137,7 +137,7 @@ int run_tune(const Request& request) {
 
 int run_dump_kernels(const Request& request) {
   const Probed<DeviceInfo> devices = probe_devices(request.options);
-  if (devices.failure) throw RunError(fmt::format("asked for its devices, a driver {}", *devices.failure));
+  if (devices.failure) throw RunError(fmt::format("listing the devices {}", *devices.failure));
   const auto work = chosen_work(devices.items, request);
   const std::filesystem::path folder = request.dump_folder;
   if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
@@ -148,7 +148,8 @@ int run_dump_kernels(const Request& request) {
     for (const Type type : types) {
       const Probed<KernelTrial> trials = probe_kernels(device.index, type, dump_test_size, request.options);
       if (trials.failure) {
-        tell(fmt::format("device {}, {}: the driver {}", device.index, type_name(type), *trials.failure));
+        tell(fmt::format("device {}, {}: building the kernels {}", device.index, type_name(type),
+                         *trials.failure));
         status = exit_failed;
       }
       for (const KernelTrial& trial : trials.items) {

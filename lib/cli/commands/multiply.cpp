@@ -123,7 +123,8 @@ std::vector<Run> run_and_show(const Request& request, Runner& runner, const Narr
     narrator.say(run_table_rows(number, runs.back().report));
     for (const WorkerReport& worker : runs.back().report.workers) {
       if (!worker.failure || !failures_told.insert(*worker.failure).second) continue;
-      tell(fmt::format("{} failed, and its work went to the others: {}", worker.name, *worker.failure));
+      tell(fmt::format("{} failed, and its work went to the others: {}", worker.name,
+                       first_lines_of_log(*worker.failure)));
     }
   }
   narrator.say("\n" + worker_list(runs.back().report));
@@ -168,6 +169,8 @@ int run_multiply(Request request) {
   if (device_could_matter(request, product)) {
     context.prepare(type);
     point_to_doctor_if_gpu_is_hidden();
+  } else if (!request.a && request.options.devices != "none") {
+    narrator.say("This is too small to gain from a device, so none is started.\n\n");
   }
 
   Runner runner(context, product, request.options.precision.value_or(Precision::strict), request.verify);

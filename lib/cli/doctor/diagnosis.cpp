@@ -145,10 +145,9 @@ Findings diagnose_icd_files(const Machine& machine) {
 
 Findings diagnose_platforms(const Machine& machine, const Probed<DeviceInfo>& devices) {
   if (devices.failure) {
-    return {{Severity::problem, fmt::format("Asked for its devices, a driver {}.", *devices.failure),
-             "Find which by trying one ICD file at a time, then reinstall that driver or remove its file. "
-             "Until then, "
-             "--devices none keeps all drivers out.",
+    return {{Severity::problem, fmt::format("Listing the devices {}.", *devices.failure),
+             "Find the driver at fault by trying one ICD file at a time, then reinstall it or remove its "
+             "file. Until then, --devices none keeps all drivers out.",
              "mkdir one && cp /etc/OpenCL/vendors/NAME.icd one && OCL_ICD_VENDORS=$PWD/one hetero_gemm "
              "--doctor"}};
   }
@@ -214,8 +213,7 @@ Findings diagnose_kernels(const DeviceInfo& device, Type type, const Probed<Kern
       device.index);
   if (trials.failure) {
     return {{Severity::problem,
-             fmt::format("{}: while building and testing the kernels, the driver {}.", type_name(type),
-                         *trials.failure),
+             fmt::format("{}: building and testing the kernels {}.", type_name(type), *trials.failure),
              update_driver}};
   }
   if (trials.items.empty()) {
@@ -234,8 +232,8 @@ Findings diagnose_kernels(const DeviceInfo& device, Type type, const Probed<Kern
     }
     // A failure's first line is its cause, and may be followed by the build log.
     const std::size_t line_end = std::min(trial.failure->find('\n'), trial.failure->size());
-    const std::string log(
-        trimmed(trial.build_log.empty() ? trial.failure->substr(line_end) : trial.build_log));
+    const std::string log =
+        first_lines_of_log(trial.build_log.empty() ? trial.failure->substr(line_end) : trial.build_log);
     const bool has_fallback = working != trials.items.end();
     findings.push_back(
         {has_fallback ? Severity::warning : Severity::problem,
