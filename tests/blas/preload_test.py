@@ -123,6 +123,24 @@ class PreloadTest(unittest.TestCase):
             self.assertIn(cause, log)
             self.assertEqual(len(log.splitlines()), 1, log)
 
+    def test_a_split_that_does_not_fit_leaves_a_solve_whole(self):
+        program = """
+            from ctypes import *
+            CDLL("libblas.so.3")
+            a, b = 2 * np.eye(200), np.ones((200, 200))
+            CDLL(None).cblas_dtrsm(102, 141, 121, 111, 131, 200, 200, c_double(1), a.ctypes, 200, b.ctypes, 200)
+            assert (b == 0.5).all()
+        """
+        self.assertIn("weights", self.log_of(program, "devices=0 split=1:2:3"))
+
+    def test_a_gemm_that_overwrites_its_operand_goes_to_the_programs_blas(self):
+        program = """
+            CDLL("libblas.so.3")
+            c = a
+            fortran("dgemm_")
+        """
+        self.assertIn("-> own BLAS (refused)", self.log_of(program, SPLIT, preamble=NO_BLAS))
+
     def test_every_spelling_computes_when_there_is_no_blas(self):
         program = """
             for call, *arguments in [(fortran, "dgemm_"), (fortran, "scipy_dgemm_"),

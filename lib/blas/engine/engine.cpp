@@ -115,32 +115,37 @@ class Server {
     return router_.decide(call);
   }
 
-  Workers& workers() {
+  // Null, with the cause printed, if the options do not fit this machine.
+  Workers* workers(Type type) {
     const std::lock_guard lock(workers_mutex_);
-    if (!workers_) {
-      workers_.emplace(start_workers(options_));
-      if (log() != Log::off) std::fputs(workers_->placement.c_str(), stderr);
+    if (!workers_ && !off_) {
+      try {
+        workers_.emplace(start_workers(options_, type));
+        if (log() != Log::off) std::fputs(workers_->placement.c_str(), stderr);
+      } catch (const Error& error) {
+        turn_off(error.what());
+      }
     }
-    return *workers_;
+    return workers_ ? &*workers_ : nullptr;
   }
 
   // Empty if the call was refused with its result untouched, and the program's BLAS can take it.
   std::optional<Outcome> try_hetero(const Call& call, bool has_own_blas) {
     const HeldFloatFlags flags;
     try {
-      Workers& started = workers();
-      if (call.flops() >= worth_waiting_flops) started.context.prepare(element_type(call));
-      Multiplier multiplier(started.context, started.threads);
+      Workers* started = workers(element_type(call));
+      if (started == nullptr && has_own_blas) return std::nullopt;
+      if (started == nullptr) give_up(call, "the program has no BLAS of its own");
+      if (call.flops() >= worth_waiting_flops) started->context.prepare(element_type(call));
+      Multiplier multiplier(started->context, started->threads);
       const double seconds = seconds_for([&] { compute(call, multiplier); });
       return Outcome{seconds, multiplier.device_share()};
     } catch (const Error& error) {
-      const bool bad_options =
-          error.code() == ErrorCode::invalid_option || error.code() == ErrorCode::device_not_found;
-      // Overlapping matrices are against BLAS's rules too, but some programs get away with them.
-      if (!has_own_blas || !(bad_options || error.code() == ErrorCode::invalid_argument))
-        give_up(call, error.what());
-      if (bad_options) turn_off(error.what());
-      return std::nullopt;
+      // Overlapping matrices are against BLAS's rules too, but some programs get away with them. The other
+      // routines may be half done by now.
+      if (has_own_blas && call.routine == Routine::gemm && error.code() == ErrorCode::invalid_argument)
+        return std::nullopt;
+      give_up(call, error.what());
     } catch (const std::exception& error) {
       give_up(call, error.what());
     }

@@ -57,6 +57,17 @@ void compute_as(const Call& call, Multiplier& multiplier) {
                   c);
 }
 
+// Calls `function` with a one of the element type.
+template <class Function>
+void with_element(Type type, const Function& function) {
+  switch (type) {
+    case Type::f32: return function(1.0F);
+    case Type::f64: return function(1.0);
+    case Type::c64: return function(std::complex<float>(1));
+    case Type::c128: return function(std::complex<double>(1));
+  }
+}
+
 }  // namespace
 
 Type element_type(const Call& call) {
@@ -66,12 +77,17 @@ Type element_type(const Call& call) {
 
 void compute(const Call& call, Multiplier& multiplier) {
   if (call.m == 0 || call.n == 0) return;
-  switch (element_type(call)) {
-    case Type::f32: return compute_as<float>(call, multiplier);
-    case Type::f64: return compute_as<double>(call, multiplier);
-    case Type::c64: return compute_as<std::complex<float>>(call, multiplier);
-    case Type::c128: return compute_as<std::complex<double>>(call, multiplier);
-  }
+  with_element(element_type(call), [&]<class T>(T) { compute_as<T>(call, multiplier); });
+}
+
+Report rehearse(Context& context, Type type) {
+  Report report;
+  with_element(type, [&]<class T>(const T one) {
+    T product{};
+    context.gemm(one, col_major(&one, 1, 1), col_major(&one, 1, 1), T{}, col_major(&product, 1, 1),
+                 {.report = &report});
+  });
+  return report;
 }
 
 }  // namespace hetero::blas

@@ -3,24 +3,20 @@
 #include <fmt/core.h>
 
 #include "engine/ranks.hpp"
+#include "engine/routines.hpp"
 
 namespace hetero::blas {
 namespace {
 
 // A report is where the library says how many threads the affinity mask and the cgroup's quota allow.
 int default_threads() {
-  const float one = 1;
-  float product = 0;
-  Report report;
-  Context({.devices = "none", .split = Split::automatic(), .cache = "off", .log = Log::off})
-      .gemm(one, col_major(&one, 1, 1), col_major(&one, 1, 1), 0.0F, col_major(&product, 1, 1),
-            {.report = &report});
-  return report.workers.at(0).units;
+  Context context({.devices = "none", .split = Split::automatic(), .cache = "off", .log = Log::off});
+  return rehearse(context, Type::f32).workers.at(0).units;
 }
 
 }  // namespace
 
-Workers start_workers(Options options) {
+Workers start_workers(Options options, Type first_type) {
   options.log = Log::off;  // we log BLAS calls, not the gemms that they are made of
   int threads = options.threads ? *options.threads : default_threads();
   std::string placement;
@@ -31,7 +27,10 @@ Workers start_workers(Options options) {
     placement = fmt::format("hetero_blas: local rank {} of {} has devices={} threads={}\n", rank->index,
                             rank->count, *options.devices, threads);
   }
-  return {Context(options), threads, placement};
+  Context context(options);
+  // A split that does not fit the devices shows only in a multiply, and by then trsm has changed its result.
+  rehearse(context, first_type);
+  return {std::move(context), threads, placement};
 }
 
 }  // namespace hetero::blas

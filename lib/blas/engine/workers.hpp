@@ -12,7 +12,7 @@ struct Workers {
   std::string placement;  // for the log; empty unless ranks share this host
 };
 
-// `options` are those of HETERO_OPTIONS. Throws Error if they name a device that is not there.
-Workers start_workers(Options options);
+// `options` are those of HETERO_OPTIONS. Throws Error if they do not fit this machine's devices.
+Workers start_workers(Options options, Type first_type);
 
 }  // namespace hetero::blas
