@@ -53,7 +53,8 @@ class Tiler {
     choose_panel_depth();
     fit_memory();
     if (work.cut_depth) {
-      const Index deep_enough = std::max(problem_.k / 16, 4 * std::max(problem_.m, problem_.n));
+      const Index deep_enough =
+          std::max(problem_.k / 16 / limits_.devices, 4 * std::max(problem_.m, problem_.n));
       work.cell[depth_axis] = round_up(deep_enough, tiling_.panel_depth);
     }
     work.row_bytes = kept_[0] && work.reuse == Reuse::all_panels ? 0 : double(element_);
@@ -67,21 +68,27 @@ class Tiler {
   Index& cell(Axis axis) { return tiling_.workload.cell[axis]; }
   [[nodiscard]] Index grain(Axis axis) const { return tiling_.workload.grain[axis]; }
 
-  // Small cells start the pipeline sooner and end it sooner; large ones fill a large device.
-  void choose_cell() {
+  // Small cells start the pipeline sooner and end it sooner; large ones fill a large device. Rows count
+  // reals. A tall cell does both: the last panel to arrive is a narrow one of B, and little waits for it.
+  [[nodiscard]] std::pair<Index, Index> ideal_cell() const {
+    if (tiling_.workload.cut_depth) return {longest_cell, longest_cell};
     const double side = std::sqrt(problem_.whole().area() * double(reals_));
-    const Index largest = limits_.compute_units > 32 ? 2048 : 1024;
-    const Index wanted = tiling_.workload.cut_depth ? longest_cell
-                         : side > 6000              ? largest
-                         : side > 1500              ? 1024
-                                                    : 512;
+    if (side <= 700) return {512, 512};
+    if (side <= 1500) return {1024, 512};
+    return {is_large_device() ? 2048 : 1024, is_large_device() && side > 6000 ? 2048 : 1024};
+  }
+
+  [[nodiscard]] bool is_large_device() const { return limits_.compute_units > 32; }
+
+  void choose_cell() {
+    const auto [ideal_rows, ideal_cols] = ideal_cell();
     // Where one side of C is short, the cell makes up for it along the other.
-    const Index area = wanted * wanted / reals_;
-    const Index cols = std::min(problem_.n, std::clamp(area / problem_.m, wanted, longest_cell));
+    const Index area = ideal_rows * ideal_cols / reals_;
+    const Index cols = std::clamp(area / problem_.m, ideal_cols, longest_cell);
     cell(col_axis) = evened(problem_.n, cols, grain(col_axis));
-    cell(row_axis) =
-        evened(problem_.m, std::min(area / std::min(wanted, cell(col_axis)), longest_cell), grain(row_axis));
-    if (wanted == 2048) fill_waves();
+    const Index rows = std::min(area / std::min(ideal_cols, cell(col_axis)), longest_cell);
+    cell(row_axis) = evened(problem_.m, rows, grain(row_axis));
+    if (is_large_device() && ideal_rows == 2048) fill_waves();
   }
 
   // A launch takes a whole number of rounds of the compute units, so a near miss wastes one for each tile.
