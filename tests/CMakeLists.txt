@@ -25,3 +25,5 @@ add_library_test(library_test
 if(HETERO_BUILD_BLAS)
   add_subdirectory(blas)
 endif()
+
+add_library_test(schedule_test schedule/partitioner_test.cpp schedule/simulation.cpp)

@@ -22,7 +22,7 @@ struct Range {
   [[nodiscard]] Range clipped_to(Range other) const {
     return {std::max(begin, other.begin), std::min(end, other.end)};
   }
-  auto operator<=>(const Range&) const = default;
+  bool operator==(const Range&) const = default;
 };
 
 // The index-th of `parts` nearly equal parts of [0, size), cut at multiples of `grain`.
@@ -48,6 +48,10 @@ struct Box {
   [[nodiscard]] bool empty() const { return rows.size() <= 0 || cols.size() <= 0 || depth.size() <= 0; }
   [[nodiscard]] double area() const { return double(rows.size()) * double(cols.size()); }
   [[nodiscard]] double volume() const { return area() * double(depth.size()); }
+
+  [[nodiscard]] Box clipped_to(const Box& other) const {
+    return {rows.clipped_to(other.rows), cols.clipped_to(other.cols), depth.clipped_to(other.depth)};
+  }
 
   // What is left when `inner`, which lies inside this box, is taken out.
   [[nodiscard]] std::vector<Box> without(const Box& inner) const {

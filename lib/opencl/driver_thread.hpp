@@ -52,7 +52,7 @@ class DriverThread {
         return result;
       }
     });
-    const Pending<Result> pending{task->get_future().share(), now() + patience};
+    Pending<Result> pending{task->get_future().share(), now() + patience};
     post([task] { (*task)(); });
     delay_exit_until(pending.deadline);
     return pending;

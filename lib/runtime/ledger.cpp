@@ -39,17 +39,24 @@ std::optional<double> Ledger::help() {
 std::optional<Box> Ledger::next_tile(int worker) {
   const std::lock_guard lock(mutex_);
   if (!wants(worker)) return std::nullopt;
+  const double time = now();
+  Account& account = accounts_[worker];
+  std::optional<Box> tile;
+  keeping_books([&] {
+    tile = partitioner_.next(worker, time - origin_);
+    if (tile) account.unmerged.push_back(*tile);
+  });
+  if (tile && account.running++ == 0) account.busy_since = time;
+  return tile;
+}
+
+// If memory runs out half way through a change, a tile may be lost: the call must not end as a success.
+template <class Change>
+void Ledger::keeping_books(Change change) {
   try {
-    const double time = now();
-    const auto tile = partitioner_.next(worker, time - origin_);
-    if (!tile) return std::nullopt;
-    Account& account = accounts_[worker];
-    account.unmerged.push_back(*tile);
-    if (account.running++ == 0) account.busy_since = time;
-    return tile;
+    change();
   } catch (...) {
-    // The books may be half written, and a tile lost: the call must not end as if it had succeeded.
-    error_ = std::current_exception();
+    if (!error_) error_ = std::current_exception();
     aborted_ = true;
     throw;
   }
@@ -86,7 +93,7 @@ void Ledger::finish_tile(int worker, Cost cost) {
   const double time = now();
   if (--account.running == 0) account.outcome.busy_seconds += time - *std::exchange(account.busy_since, {});
   cost.host_seconds /= threads_;
-  partitioner_.finish(worker, cost, time - origin_);
+  keeping_books([&] { partitioner_.finish(worker, cost, time - origin_); });
   note_if_done();
 }
 
@@ -111,7 +118,8 @@ void Ledger::dismiss(int worker, const std::optional<std::string>& failure) {
     if (account.dismissed.exchange(true) || !failure) return;
     account.outcome.failure = failure;
     if (account.busy_since) account.outcome.busy_seconds += now() - *account.busy_since;
-    partitioner_.fail(worker, std::vector(account.unmerged.begin(), account.unmerged.end()));
+    keeping_books(
+        [&] { partitioner_.fail(worker, std::vector(account.unmerged.begin(), account.unmerged.end())); });
     note_if_done();
   } catch (...) {
     abort(std::current_exception());

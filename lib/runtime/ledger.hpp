@@ -58,6 +58,8 @@ class Ledger {
     std::atomic<double> last_sign{0};
   };
 
+  template <class Change>
+  void keeping_books(Change change);
   void settle(Account& account, const Box& part);
   void note_if_done();
 

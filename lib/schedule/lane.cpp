@@ -5,6 +5,8 @@
 namespace hetero::detail {
 namespace {
 
+constexpr double noise_limit = 1.25;
+
 Rates slowed(Rates rates, double factor) {
   for (const auto field : {&Rates::compute, &Rates::upload, &Rates::download}) rates.*field *= factor;
   return rates;
@@ -22,13 +24,13 @@ void Lane::finish(const Cost& cost, double now, double memory_seconds) {
   running_.pop_front();
   const Rates seen = rates_from(cost, tile.load.work);
   Rates& rates = profile_.rates;
-  // A geometric blend, so that one absurdly slow tile is soon forgotten.
-  const double weight =
-      unmeasured() ? 1 : std::clamp(tile.load.bottleneck_seconds(seen) / memory_seconds, 0.3, 0.9);
+  const double weight = std::min(tile.load.bottleneck_seconds(seen) / memory_seconds, 0.5);
   for (const auto field : rate_fields) {
     if (seen.*field <= 0) continue;
-    rates.*field =
-        rates.*field > 0 ? rates.*field * std::pow(seen.*field / rates.*field, weight) : seen.*field;
+    // Noise is averaged out, and anything larger is believed at once.
+    const double change = seen.*field / rates.*field;
+    const bool is_noise = !unmeasured() && change < noise_limit && change > 1 / noise_limit;
+    rates.*field = is_noise ? std::lerp(rates.*field, seen.*field, weight) : seen.*field;
   }
 
   clocks_.add(tile.load, rates, tile.at);
@@ -52,7 +54,8 @@ Outlook Lane::outlook(double now, double slowdown) const {
     const double late = now - outlook.committed.finish(rates);
     if (&tile == &running_.front() && late > 0) {
       // An overdue tile is the first sign of a worker that has slowed down, or stopped.
-      rates = slowed(rates, 1 + late / (tile.load.bottleneck_seconds(rates) + rates.latency));
+      const double factor = 1 + late / (tile.load.bottleneck_seconds(rates) + rates.latency);
+      if (factor > noise_limit) rates = slowed(rates, factor);
       outlook.committed.compute += late;
       outlook.committed.download += late;
     }
@@ -61,7 +64,9 @@ Outlook Lane::outlook(double now, double slowdown) const {
   outlook.planned = outlook.committed;
   for (const Box& tile : waiting) {
     const Load load = outlook.holdings.take(tile);
+    const double compute_free = outlook.planned.compute;
     outlook.planned.add(load, rates, now);
+    outlook.link_slack = std::min(outlook.link_slack, compute_free - outlook.planned.upload);
     total += load;
   }
   if (total.work > 0) {

@@ -10,13 +10,14 @@ namespace hetero::detail {
 
 // How a worker's call looks from one moment.
 struct Outlook {
-  Rates rates;           // slowed, if a tile is overdue
-  Holdings holdings;     // after all its tiles
-  Clocks committed;      // after the tiles that it is running
-  Clocks planned;        // and after those that wait
-  double finish = 0;     // of all its tiles; now, if it has none
-  double speed = 0;      // work per second, transfers included
-  double host_load = 0;  // the part of the CPU pool's time that it takes
+  Rates rates;               // slowed, if a tile is overdue
+  Holdings holdings;         // after all its tiles
+  Clocks committed;          // after the tiles that it is running
+  Clocks planned;            // and after those that wait
+  double finish = 0;         // of all its tiles; now, if it has none
+  double speed = 0;          // work per second, transfers included
+  double link_slack = 1e30;  // how long the waiting tiles' uploads can be put off before computing stalls
+  double host_load = 0;      // the part of the CPU pool's time that it takes
 
   [[nodiscard]] double finish_with(const Box& tile, double now) const {
     Clocks clocks = planned;
@@ -42,7 +43,7 @@ class Lane {
 
   void start(const Box& tile, double now);
 
-  // Ends the oldest running tile. Its rates count fully if it took `memory_seconds` or more.
+  // Ends the oldest running tile. Rates are averaged over about `memory_seconds`.
   void finish(const Cost& cost, double now, double memory_seconds);
 
   void drop_running() { running_.clear(); }

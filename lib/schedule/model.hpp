@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "schedule/rates.hpp"
 
@@ -16,7 +17,10 @@ struct ShapeClass {
   int intensity = 0;  // work per byte, in octaves
 
   static ShapeClass of(std::string kind, const Workload& workload);
-  auto operator<=>(const ShapeClass&) const = default;
+  bool operator==(const ShapeClass&) const = default;
+  bool operator<(const ShapeClass& other) const {
+    return std::tie(size, intensity, kind) < std::tie(other.size, other.intensity, other.kind);
+  }
 };
 
 // The last few measurements of something, and how long it has gone without one.

@@ -65,16 +65,43 @@ std::optional<Box> Partitioner::next(int worker, double now) {
   if (lane.running()) {
     // Asking ahead is for hiding the upload; any earlier only ties the tile to this worker.
     const Outlook& outlook = seen.of[worker];
-    const double upload = lane.holdings().load_of(part).upload_bytes * outlook.rates.upload;
-    const double wait = std::max(outlook.committed.upload, outlook.committed.compute - upload) - now;
-    if (wait > safe_seconds(worker, seen) / 2) return std::nullopt;
+    const Clocks& busy = outlook.committed;
+    const double wait = std::max({busy.upload - now, outlook.link_slack, busy.download - busy.compute});
+    if (wait > safe_seconds(worker, seen) / 3) return std::nullopt;
   }
   if (!lane.unmeasured() && another_is_sooner(worker, part, seen)) return std::nullopt;
   return start(worker, part, now);
 }
 
 void Partitioner::finish(int worker, const Cost& cost, double now) {
-  lanes_[worker].finish(cost, now, 3 * shortest_tile * now);
+  const bool first_measurement = lanes_[worker].unmeasured();
+  lanes_[worker].finish(cost, now, now / 4);
+  if (adaptive_ && first_measurement && std::ranges::none_of(lanes_, &Lane::unmeasured)) plan_again();
+}
+
+// Regions drawn from guesses would be put right tile by tile, at the price of many more panels.
+void Partitioner::plan_again() {
+  std::vector<Profile> profiles;
+  std::vector<bool> line_up;
+  std::vector<Box> waiting;
+  double waiting_volume = 0;
+  for (const Lane& lane : lanes_) {
+    profiles.push_back(lane.profile());
+    line_up.push_back(lane.active);
+    waiting.insert(waiting.end(), lane.waiting.begin(), lane.waiting.end());
+    for (const Box& tile : lane.waiting) waiting_volume += tile.volume();
+  }
+  if (waiting_volume < 0.75 * workload_.whole.volume()) return;  // too late to pay
+  const Plan plan = balanced_plan(workload_, profiles, line_up);
+  for (std::size_t worker = 0; worker < lanes_.size(); ++worker) {
+    std::deque<Box> tiles;
+    for (const Box& planned : plan.tiles[worker]) {
+      for (const Box& tile : waiting) {
+        if (const Box part = planned.clipped_to(tile); !part.empty()) tiles.push_back(part);
+      }
+    }
+    lanes_[worker].waiting = std::move(tiles);
+  }
 }
 
 void Partitioner::fail(int worker, std::span<const Box> unfinished) {
@@ -130,9 +157,11 @@ double Partitioner::fraction_to_take(int worker, const Box& tile, const Survey& 
   const double least = lane.profile().least_work / load.work;
   if (lane.unmeasured()) return least;
 
-  // A device has two tiles under way.
-  const double seconds = safe_seconds(worker, survey) / (worker == cpu_worker ? 1 : 2);
-  double fraction = seconds / load.bottleneck_seconds(outlook.rates);
+  // A device has two tiles under way, and may be given a third before a slowdown shows.
+  const double seconds = safe_seconds(worker, survey) / (worker == cpu_worker ? 1 : 3);
+  Clocks alone;
+  alone.add(load, outlook.rates, 0);
+  double fraction = seconds / alone.download;
   if (!lane.profile().known) fraction = std::min(fraction, trust_growth * lane.finished_work() / load.work);
   fraction = std::max(fraction, least);
 

@@ -32,7 +32,7 @@ Plan plan_for(const Workload& workload, std::span<const Profile> profiles, std::
 
 // Moves shares from the late to the early, and returns the best plan met on the way.
 Plan balance(const Workload& workload, std::span<const Profile> profiles, std::vector<double> shares) {
-  constexpr int most_rounds = 10;
+  const Index most_rounds = 4 * std::ssize(shares);
   constexpr double close_enough = 0.01;
   Plan best;
   for (int round = 0; round < most_rounds; ++round) {
@@ -42,7 +42,10 @@ Plan balance(const Workload& workload, std::span<const Profile> profiles, std::v
     if (round == 0 || plan.total_seconds < best.total_seconds) best = plan;
     if (plan.total_seconds <= mean * (1 + close_enough)) break;
     for (std::size_t worker = 0; worker < shares.size(); ++worker) {
-      if (plan.seconds[worker] > 0) shares[worker] *= std::clamp(mean / plan.seconds[worker], 0.1, 4.0);
+      if (plan.seconds[worker] == 0) continue;
+      // Ever smaller steps, since a change of share can redraw the regions and throw the others off.
+      const double damping = 1 - 0.8 * round / double(most_rounds);
+      shares[worker] *= std::pow(std::clamp(mean / plan.seconds[worker], 0.1, 4.0), damping);
     }
   }
   return best;

@@ -1,0 +1,155 @@
+// The adaptive split against the best fixed one, on a virtual clock.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+
+#include "schedule/simulation.hpp"
+
+namespace hetero::test {
+namespace {
+
+using detail::Workload;
+
+constexpr double fastest_flops = 2e12;
+constexpr double fast_link = 25e9;
+constexpr double slow_link = 2e9;
+
+const std::array<Workload, 3> square_tall_and_deep{product_workload(16384, 16384, 16384),
+                                                   product_workload(262144, 1024, 2048),
+                                                   product_workload(1024, 1024, 1 << 21)};
+
+// The CPU and the first device are the slowest and the fastest, or the reverse; the others lie between.
+std::vector<SimulatedWorker> random_team(int devices, double ratio, double link, unsigned seed) {
+  std::mt19937 random(seed);
+  std::vector<SimulatedWorker> team{{fastest_flops / ratio, 0}, {fastest_flops, link}};
+  while (std::ssize(team) <= devices)
+    team.push_back({fastest_flops / std::pow(ratio, double(random()) / 0x1p32), link});
+  if (seed % 3 == 0) std::swap(team[0].flops, team[1].flops);
+  return team;
+}
+
+class Teams : public testing::TestWithParam<std::tuple<int, int, double>> {
+ protected:
+  const Workload& workload = square_tall_and_deep[std::get<0>(GetParam())];
+  const int devices = std::get<1>(GetParam());
+  const double ratio = std::get<2>(GetParam());
+  const unsigned seed = std::get<0>(GetParam()) + devices + unsigned(ratio);
+};
+
+INSTANTIATE_TEST_SUITE_P(ShapeDevicesRatio, Teams,
+                         testing::Combine(testing::Range(0, 3), testing::Values(1, 2, 4, 16),
+                                          testing::Values(1.0, 10.0, 200.0)));
+
+TEST_P(Teams, MatchTheBestFixedSplit) {
+  for (const double link : {fast_link, slow_link}) {
+    Simulation simulation(workload, random_team(devices, ratio, link, seed), seed);
+    const auto best = simulation.best_fixed_shares();
+    for (int number = 1; number <= 6; ++number) {
+      const SimulatedCall call = simulation.call();
+      EXPECT_TRUE(cover_exactly(call.tiles, workload.whole));
+      EXPECT_LE(call.seconds / simulation.fixed_seconds(best), number < 3 ? 1.15 : 1.03)
+          << "call " << number << ", link " << link;
+    }
+  }
+}
+
+// The ideal runs at the best split for each speed, and changes from one to the other at no cost.
+TEST_P(Teams, RideOutAWorkerThatDropsToAQuarter) {
+  const auto team = random_team(devices, ratio, fast_link, seed);
+  const auto best_seconds = [&](const std::vector<SimulatedWorker>& workers) {
+    Simulation simulation(workload, workers, seed);
+    simulation.call();
+    return simulation.fixed_seconds(simulation.best_fixed_shares());
+  };
+  const double before = best_seconds(team);
+  for (const int worker : {0, 1}) {
+    auto slowed = team;
+    slowed[worker].flops /= 4;
+    slowed[worker].link /= 4;
+    const double after = best_seconds(slowed);
+    for (const double moment : {0.25, 0.5, 0.75}) {
+      Simulation simulation(workload, team, seed);
+      simulation.call();
+      simulation.call();
+      simulation.workers[worker].slows_at = moment * before;
+      simulation.workers[worker].later_speed = 0.25;
+      const SimulatedCall call = simulation.call();
+      EXPECT_TRUE(cover_exactly(call.tiles, workload.whole));
+      EXPECT_LE(call.seconds / (moment * before + (1 - moment) * after), 1.10)
+          << "worker " << worker << " at " << moment;
+    }
+  }
+}
+
+TEST(Simulated, RaggedShapesAreCoveredExactlyOnce) {
+  std::mt19937 random(7);
+  for (unsigned seed = 0; seed < 150; ++seed) {
+    const auto size = [&] { return 1 + detail::Index(random() % (2U << random() % 14)); };
+    const Workload workload = product_workload(size(), size(), 256 + size());
+    Simulation simulation(workload, random_team(1 + int(seed % 16), 200, slow_link, seed), seed);
+    for (int number = 0; number < 3; ++number)
+      ASSERT_TRUE(cover_exactly(simulation.call().tiles, workload.whole)) << seed;
+  }
+}
+
+TEST(Simulated, TheCoverCheckFindsGapsAndOverlaps) {
+  const detail::Box whole{{0, 4}, {0, 4}, {0, 1}};
+  const detail::Box top{{0, 2}, {0, 4}, {0, 1}};
+  EXPECT_TRUE(cover_exactly({top, {{2, 4}, {0, 4}, {0, 1}}}, whole));
+  EXPECT_FALSE(cover_exactly({top}, whole));
+  EXPECT_FALSE(cover_exactly({top, {{1, 3}, {0, 4}, {0, 1}}}, whole));
+}
+
+TEST(Simulated, AddingAHopelessDeviceCostsLittle) {
+  const Workload workload = product_workload(4096, 4096, 4096);
+  Simulation alone(workload, {{fastest_flops, 0}}, 1);
+  Simulation burdened(workload, {{fastest_flops, 0}, {fastest_flops / 200, 1e8}}, 1);
+  burdened.call();
+  burdened.call();
+  double extra = 0;
+  constexpr int calls = 1000;
+  for (int number = 0; number < calls; ++number) extra += burdened.call().seconds / alone.call().seconds - 1;
+  EXPECT_LT(extra / calls, 0.02);
+}
+
+// Once or for a while: a compile at the first launch, or another program on the GPU.
+TEST(Simulated, ADeviceThatWas500TimesTooSlowWinsItsShareBack) {
+  for (const auto& [slow_calls, calls_allowed] : {std::pair{1, 2}, {10, 60}}) {
+    Simulation simulation(product_workload(8192, 8192, 8192),
+                          {{fastest_flops, 0}, {fastest_flops, fast_link}}, 1);
+    simulation.workers[1].flops /= 500;
+    for (int number = 0; number < slow_calls; ++number) EXPECT_LT(simulation.call().shares[1], 0.05);
+    simulation.workers[1].flops *= 500;
+    double share = 0;
+    for (int number = 0; number < calls_allowed; ++number) share = simulation.call().shares[1];
+    EXPECT_NEAR(share, 0.5, 0.06) << slow_calls;
+  }
+}
+
+TEST(Simulated, TheCrossoverIsLearned) {
+  const std::vector<SimulatedWorker> team{{fastest_flops / 10, 0}, {fastest_flops, 1e9}};
+  for (const auto& [size, least, most] : {std::tuple{128, 0.0, 0.0}, {16384, 0.8, 1.0}}) {
+    Simulation simulation(product_workload(size, size, size), team, 1);
+    std::vector<double> shares(15);
+    for (double& share : shares) share = simulation.call().shares[1];
+    EXPECT_GE(shares.back(), least);
+    EXPECT_LE(shares.back(), most);
+  }
+}
+
+TEST(Regions, FourEqualDevicesGetSquaresAndATallProductGetsRows) {
+  const std::vector<detail::Profile> profiles(5, {{1e-12}});
+  const std::vector<double> shares{0, 1, 1, 1, 1};
+  const auto first_region = [&](const Workload& workload) {
+    const auto tiles = detail::fixed_plan(workload, profiles, shares).tiles[4];
+    return std::array{tiles.back().rows.end, tiles.back().cols.end, tiles.back().depth.end};
+  };
+  using Ends = std::array<detail::Index, 3>;
+  EXPECT_EQ(first_region(square_tall_and_deep[0]), (Ends{8192, 8192, 16384}));
+  EXPECT_EQ(first_region(square_tall_and_deep[1]), (Ends{65536, 1024, 2048}));
+  EXPECT_EQ(first_region(square_tall_and_deep[2]), (Ends{1024, 1024, 1 << 19}));
+}
+
+}  // namespace
+}  // namespace hetero::test
