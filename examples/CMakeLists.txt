@@ -10,6 +10,11 @@ target_link_libraries(multiply_cpp PRIVATE hetero::hetero)
 add_executable(multiply_c multiply.c)
 target_link_libraries(multiply_c PRIVATE hetero::hetero)
 
+foreach(job vector_add reduce particles transpose mandelbrot)
+  add_executable(${job} ${job}.cpp)
+  target_link_libraries(${job} PRIVATE hetero::hetero)
+endforeach()
+
 find_package(Eigen3 NO_MODULE)
 if(Eigen3_FOUND)
   add_executable(multiply_eigen multiply_eigen.cpp)

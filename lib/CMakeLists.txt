@@ -30,6 +30,10 @@ add_library(hetero_objects OBJECT
   gemm/tile_check.cpp
   gemm/tiling.cpp
   gemm/tuning_file.cpp
+  job/job_kernel.cpp
+  job/job_recipe.cpp
+  job/job_task.cpp
+  job/parameter.cpp
   opencl/build.cpp
   opencl/device.cpp
   opencl/discovery.cpp

@@ -51,6 +51,13 @@ struct CallOptions {
 // While this lives, the matrix given to Context::keep stays on the devices and must not change.
 using Kept = std::shared_ptr<const void>;
 
+// See <hetero/job.hpp>.
+struct Job;
+struct Part;
+namespace detail {
+struct JobArgument;
+}
+
 // Owns the workers and what has been learned of their speed. Make one and keep it. Calls block, and may
 // come from several threads at once.
 class HETERO_API Context {
@@ -75,6 +82,10 @@ class HETERO_API Context {
             MatrixView<const std::complex<double>> b, std::complex<double> beta,
             MatrixView<std::complex<double>> c, const CallOptions& call = {});
 
+  // Splits a kernel of your own. Needs <hetero/job.hpp>.
+  template <class Function, class... Arguments>
+  void run(const Job& job, const Function& function, const Arguments&... arguments);
+
   // Starts the devices and builds their kernels now. Otherwise that happens in the background, while the
   // CPU carries the first large calls alone.
   void prepare(Type type);
@@ -92,6 +103,8 @@ class HETERO_API Context {
   friend class PinnedAllocator;
   struct State;
 
+  void run_erased(const Job& job, const std::vector<detail::JobArgument>& arguments,
+                  const std::function<void(Part, void* const*)>& function);
   Kept keep_lines(const void* data, std::size_t element_bytes, std::int64_t length, std::int64_t lines,
                   std::int64_t ld);
   void* allocate(std::size_t count, std::size_t element_bytes);

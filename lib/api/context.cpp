@@ -86,6 +86,11 @@ void Context::gemm(std::complex<double> alpha, MatrixView<const std::complex<dou
   State::gemm(state_, alpha, a, b, beta, c, call);
 }
 
+void Context::run_erased(const Job& job, const std::vector<detail::JobArgument>& arguments,
+                         const detail::JobFunction& function) {
+  State::call(state_, [&](Instance& instance) { instance.run(job, arguments, function); });
+}
+
 void Context::prepare(Type type) {
   detail::check_type(type);
   State::call(state_, [&](Instance& instance) {

@@ -5,6 +5,7 @@
 #include "cpu/cpu_worker.hpp"
 #include "engine/call_log.hpp"
 #include "engine/engine.hpp"
+#include "job/parameter.hpp"
 
 namespace hetero::detail {
 
@@ -17,6 +18,7 @@ class Instance {
   KeptMatrices& kept() { return kept_; }
 
   void gemm(const Problem& problem, const CallOptions& call);
+  void run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function);
 
  private:
   Start start_for(double flops);

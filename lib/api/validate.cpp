@@ -1,14 +1,9 @@
 #include "api/validate.hpp"
 
-#include <fmt/format.h>
+#include "core/refuse.hpp"
 
 namespace hetero::detail {
 namespace {
-
-template <class... Arguments>
-[[noreturn, gnu::cold]] void refuse(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
-  throw Error(ErrorCode::invalid_argument, fmt::format(text, std::forward<Arguments>(arguments)...));
-}
 
 Index address_of(const Lines& lines) { return Index(reinterpret_cast<std::uintptr_t>(lines.data)); }
 

@@ -125,6 +125,9 @@ void Engine::run(Task& task, const Box& whole, Start start, const CallOptions& o
   }
   throw_if_stopped(options.stop);
   if (!call.rest.empty()) run_part(call, call.rest, roster);
+  for (const int place : std::span(roster.places).subspan(1)) {
+    if (whole.empty()) report.workers[place].idle_reason = "the call is too small";
+  }
 
   for (const WorkerReport& slice : call.earlier) {
     WorkerReport& cpu = report.workers[cpu_worker];
@@ -172,9 +175,7 @@ Engine::Roster Engine::muster(const ProgramNeed& program, const std::optional<st
   roster.devices = devices.size();
   list_workers(fleet_, devices, report);
 
-  const auto can_run = [&](const auto& device) {
-    return !program.needs_fp64 || device->traits().info.has_fp64;
-  };
+  const auto can_run = [&](const auto& device) { return program.obstacle(*device) == nullptr; };
   for (const auto& device : devices) {
     // All build at once, before any is waited for.
     if (wanted && wait && can_run(device)) device->prepare(program.key, program.builder, std::nullopt);
@@ -183,7 +184,7 @@ Engine::Roster Engine::muster(const ProgramNeed& program, const std::optional<st
     WorkerReport& entry = report.workers[1 + index];
     if (!wanted || !can_run(devices[index])) {
       entry.idle_reason = is_exiting() ? "the process is exiting"
-                          : wanted     ? "it has no double precision"
+                          : wanted     ? program.obstacle(*devices[index])
                                        : "no call has been large enough to start it";
       continue;
     }

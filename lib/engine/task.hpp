@@ -18,8 +18,12 @@ struct Member {
 struct ProgramNeed {
   std::string key;
   ProgramBuilder builder;
-  bool needs_fp64 = false;
+  std::function<const char*(const Device&)> obstacle;  // why a device cannot take part at all, or null
 };
+
+inline const char* obstacle_to_double(const Device& device, bool uses_double) {
+  return uses_double && !device.traits().info.has_fp64 ? "it has no double precision" : nullptr;
+}
 
 // The task as laid out for one set of devices.
 struct Shape {

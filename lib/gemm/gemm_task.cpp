@@ -32,9 +32,10 @@ DeviceLimits limits_of(std::span<const Member> members, Type type) {
 }  // namespace
 
 ProgramNeed gemm_program(const Arithmetic& arithmetic) {
-  return {type_name(arithmetic.type),
-          [arithmetic](Connection& connection) { return build_best_kernels(connection, arithmetic); },
-          is_double(arithmetic.type)};
+  return {
+      type_name(arithmetic.type),
+      [arithmetic](Connection& connection) { return build_best_kernels(connection, arithmetic); },
+      [arithmetic](const Device& device) { return obstacle_to_double(device, is_double(arithmetic.type)); }};
 }
 
 std::shared_ptr<const void> GemmTask::pinned(const Device& device, Axis axis) const {

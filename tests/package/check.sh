@@ -44,6 +44,12 @@ check_installed() {
   expect_output 'C(0, 0) = 6000,' "$work/examples/multiply_cpp"
   expect_output 'C = [58 64; 139 154]' "$work/examples/multiply_c"
   expect_output 'C ranges from 3000 to 3000' "$work/examples/multiply_eigen"
+  local job
+  for job in vector_add reduce particles transpose mandelbrot; do
+    HETERO_OPTIONS='devices=0 split=0.5 log=calls' "$work/examples/$job" >"$work/job.txt" 2>&1
+    expect_output "$job: 0 wrong" cat "$work/job.txt"
+    expect_output '; CPU 50.0%; ' cat "$work/job.txt"
+  done
 }
 
 check_deb() {

@@ -1,0 +1,22 @@
+// A job on one device: each tile is one step, which uploads its slices and downloads its results.
+#pragma once
+
+#include "job/reductions.hpp"
+#include "opencl/device.hpp"
+
+namespace hetero::detail {
+
+// Each slice has this many buffers, so that uploading, computing and downloading overlap.
+inline constexpr int job_tiles_in_flight = 4;
+
+struct JobOrder {
+  std::vector<Parameter> parameters;
+  std::vector<std::shared_ptr<const void>> pinned;  // set for each array that needs no staging
+  Index largest_tile = 0;                           // in rows
+  Index slot_bytes = 0;
+  Reductions* reductions = nullptr;  // for merges only
+};
+
+RecipeMaker job_recipe(JobOrder order);
+
+}  // namespace hetero::detail

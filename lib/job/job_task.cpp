@@ -1,0 +1,200 @@
+#include "job/job_task.hpp"
+
+#include <fmt/format.h>
+
+#include "core/aligned.hpp"
+#include "job/job_kernel.hpp"
+#include "job/job_recipe.hpp"
+#include "opencl/pinned.hpp"
+#include "opencl/slots.hpp"
+#include "store/binary_file.hpp"
+
+namespace hetero::detail {
+namespace {
+
+constexpr Index largest_tile_bytes = 64 << 20;
+constexpr Index most_indexes_per_launch = 1 << 30;
+constexpr Index indexes_to_fill_a_gpu_unit = 2048;
+// The cost of an index may vary a hundredfold along the range, so no tile should be much of it.
+constexpr Index fewest_cells = 64;
+constexpr Index grains_per_range = 4096;
+// Between chunks, a thread stages and merges for the devices.
+constexpr Index chunks_per_thread = 128;
+
+}  // namespace
+
+// Threads take chunks of the indexes in turn. Each chunk has its own partial results.
+class JobTask::Tile final : public CpuTile {
+ public:
+  Tile(JobTask& task, Range indexes, int threads)
+      : task_(task),
+        indexes_(indexes),
+        chunks_(std::min(indexes.size(), threads * chunks_per_thread)),
+        threads_(int(std::min<Index>(threads, chunks_))),
+        partials_(task.parameters_.size()) {
+    for (std::size_t index = 0; index < partials_.size(); ++index) {
+      const Parameter& parameter = task.parameters_[index];
+      if (parameter.kind == ArgumentKind::reduction)
+        partials_[index] = allocate_aligned((chunks_ + threads_) * stride_of(parameter));
+    }
+  }
+
+  [[nodiscard]] int threads() const override { return threads_; }
+  [[nodiscard]] double progress() const override { return double(chunks_done_) / double(chunks_); }
+
+  void work(int thread, const Pause& pause) override {
+    const InsideCall inside;
+    for (Index chunk = next_chunk_++; chunk < chunks_; chunk = next_chunk_++) {
+      run_chunk(chunk, thread);
+      if (++chunks_done_ == chunks_) hand_in_partials();
+      if (!pause()) return;
+    }
+  }
+
+ private:
+  // A thread adds up in cache lines of its own, which lie after the chunks' results.
+  static Index stride_of(const Parameter& reduction) { return round_up(reduction.element_bytes, 128); }
+
+  void run_chunk(Index chunk, int thread) {
+    const Range part = part_of(indexes_.size(), chunks_, chunk);
+    const Index first = indexes_.begin + part.begin;
+    const auto& parameters = task_.parameters_;
+    std::vector<void*> addresses(parameters.size());
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      const Parameter& parameter = parameters[index];
+      addresses[index] = parameter.data + first * parameter.index_bytes;
+      if (!partials_[index]) continue;
+      addresses[index] = partials_[index].get() + (chunks_ + thread) * stride_of(parameter);
+      std::memcpy(addresses[index], parameter.value.data(), parameter.element_bytes);
+    }
+    task_.function_({first, part.size()}, addresses.data());
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      const Index bytes = parameters[index].element_bytes;
+      if (partials_[index]) std::memcpy(partials_[index].get() + chunk * bytes, addresses[index], bytes);
+    }
+  }
+
+  void hand_in_partials() {
+    for (std::size_t index = 0; index < partials_.size(); ++index) {
+      if (partials_[index])
+        task_.reductions_.add(index, indexes_.begin / task_.indexes_per_row(), partials_[index].get(),
+                              chunks_);
+    }
+  }
+
+  JobTask& task_;
+  Range indexes_;
+  Index chunks_;
+  int threads_;
+  std::vector<AlignedBytes> partials_;
+  std::atomic<Index> next_chunk_{0};
+  std::atomic<Index> chunks_done_{0};
+};
+
+JobTask::JobTask(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function)
+    : job_(job),
+      function_(function),
+      parameters_(checked_parameters(job, arguments)),
+      reductions_(arguments) {
+  std::string identity = fmt::format("{}\n{} {}", job.source, job.kernel, job.group_size);
+  for (const Parameter& parameter : parameters_) {
+    identity += fmt::format(" {}:{}:{}:{}", int(parameter.kind), int(parameter.number),
+                            parameter.element_bytes, parameter.index_bytes);
+    const Index whole_bytes = parameter.kind == ArgumentKind::whole ? parameter.bytes : 0;
+    footprint_.whole += whole_bytes;
+    footprint_.largest_whole = std::max(footprint_.largest_whole, whole_bytes);
+    footprint_.row += parameter.row_bytes;
+    footprint_.row_uploaded += parameter.is_uploaded() ? parameter.row_bytes : 0;
+    footprint_.row_downloaded += parameter.is_downloaded() ? parameter.row_bytes : 0;
+  }
+  key_ = "job-" + fingerprint(identity);
+}
+
+Index JobTask::Footprint::most_rows_on(const Device& device) const {
+  const Index largest_buffer = device.traits().largest_buffer;
+  if (largest_whole > largest_buffer) return 0;
+  return std::min({(device.memory() - whole) / job_tiles_in_flight, largest_buffer, largest_tile_bytes}) /
+         std::max<Index>(1, row);
+}
+
+ProgramNeed JobTask::program() const {
+  const bool uses_double = std::ranges::any_of(parameters_, [](const Parameter& parameter) {
+    return parameter.number == JobArgument::Number::floating && parameter.element_bytes == sizeof(double);
+  });
+  return {key_,
+          [source = job_.source, name = job_.kernel, group = job_.group_size,
+           parameters = parameters_](Connection& connection) {
+            return std::make_unique<JobKernel>(connection, source, name, group, parameters);
+          },
+          [uses_double, footprint = footprint_](const Device& device) {
+            return footprint.most_rows_on(device) < 1
+                       ? "the whole() arrays, or one work-group's slices, do not fit in its memory"
+                       : obstacle_to_double(device, uses_double);
+          }};
+}
+
+Shape JobTask::begin(const Box& part, std::span<const Member> members, int threads) {
+  members_ = members;
+  const Index rows = part.rows.size();
+  // Without a group size, whole groups of the usual one spare a second launch.
+  const Index fine = ceil_div(rows, grains_per_range);
+  const Index grain = job_.group_size == 0 && fine > 16 ? round_up(fine, 128) : fine;
+  const auto in_indexes = [&](Index count) {
+    return double(std::clamp<Index>(count, 1, ceil_div(rows, 16)) * indexes_per_row());
+  };
+
+  constexpr double guessed_seconds_per_index = 1e-8;
+  Shape shape{{}, key_, guessed_seconds_per_index, {in_indexes(std::max<Index>(grain, threads))}};
+  Index cell = ceil_div(rows, fewest_cells);
+  Index most = most_indexes_per_launch / indexes_per_row();
+  for (const Member& member : members) {
+    const DeviceInfo& device = member.device->traits().info;
+    const Index to_fill =
+        device.compute_units *
+        (device.kind == DeviceKind::cpu ? 1 : ceil_div(indexes_to_fill_a_gpu_unit, indexes_per_row()));
+    shape.least_work.push_back(in_indexes(std::max(grain, to_fill)));
+    cell = std::max(cell, std::min(to_fill, rows));
+    most = std::min(most, footprint_.most_rows_on(*member.device));
+  }
+  workload_ = {.whole = part,
+               .cell = {std::max<Index>(1, std::min(round_up(cell, grain), most)), 1, 1},
+               .grain = {grain, 1, 1},
+               .work_per_point = double(indexes_per_row()),
+               .row_bytes = double(footprint_.row_uploaded),
+               .col_bytes = double(footprint_.whole),
+               .result_bytes = double(footprint_.row_downloaded)};
+  shape.workload = workload_;
+  return shape;
+}
+
+std::unique_ptr<CpuTile> JobTask::cpu_tile(const Box& tile, int threads) {
+  return std::make_unique<Tile>(
+      *this, Range{tile.rows.begin * indexes_per_row(), tile.rows.end * indexes_per_row()}, threads);
+}
+
+RecipeMaker JobTask::recipe(int worker) {
+  const Range rows = workload_.whole.rows;
+  const double bytes = double(footprint_.whole) +
+                       double(rows.size()) * double(footprint_.row_uploaded + footprint_.row_downloaded);
+  // A row's results, and their padding, must fit in one slot.
+  const auto one_row =
+      std::uint64_t(footprint_.row_downloaded + Recipe::slice_alignment * std::ssize(parameters_));
+  JobOrder order{parameters_,
+                 {},
+                 workload_.cell[row_axis],
+                 std::max(slot_bytes_for(bytes, int(members_.size())), Index(std::bit_ceil(one_row))),
+                 &reductions_};
+  for (const Parameter& parameter : parameters_) {
+    order.pinned.push_back(
+        parameter.is_uploaded() ? pinned_for(*members_[worker - 1].device, parameter.lines(rows)) : nullptr);
+  }
+  return job_recipe(std::move(order));
+}
+
+void JobTask::finish() {
+  const Range left_over{whole().rows.end * indexes_per_row(), job_.size};
+  if (left_over.size() > 0) Tile(*this, left_over, 1).work(0, [] { return true; });
+  reductions_.store_results();
+}
+
+}  // namespace hetero::detail

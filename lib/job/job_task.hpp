@@ -1,0 +1,52 @@
+// A user's job, as a task for the engine. Its box has the job's rows, one column and one step of depth.
+#pragma once
+
+#include "engine/task.hpp"
+#include "job/reductions.hpp"
+
+namespace hetero::detail {
+
+class JobTask final : public Task {
+ public:
+  // Throws Error if the arguments do not fit the job.
+  JobTask(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function);
+
+  // Whole work-groups only, so it may be empty.
+  [[nodiscard]] Box whole() const { return {{0, job_.size / indexes_per_row()}, {0, 1}, {0, 1}}; }
+  [[nodiscard]] Index indexes_per_row() const { return std::max(1, job_.group_size); }
+
+  [[nodiscard]] ProgramNeed program() const override;
+  [[nodiscard]] const char* cpu_kernel() const override { return "function"; }
+  Shape begin(const Box& part, std::span<const Member> members, int threads) override;
+  std::unique_ptr<CpuTile> cpu_tile(const Box& tile, int threads) override;
+  RecipeMaker recipe(int worker) override;
+  void conclude() override {}
+
+  // Does the indexes past the last whole group on this thread, and stores the reductions.
+  void finish();
+
+ private:
+  class Tile;
+
+  // Bytes on a device: for the whole call, and for each row of a tile.
+  struct Footprint {
+    Index whole = 0;
+    Index largest_whole = 0;
+    Index row = 0;
+    Index row_uploaded = 0;
+    Index row_downloaded = 0;
+
+    [[nodiscard]] Index most_rows_on(const Device& device) const;
+  };
+
+  const Job& job_;
+  const JobFunction& function_;
+  const std::vector<Parameter> parameters_;
+  Reductions reductions_;
+  Footprint footprint_;
+  std::string key_;
+  std::span<const Member> members_;
+  Workload workload_;
+};
+
+}  // namespace hetero::detail

@@ -1,0 +1,245 @@
+// Users' own kernels.
+#include <gmock/gmock.h>
+
+#include <hetero/job.hpp>
+#include <numeric>
+
+#include "support/contexts.hpp"
+#include "support/matrix.hpp"
+
+namespace hetero::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+struct Record {
+  std::int32_t count;
+  float weight;
+  std::int64_t index;
+};
+
+// Uses every kind of array, and is wrong if any index is done twice, or not at all.
+constexpr const char* mixing_source = R"(
+typedef struct { int count; float weight; long index; } Record;
+kernel void mix_up(global const int* table, int factor, global const int2* pairs, global Record* records, global int* triples) {
+  const size_t i = get_global_id(0);
+  records[i].count += 1;
+  records[i].index = hetero_index();
+  for (int j = 0; j < 3; ++j) triples[3 * i + j] = table[(hetero_index() + j) % 7] * factor + pairs[i].x - pairs[i].y;
+})";
+
+void mix_up(Part part, const int* table, int factor, const int* pairs, Record* records, int* triples) {
+  for (Index i = 0; i < part.size; ++i) {
+    records[i].count += 1;
+    records[i].index = part.first + i;
+    for (int j = 0; j < 3; ++j)
+      triples[3 * i + j] = table[(part.first + i + j) % 7] * factor + pairs[2 * i] - pairs[2 * i + 1];
+  }
+}
+
+Report check_mixing(Context& context, Index size, const Split& split, Index misalignment = 0) {
+  const std::array table{2, 3, 5, 7, 11, 13, 17};
+  std::vector<int> storage(2 * size + 1);
+  const auto pairs = std::span(storage).subspan(misalignment);
+  for (Index i = 0; i < size; ++i) pairs[2 * i] = int(i);
+  std::vector<Record> records(size + 1, {5, 0.5F, -1});
+  std::vector<int> triples(3 * size + 1, -1);
+  Report report;
+  context.run({size, mixing_source, "mix_up", 0, {.report = &report, .split = split}}, mix_up, whole(table),
+              10, in(pairs, 2), in_out(records), out(triples, 3));
+  Index wrong = 0;
+  for (Index i = 0; i < size; ++i)
+    wrong += records[i].count != 6 || records[i].weight != 0.5F || records[i].index != i;
+  for (Index at = 0; at < 3 * size; ++at) wrong += triples[at] != 10 * table[(at / 3 + at % 3) % 7] + at / 3;
+  EXPECT_EQ(wrong, 0) << "of " << size;
+  EXPECT_EQ(records.back().count, 5);
+  EXPECT_EQ(triples.back(), -1);
+  return report;
+}
+
+TEST(Jobs, AnySizeAndSplitGiveEachIndexOnce) {
+  for (const Index size : {0, 1, 2, 127, 1000, 300'001}) {
+    for (const double share : {0.0, 0.5, 1.0}) {
+      const Report report = check_mixing(device_context(), size, Split::fixed(share), size % 2);
+      EXPECT_EQ(report.m, size);
+      if (share > 0 && size > 1) {
+        EXPECT_TRUE(device_did(report, share - 0.01));
+      }
+    }
+    check_mixing(device_context(), size, Split::automatic());
+  }
+  Context cpu = context_with("devices=none");
+  EXPECT_EQ(check_mixing(cpu, 1000, Split::automatic()).workers.at(0).share, 1);
+}
+
+TEST(Jobs, DataLargerThanTheDeviceStreamsThroughIt) {
+  Context context = context_with("devices=0 device_memory=1M cache=off");
+  const Report first = check_mixing(context, 1'000'000, Split::automatic());
+  EXPECT_TRUE(device_did(first, 0));
+  EXPECT_EQ(first.predicted_seconds, std::nullopt);
+  const Report second = check_mixing(context, 1'000'000, Split::fixed(1));
+  EXPECT_TRUE(device_did(second, 1));
+  EXPECT_GT(second.predicted_seconds.value_or(0), 0) << "the first call should have taught the model";
+}
+
+TEST(Jobs, AWholeArrayThatDoesNotFitLeavesTheDeviceOut) {
+  Context context = context_with("devices=0 device_memory=1M");
+  const std::vector<int> table(1 << 20, 4);
+  std::vector<int> result(100);
+  Report report;
+  context.run(
+      {100,
+       "kernel void first(global const int* t, global int* r) { r[get_global_id(0)] = t[0]; }",
+       "first",
+       0,
+       {.report = &report}},
+      [](Part part, const int* t, int* r) { std::fill_n(r, part.size, t[0]); }, whole(table), out(result));
+  EXPECT_THAT(result, testing::Each(4));
+  EXPECT_THAT(report.workers.at(1).idle_reason.value_or(""), HasSubstr("do not fit"));
+}
+
+// Joining stretches is associative but not commutative, so any gap, overlap or change of order shows.
+TEST(Jobs, ReductionsJoinInTheOrderOfTheRange) {
+  struct Stretch {
+    std::int64_t begin;
+    std::int64_t end;
+  };
+  constexpr const char* source = R"(
+    typedef struct { long begin, end; } Stretch;
+    kernel void span_of(global Stretch* stretches, global int* counts) {
+      local long indexes[32];
+      indexes[get_local_id(0)] = hetero_index();
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (get_local_id(0) != 5) return;
+      stretches[get_group_id(0)] = (Stretch){indexes[0], indexes[31] + 1};
+      counts[get_group_id(0)] = get_local_size(0);
+    })";
+  const auto join = [](Stretch left, Stretch right) {
+    if (left.begin < 0) return right;
+    return Stretch{left.begin, left.end == right.begin ? right.end : -7};
+  };
+  const auto function = [](Part part, Stretch& stretch, int& count) {
+    stretch = {part.first, part.first + part.size};
+    count += int(part.size);
+  };
+  for (const Index size : {0, 31, 64, 1'000'003}) {
+    for (const Split& split : {Split::fixed(0.4), Split::fixed(1), Split::automatic()}) {
+      Stretch stretch{9, 9};
+      int count = 9;
+      Report report;
+      device_context().run({size, source, "span_of", 32, {.report = &report, .split = split}}, function,
+                           hetero::reduce(stretch, {-1, 0}, join), hetero::reduce(count, 0, std::plus{}));
+      EXPECT_EQ(stretch.begin, size == 0 ? -1 : 0);
+      EXPECT_EQ(stretch.end, size);
+      EXPECT_EQ(count, size);
+      if (size >= 64 && !split.is_automatic()) {
+        EXPECT_TRUE(device_did(report, 0.39));
+        EXPECT_NEAR(report.workers[0].share + report.workers[1].share, 1, 1e-9);
+      }
+    }
+  }
+}
+
+TEST(Jobs, IndexesBeyond32BitsReachTheKernel) {
+  constexpr Index size = (Index{1} << 33) + 4096;
+  constexpr const char* source = R"(
+    kernel void last_of(global long* last) {
+      if (get_local_id(0) == 63) last[get_group_id(0)] = hetero_index();
+    })";
+  std::int64_t last = 0;
+  Report report;
+  // The smaller share is cut from the far end.
+  device_context().run(
+      {size, source, "last_of", 64, {.report = &report, .split = Split::fixed(1e-6)}},
+      [](Part part, std::int64_t& index) { index = part.first + part.size - 1; },
+      hetero::reduce(last, 0, [](auto, auto right) { return right; }));
+  EXPECT_EQ(last, size - 1);
+  EXPECT_TRUE(device_did(report, 0));
+}
+
+class JobErrors : public testing::Test {
+ protected:
+  template <class... Arguments>
+  std::string error_for(const std::string& parameters, int group_size, const Arguments&... arguments) {
+    const Job job{8, "typedef struct { float a; double b; } Padded;\nkernel void k(" + parameters + ") {}",
+                  "k", group_size};
+    return error_from([&] {
+      device_context().run(
+          job, [](Part, auto&&...) { ADD_FAILURE() << "it ran"; }, arguments...);
+    });
+  }
+
+  std::vector<float> x = std::vector<float>(8);
+  std::vector<float> y = std::vector<float>(8);
+};
+
+TEST_F(JobErrors, ABuildErrorHasTheUsersOwnLineNumbers) {
+  const auto run = [&](const char* source, const char* name) {
+    return error_from([&] {
+      device_context().run(
+          {8, source, name}, [](Part, float*) { ADD_FAILURE(); }, out(y));
+    });
+  };
+  EXPECT_THAT(run("kernel void k(global float* y) {\n\n  y[0] = misspelt;\n}", "k"),
+              AllOf(HasSubstr("build_failed"), HasSubstr(":3:"), HasSubstr("misspelt")));
+  EXPECT_THAT(run("kernel void k(global float* y) {}", "other"), HasSubstr("no kernel named other"));
+  EXPECT_TRUE(device_did(check_mixing(device_context(), 100, Split::fixed(1)), 1))
+      << "the device is not to blame";
+}
+
+TEST_F(JobErrors, WrongArgumentsAreRefusedBeforeAnythingRuns) {
+  const std::string two = "global const float* x, global float* y";
+  EXPECT_THAT(error_for(two, 0, out(y)), HasSubstr("takes 2 arguments, but is given 1"));
+  EXPECT_THAT(error_for(two, 0, 1.0F, out(y)), HasSubstr("(x) is a const pointer, but is given a scalar"));
+  EXPECT_THAT(error_for(two, 0, out(x), out(y)), HasSubstr("is given out(), which needs global T*"));
+  EXPECT_THAT(error_for(two, 0, in(std::vector<int>(8)), out(y)),
+              HasSubstr("has the type float, of 4 bytes, but is given integers"));
+  EXPECT_THAT(error_for("float a, global float* y", 0, 1.0, out(y)),
+              HasSubstr("floating-point numbers of 8 bytes"));
+  EXPECT_THAT(error_for("global Padded* p", 0, out(std::vector<std::array<float, 3>>(8))),
+              HasSubstr("of 16 bytes, but is given structs of 12"));
+  EXPECT_THAT(error_for("local float* p", 0, out(y)), HasSubstr("local memory"));
+  EXPECT_THAT(error_for(two, 1 << 20, in(x), out(y)), HasSubstr("allows at most"));
+
+  EXPECT_THAT(error_for(two, 0, in(x, 2), out(y)),
+              HasSubstr("argument 1 is too short: it has 8 elements, but the range needs 8 x 2"));
+  EXPECT_THAT(error_for(two, 0, in(x, 0), out(y)), HasSubstr("needs at least 1"));
+  EXPECT_THAT(error_for(two, 0, in(y), out(y)), HasSubstr("arguments 1 and 2 overlap"));
+  EXPECT_THAT(error_for(two, 0, in(x), in(y)), HasSubstr("has no result"));
+  EXPECT_THAT(error_for(two, 0, in(x), hetero::reduce(y[0], 0, std::plus{})), HasSubstr("set group_size"));
+}
+
+TEST_F(JobErrors, AnExceptionInTheFunctionReachesTheCaller) {
+  std::vector<float> result(100'000);
+  const Job job{100'000,
+                "kernel void one(global float* y) { y[get_global_id(0)] = 1; }",
+                "one",
+                0,
+                {.split = Split::fixed(0.5)}};
+  EXPECT_THROW(device_context().run(
+                   job, [](Part, float*) { throw std::domain_error("mine"); }, out(result)),
+               std::domain_error);
+  device_context().run(
+      job, [](Part part, float* ones) { std::fill_n(ones, part.size, 1); }, out(result));
+  EXPECT_THAT(result, testing::Each(1));
+}
+
+TEST(Jobs, TheFunctionMayCallTheSameContext) {
+  std::vector<int> right(4);
+  const Job job{4,
+                "kernel void one(global int* y) { y[get_global_id(0)] = 1; }",
+                "one",
+                0,
+                {.split = Split::fixed(0.5)}};
+  const auto function = [](Part part, int* ok) {
+    std::fill_n(ok, part.size,
+                bool(Product<float>(150, 150, 150).run(device_context(), {.split = Split::fixed(1)})));
+  };
+  device_context().prepare(Type::f32);
+  device_context().run(job, function, out(right));
+  EXPECT_THAT(right, testing::Each(1));
+}
+
+}  // namespace
+}  // namespace hetero::test
