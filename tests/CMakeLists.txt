@@ -21,7 +21,12 @@ endfunction()
 
 add_library_test(library_test
   library/arithmetic_test.cpp
+  library/device_test.cpp
+  library/interface_test.cpp
+  library/job_test.cpp
   library/property_test.cpp)
+find_package(Eigen3 REQUIRED NO_MODULE)
+target_link_libraries(library_test PRIVATE Eigen3::Eigen)
 if(HETERO_BUILD_BLAS)
   add_subdirectory(blas)
 endif()
