@@ -10,6 +10,12 @@ target_link_libraries(hetero_bench_core PUBLIC hetero::hetero fmt::fmt OpenCL::O
 add_executable(hetero_bench hetero_contenders.cpp kernel_contenders.cpp main.cpp tournament.cpp)
 target_link_libraries(hetero_bench PRIVATE hetero_bench_core benchmark::benchmark CLI11::CLI11)
 
+add_executable(hetero_bench_jobs jobs.cpp)
+target_link_libraries(hetero_bench_jobs PRIVATE hetero_bench_core benchmark::benchmark)
+
+add_executable(hetero_bench_overhead overhead.cpp)
+target_link_libraries(hetero_bench_overhead PRIVATE hetero_objects benchmark::benchmark)
+
 function(hetero_add_peer name)
   string(TOUPPER ${name} macro)
   message(STATUS "Benchmark peer: ${name}")
