@@ -19,9 +19,16 @@ struct Outlook {
   double link_slack = 1e30;  // how long the waiting tiles' uploads can be put off before computing stalls
   double host_load = 0;      // the part of the CPU pool's time that it takes
 
+  // When one more tile would be done: if it came last, or if it came next.
   [[nodiscard]] double finish_with(const Box& tile, double now) const {
-    Clocks clocks = planned;
-    clocks.add(holdings.load_of(tile), rates, now);
+    return finish_after(planned, holdings.load_of(tile), now);
+  }
+  [[nodiscard]] double finish_ahead_of_waiting(const Load& load, double now) const {
+    return finish_after(committed, load, now);
+  }
+
+  [[nodiscard]] double finish_after(Clocks clocks, const Load& load, double now) const {
+    clocks.add(load, rates, now);
     return clocks.finish(rates);
   }
 };

@@ -69,7 +69,12 @@ std::optional<Box> Partitioner::next(int worker, double now) {
     const double wait = std::max({busy.upload - now, outlook.link_slack, busy.download - busy.compute});
     if (wait > safe_seconds(worker, seen) / 3) return std::nullopt;
   }
-  if (!lane.unmeasured() && another_is_sooner(worker, part, seen)) return std::nullopt;
+  if (lane.unmeasured()) return start(worker, part, now);
+  if (not_worth_the_risk(worker, part, seen)) {
+    withdraw(worker, seen);
+    return std::nullopt;
+  }
+  if (another_is_sooner(worker, part, seen)) return std::nullopt;
   return start(worker, part, now);
 }
 
@@ -165,19 +170,37 @@ double Partitioner::fraction_to_take(int worker, const Box& tile, const Survey& 
   if (!lane.profile().known) fraction = std::min(fraction, trust_growth * lane.finished_work() / load.work);
   fraction = std::max(fraction, least);
 
-  Clocks after = outlook.committed;
-  after.add(load, outlook.rates, survey.now);
+  const double finish = outlook.finish_ahead_of_waiting(load, survey.now);
   const double free_at = std::max(survey.now, lane.running() ? outlook.committed.finish(outlook.rates) : 0);
   const double room = survey.end * (1 + shortest_tile / 2) - free_at;
   return std::min(fraction,
-                  std::max(room, shortest_tile * survey.end / 2) / (after.finish(outlook.rates) - free_at));
+                  std::max(room, shortest_tile * survey.end / 2) / std::max(finish - free_at, 1e-12));
+}
+
+// Even the smallest tile is long for a very slow worker. Near the end it could gain little, and lose much.
+bool Partitioner::not_worth_the_risk(int worker, const Box& tile, const Survey& survey) const {
+  const Outlook& own = survey.of[worker];
+  const double seconds =
+      own.finish_ahead_of_waiting(lanes_[worker].holdings().load_of(tile), survey.now) - survey.now;
+  return own.speed < 0.01 * survey.speed && survey.now + 4 * seconds > 1.05 * survey.end;
+}
+
+// The worker takes no more tiles in this call, and leaves those that wait to the fastest.
+void Partitioner::withdraw(int worker, const Survey& survey) {
+  int heir = worker;
+  for (int other = 0; other < std::ssize(lanes_); ++other) {
+    if (lanes_[other].active && survey.of[other].speed > survey.of[heir].speed) heir = other;
+  }
+  if (heir == worker) return;
+  for (auto& tiles = lanes_[worker].waiting; !tiles.empty();) {
+    move_tile(worker, 0, last_cell_of(workload_, tiles.front()), heir);
+  }
+  lanes_[worker].active = false;
 }
 
 bool Partitioner::another_is_sooner(int worker, const Box& tile, const Survey& survey) const {
   const Outlook& own = survey.of[worker];
-  Clocks after = own.committed;
-  after.add(lanes_[worker].holdings().load_of(tile), own.rates, survey.now);
-  const double finish = after.finish(own.rates);
+  const double finish = own.finish_ahead_of_waiting(lanes_[worker].holdings().load_of(tile), survey.now);
   if (finish <= survey.end) return false;
   for (int other = 0; other < std::ssize(lanes_); ++other) {
     const Lane& lane = lanes_[other];

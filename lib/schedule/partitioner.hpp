@@ -39,6 +39,8 @@ class Partitioner {
   [[nodiscard]] double safe_seconds(int worker, const Survey& survey) const;
   [[nodiscard]] double fraction_to_take(int worker, const Box& tile, const Survey& survey) const;
   [[nodiscard]] bool another_is_sooner(int worker, const Box& tile, const Survey& survey) const;
+  [[nodiscard]] bool not_worth_the_risk(int worker, const Box& tile, const Survey& survey) const;
+  void withdraw(int worker, const Survey& survey);
   void plan_again();
   bool steal(int thief, const Survey& survey);
   void move_tile(int from, std::size_t index, const Box& part, int to);
