@@ -2,6 +2,7 @@
 
 #include "api/options.hpp"
 #include "core/merge.hpp"
+#include "core/stop.hpp"
 #include "cpu/instruction_set.hpp"
 #include "gemm/gemm_task.hpp"
 #include "job/job_task.hpp"
@@ -17,7 +18,7 @@ constexpr double flops_worth_a_driver = 2e9;
 
 void check_before_starting(const CallOptions& call) {
   if (call.split) validate(*call.split);
-  if (call.stop.stop_requested()) throw Error(ErrorCode::stopped, "the call was stopped");
+  throw_if_stopped(call.stop);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/stop.hpp"
 #include "cpu/teams.hpp"
 #include "runtime/run.hpp"
 #include "schedule/cuts.hpp"
@@ -17,10 +18,7 @@ constexpr double slice_seconds = 0.1;
 constexpr double shortest_timeout = 30;
 // A first guess: a GPU's compute unit is worth this many cores.
 constexpr double cores_per_gpu_unit = 5;
-
-void throw_if_stopped(const std::stop_token& stop) {
-  if (stop.stop_requested()) throw Error(ErrorCode::stopped, "the call was stopped");
-}
+constexpr const char* nothing_in_fixed_split = "the fixed split gives it nothing";
 
 // Assigns field by field, so that a report which is used again allocates nothing.
 void reset(WorkerReport& worker, std::string_view name, WorkerKind kind, int units) {
@@ -61,7 +59,7 @@ std::vector<Candidate> candidates_for(const Task& task, const Shape& shape, std:
 }
 
 const char* why_idle(const Decision& decision, int worker) {
-  if (!decision.adaptive) return "the fixed split gives it nothing";
+  if (!decision.adaptive) return nothing_in_fixed_split;
   if (!decision.plan.tiles[worker].empty()) return "the others finished its tiles before it could";
   return worker == cpu_worker ? "its threads are worth more staging and merging for the devices"
                               : "the call is faster without it";
@@ -76,12 +74,22 @@ struct Engine::Roster {
   bool starting = false;                // some may yet join
 };
 
+// How one call may get at the devices.
+struct Engine::Access {
+  ProgramNeed program;
+  Start start;
+  std::stop_token stop;
+  const char* barred = nullptr;  // why it may not
+  std::unique_lock<std::mutex> turn{};
+};
+
 struct Engine::Call {
   Task& task;
   const CallOptions& options;
   const Split& split;
   Report& report;
   const Box whole;
+  Access access;
   const double start = now();
   Box rest = whole;
   double progress = 0;
@@ -96,33 +104,21 @@ Engine::Engine(const Settings& settings)
       model_(settings.cache) {}
 
 void Engine::run(Task& task, const Box& whole, Start start, const CallOptions& options, Report& report) {
-  Call call{task, options, split_of(options), report, whole};
-  const bool nested = InsideCall::active();
+  Call call{task, options, split_of(options), report, whole, {task.program(), start, options.stop}};
+  if (!call.split.is_automatic()) call.access.start = Start::and_wait;
+  if (InsideCall::active()) call.access.barred = "another call was using it";
+  if (call.split.device_share() == 0.0) {
+    call.access.barred = nothing_in_fixed_split;
+    // The bits depend on the number of threads, so that must be settled.
+    if (fleet_.may_give_cores_away()) fleet_.await_search(options.stop);
+  }
   const InsideCall inside;
   note_threads_started();
-  if (!call.split.is_automatic()) start = call.split.device_share() == 0.0 ? Start::no : Start::and_wait;
-  if (start != Start::no) devices_wanted_ = true;
   if (options.trace != nullptr) options.trace->clear();
   report.predicted_seconds.reset();
 
-  const ProgramNeed program = task.program();
-  const auto wait = start == Start::and_wait && !nested ? std::optional(options.stop) : std::nullopt;
-  Roster roster = muster(program, wait, report);
-  if (call.split.is_automatic()) work_while_devices_start(call, program, roster);
-
-  std::unique_lock turn(device_turn_, std::defer_lock);
-  if (!roster.members.empty() && !turn.try_lock()) {
-    // A short call is done on the CPU before its turn would come.
-    if (nested || start == Start::no) {
-      for (const int place : std::span(roster.places).subspan(1))
-        report.workers[place].idle_reason = "another call was using it";
-      roster = {.members = {}, .devices = roster.devices};
-    } else {
-      for (; !turn.try_lock(); std::this_thread::sleep_for(as_duration(200e-6)))
-        throw_if_stopped(options.stop);
-      roster = muster(program, wait, report);
-    }
-  }
+  Roster roster = muster(call.access, report);
+  if (call.split.is_automatic()) work_while_devices_start(call, roster);
   throw_if_stopped(options.stop);
   if (!call.rest.empty()) run_part(call, call.rest, roster);
   for (const int place : std::span(roster.places).subspan(1)) {
@@ -151,9 +147,9 @@ void Engine::report_solo(const char* kernel, double seconds, Report& report) con
 }
 
 void Engine::prepare(const ProgramNeed& program) {
-  devices_wanted_ = true;
+  Access access{program, Start::and_wait, {}};
   Report unused;
-  muster(program, std::stop_token{}, unused);
+  if (!InsideCall::active()) muster(access, unused);
 }
 
 Device* Engine::first_gpu() {
@@ -165,27 +161,45 @@ Device* Engine::first_gpu() {
   return nullptr;
 }
 
-Engine::Roster Engine::muster(const ProgramNeed& program, const std::optional<std::stop_token>& wait,
-                              Report& report) {
+// Builds count as using a device too: one that queued behind another's call would seem to hang.
+void Engine::take_turn(Access& access) {
+  if (access.turn) return;
+  access.turn = std::unique_lock(device_turn_, std::try_to_lock);
+  // A short call is done on the CPU before its turn would come.
+  while (!access.turn && access.start != Start::no && !access.turn.try_lock()) {
+    throw_if_stopped(access.stop);
+    std::this_thread::sleep_for(as_duration(200e-6));
+  }
+  if (!access.turn) access.barred = "another call was using it";
+}
+
+Engine::Roster Engine::muster(Access& access, Report& report) {
+  if (is_exiting()) access.barred = "the process is exiting";
+  if (access.barred == nullptr && access.start != Start::no) devices_wanted_ = true;
+  if (access.barred == nullptr && !devices_wanted_)
+    access.barred = "no call has been large enough to start it";
+  const auto wait = access.start == Start::and_wait ? std::optional(access.stop) : std::nullopt;
+  if (access.barred == nullptr) wait ? fleet_.await_search(*wait) : fleet_.search();
+
   Roster roster;
-  const bool wanted = devices_wanted_ && !is_exiting();
-  if (wanted) wait ? fleet_.await_search(*wait) : fleet_.search();
-  roster.starting = wanted && !fleet_.search_has_ended();
+  roster.starting = !fleet_.search_has_ended() && access.barred == nullptr;
   const auto devices = fleet_.known_devices();
   roster.devices = devices.size();
   list_workers(fleet_, devices, report);
+  if (access.barred == nullptr && !devices.empty()) take_turn(access);
 
-  const auto can_run = [&](const auto& device) { return program.obstacle(*device) == nullptr; };
+  const ProgramNeed& program = access.program;
+  const auto obstacle = [&](const auto& device) {
+    return access.barred != nullptr ? access.barred : program.obstacle(*device);
+  };
   for (const auto& device : devices) {
     // All build at once, before any is waited for.
-    if (wanted && wait && can_run(device)) device->prepare(program.key, program.builder, std::nullopt);
+    if (wait && obstacle(device) == nullptr) device->prepare(program.key, program.builder, std::nullopt);
   }
   for (int index = 0; index < std::ssize(devices); ++index) {
     WorkerReport& entry = report.workers[1 + index];
-    if (!wanted || !can_run(devices[index])) {
-      entry.idle_reason = is_exiting() ? "the process is exiting"
-                          : wanted     ? program.obstacle(*devices[index])
-                                       : "no call has been large enough to start it";
+    if (const char* reason = obstacle(devices[index])) {
+      entry.idle_reason = reason;
       continue;
     }
     const Readiness readiness = devices[index]->prepare(program.key, program.builder, wait);
@@ -226,7 +240,7 @@ std::vector<double> Engine::fixed_shares(const Split& split, const Roster& roste
   return shares;
 }
 
-void Engine::work_while_devices_start(Call& call, const ProgramNeed& program, Roster& roster) {
+void Engine::work_while_devices_start(Call& call, Roster& roster) {
   std::optional<double> seconds_per_point;
   while (roster.starting && roster.members.empty() && !call.rest.empty()) {
     const Shape shape = call.task.begin(call.rest, {}, fleet_.pool_threads());
@@ -239,7 +253,7 @@ void Engine::work_while_devices_start(Call& call, const ProgramNeed& program, Ro
     seconds_per_point = (now() - began) / slice.volume();
     call.earlier.push_back(call.report.workers[cpu_worker]);
     call.rest = slice == call.rest ? Box{} : call.rest.without(slice).front();
-    roster = muster(program, std::nullopt, call.report);
+    roster = muster(call.access, call.report);
   }
 }
 
@@ -254,7 +268,7 @@ void Engine::run_part(Call& call, const Box& part, const Roster& roster) {
     return decide_fixed(model, shape_class, workload, candidates, fixed_shares(call.split, roster));
   });
 
-  const std::string program = call.task.program().key;
+  const std::string& program = call.access.program.key;
   const Workers workers{
       *team_, threads, [&](const Box& tile, int count) { return call.task.cpu_tile(tile, count); },
       [&](int worker, std::shared_ptr<Dispatcher> dispatcher) {

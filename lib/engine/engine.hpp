@@ -38,11 +38,13 @@ class Engine {
 
  private:
   struct Roster;
+  struct Access;
   struct Call;
 
-  Roster muster(const ProgramNeed& program, const std::optional<std::stop_token>& wait, Report& report);
+  void take_turn(Access& access);
+  Roster muster(Access& access, Report& report);
   std::vector<double> fixed_shares(const Split& split, const Roster& roster) const;
-  void work_while_devices_start(Call& call, const ProgramNeed& program, Roster& roster);
+  void work_while_devices_start(Call& call, Roster& roster);
   void run_part(Call& call, const Box& part, const Roster& roster);
 
   const Settings settings_;

@@ -35,6 +35,9 @@ class Fleet {
   }
 
   [[nodiscard]] bool switched_off() const { return choice_.rule == DeviceChoice::Rule::none; }
+  [[nodiscard]] bool may_give_cores_away() const {
+    return choice_.rule == DeviceChoice::Rule::all && !threads_;
+  }
   [[nodiscard]] int pool_threads() const { return pool_threads_; }
 
  private:
