@@ -58,8 +58,10 @@ struct Operand {
   [[nodiscard]] Lines lines(Range outer, Range depth, Type type) const {
     const Index size = element_bytes(type);
     const std::byte* first = from(outer.begin, depth.begin, type).data;
-    if (lines_follow_outer()) return {first, outer.size() * size, depth.size(), depth_stride * size};
-    return {first, depth.size() * size, outer.size(), outer_stride * size};
+    const Index length = lines_follow_outer() ? outer.size() : depth.size();
+    const Index count = lines_follow_outer() ? depth.size() : outer.size();
+    // A lone line's stride means nothing, and may be shorter than the line.
+    return {first, length * size, count, (count == 1 ? length : std::max(outer_stride, depth_stride)) * size};
   }
 };
 

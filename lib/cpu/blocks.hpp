@@ -16,7 +16,7 @@ class Blocks {
         kernel_(kernel),
         reals_(reals_per_element(problem.type)),
         depth_blocks_(ceil_div(problem.k * reals_, kernel.block_depth)),
-        col_blocks_(ceil_div(problem.n, widest_block)) {}
+        col_blocks_(ceil_div(problem.n, most_cols_in_round)) {}
 
   [[nodiscard]] const RealKernel<Real>& kernel() const { return kernel_; }
   [[nodiscard]] Index rows() const { return problem_.m * reals_; }
@@ -82,9 +82,9 @@ class Blocks {
   }
 
  private:
-  static constexpr Index widest_block = 2112;       // a packed block of B of a few MiB, for the L3 cache
-  static constexpr Index cols_between_pauses = 96;  // a multiple of every kernel's sliver
-  static constexpr Index depth_grain = 4;           // the kernels' unrolling; keeps complex pairs whole
+  static constexpr Index most_cols_in_round = 2112;  // a packed block of B of a few MiB, for the L3 cache
+  static constexpr Index cols_between_pauses = 96;   // a multiple of every kernel's sliver
+  static constexpr Index depth_grain = 4;            // the kernels' unrolling; keeps complex pairs whole
 
   static Index padded(Index size) { return round_up(size, 64 / sizeof(Real)); }
   [[nodiscard]] Index deepest_round() const {

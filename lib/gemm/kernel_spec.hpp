@@ -13,7 +13,7 @@ inline constexpr std::string_view portable_kernel = "portable";
 inline constexpr std::string_view vector_kernel = "vector";
 
 // No kernel's block is wider or deeper, and all are powers of two.
-inline constexpr Index widest_block = 256;
+inline constexpr Index widest_block = 128;
 inline constexpr Index deepest_stage = 32;
 
 // The arithmetic that a kernel is built for.

@@ -108,6 +108,29 @@ TEST(Device, PinnedOperandsAreNotStaged) {
   EXPECT_EQ(std::ranges::count(trace, Activity::stage, &Span::activity), 0);
 }
 
+TEST(Device, PinnedOperandsOfAnyShapeAndLayout) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    const Index k = seed % 2 == 0 ? 1 : 50;
+    const Layout layout = seed / 2 % 2 == 0 ? Layout::col_major : Layout::row_major;
+    Matrix<float> a(seed % 3 == 0 ? 1 : 140, k, seed, layout, seed / 12);
+    Matrix<float> b(k, seed % 3 == 1 ? 1 : 150, seed + 1, layout, seed / 12);
+    Matrix<float> c(a.view().rows(), b.view().cols(), 0);
+    Matrix<float> expected = c;
+    reference_gemm(1.0F, a.view(), b.view(), 0.0F, expected.view());
+    std::vector<float, PinnedAllocator<float>> both(a.storage().begin(), a.storage().end(), device_context());
+    both.insert(both.end(), b.storage().begin(), b.storage().end());
+    const auto moved = [](MatrixView<float> view, float* to) {
+      return MatrixView(to, view.rows(), view.cols(), view.ld(), view.layout());
+    };
+    Report report;
+    device_context().gemm(1.0F, moved(a.view(), both.data()),
+                          moved(b.view(), both.data() + a.storage().size()), 0.0F, c.view(),
+                          {.report = &report, .split = Split::fixed(1)});
+    EXPECT_TRUE(same(c, expected)) << seed;
+    EXPECT_TRUE(device_did(report, 1)) << seed;
+  }
+}
+
 // Each input is rounded to 11 bits, so a product is off by up to 2^-10 of its size.
 TEST(Device, Tf32StaysWithinItsStatedError) {
   constexpr Index depth = 300;
