@@ -100,6 +100,8 @@ std::vector<Traits> find_devices() {
   std::vector<Traits> found;
   std::set<std::string> seen;
   for (const cl::Platform& platform : platforms) {
+    // Within one platform, devices that share an address are partitions of a card, and all count.
+    const std::set<std::string> elsewhere = seen;
     std::vector<cl::Device> devices;
     unless_it_fails([&] { platform.getDevices(CL_DEVICE_TYPE_ALL, &devices); });
     for (const cl::Device& device : devices) {
@@ -108,8 +110,8 @@ std::vector<Traits> find_devices() {
         const Traits traits = traits_of(platform, device);
         const auto identities =
             traits.info.kind == DeviceKind::cpu ? std::vector<std::string>{} : identities_of(device);
-        // Partitions of one card share its address, so the UUID decides where there is one.
-        if (!identities.empty() && seen.contains(identities.front())) return;
+        if (std::ranges::any_of(identities, [&](const auto& each) { return elsewhere.contains(each); }))
+          return;
         seen.insert(identities.begin(), identities.end());
         found.push_back(traits);
       });
