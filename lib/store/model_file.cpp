@@ -74,6 +74,7 @@ void put(nlohmann::json& section, const Table& table) {
 }  // namespace
 
 void load_model(const std::filesystem::path& cache, Model& model) {
+  if (cache.empty()) return;
   auto file = throughput_file(cache).read();
   constexpr double fastest = 1e-20;  // seconds per unit of work; 0 would mean infinitely fast
   for_each_entry(file, "rates", [&](const std::string& worker, const ShapeClass& shape, const Rows& rows) {

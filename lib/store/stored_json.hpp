@@ -40,7 +40,10 @@ class StoredJson {
  private:
   [[nodiscard]] nlohmann::json parse() const {
     const auto text = path_.empty() ? std::nullopt : read_private_file(path_);
-    return nlohmann::json::parse(text.value_or(""), nullptr, false);
+    // Copying and writing a value recurse, so one nested without end would overflow the stack.
+    constexpr int deepest = 16;
+    return nlohmann::json::parse(
+        text.value_or(""), [](int depth, auto, auto&) { return depth <= deepest; }, false);
   }
 
   static long long version_of(const nlohmann::json& json) {
