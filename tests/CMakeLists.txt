@@ -32,3 +32,4 @@ if(HETERO_BUILD_BLAS)
 endif()
 
 add_library_test(schedule_test schedule/partitioner_test.cpp schedule/simulation.cpp)
+add_subdirectory(faults)

@@ -1,0 +1,136 @@
+// check=on: it catches wrong numbers, and blames no device for difficult input.
+#include "faults/rig.hpp"
+
+namespace hetero::test {
+namespace {
+
+template <class T>
+std::string bytes_of(T value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+class Check : public OnEachRoute {
+ protected:
+  template <class T>
+  static void expect_caught(Product<T>& product, const mock::Fault& fault, const std::string& options = "") {
+    Context context = context_with("devices=0 check=on " + options);
+    context.prepare(type_of<T>);
+    mock::inject(fault);
+    EXPECT_TRUE(product.run(context, all_on_device));
+    EXPECT_EQ(product.report.workers.at(1).failure, "check=on found a wrong result");
+    mock::heal();
+  }
+
+  template <class T>
+  static void expect_wrong_elements_caught() {
+    using Real = RealOf<T>;
+    for (const auto& [m, n, k] : {std::array<Index, 3>{150, 170, 40}, {20, 30, 1500}}) {
+      Product<T> product(m, n, k, T(-1), T(2));
+      // The right value is a whole number.
+      for (const Real wrong : {Real(10000.5), std::numeric_limits<Real>::quiet_NaN(),
+                               std::numeric_limits<Real>::infinity(), std::numeric_limits<Real>::max()}) {
+        SCOPED_TRACE(wrong);
+        expect_caught(product, {.effect = Effect::wrong_number, .text = bytes_of(wrong)});
+      }
+    }
+  }
+
+  template <class T>
+  static void expect_no_false_alarm() {
+    using Limits = std::numeric_limits<RealOf<T>>;
+    using Change = std::function<void(Matrix<T>&, Matrix<T>&)>;
+    constexpr Index m = 140;
+    constexpr Index n = 70;
+    constexpr Index k = 200;
+    // Multiplies A(i, p) by 2^of_a(i, p), and B(p, j) by 2^of_b(j, p).
+    const auto scaled = [](auto of_a, auto of_b) -> Change {
+      return [=](Matrix<T>& a, Matrix<T>& b) {
+        for (Index p = 0; p < k; ++p) {
+          for (Index i = 0; i < m; ++i) a(i, p) *= std::ldexp(RealOf<T>(1), int(of_a(i, p)));
+          for (Index j = 0; j < n; ++j) b(p, j) *= std::ldexp(RealOf<T>(1), int(of_b(j, p)));
+        }
+      };
+    };
+    const auto all = [](int exponent) { return [=](Index, Index) { return exponent; }; };
+    const auto by_line = [](Index line, Index) { return line % 80 - 40; };
+    const std::map<std::string, Change> inputs{
+        {"fractions", [](auto&, auto&) {}},
+        {"NaN", [](auto& a, auto& b) { a(3, 5) = b(7, 60) = not_a_number<T>; }},
+        {"infinity", [](auto& a, auto& b) { a(3, 5) = b(7, 60) = Limits::infinity(); }},
+        {"zeros", [](auto& a, auto&) { a.fill([] { return T(0); }); }},
+        {"graded lines", scaled(by_line, by_line)},
+        {"graded depth",
+         scaled([](Index, Index p) { return p % 80; }, [](Index, Index p) { return -p % 80; })},
+        {"overflow", scaled(all(Limits::max_exponent / 2), all(Limits::max_exponent / 2 - 2))},
+        {"underflow", scaled(all(Limits::min_exponent / 2), all(Limits::min_exponent / 2 - 8))},
+        {"huge times tiny", scaled(all(Limits::max_exponent - 2), all(Limits::min_exponent))},
+        {"cancellation", [](auto& a, auto& b) {
+           for (Index p = 0; p < k / 2; ++p) {
+             for (Index i = 0; i < m; ++i) a(i, p + k / 2) = -a(i, p);
+             for (Index j = 0; j < n; ++j) b(p + k / 2, j) = b(p, j);
+           }
+         }}};
+    Context context = context_with("devices=0 check=on");
+    for (const auto& [name, change] : inputs) {
+      Matrix<T> a(m, k, 0);
+      Matrix<T> b(k, n, 0);
+      Matrix<T> c(m, n, 0);
+      a.fill_with_fractions(1);
+      b.fill_with_fractions(2);
+      change(a, b);
+      Report report;
+      context.gemm(T(1), a.view(), b.view(), T(0), c.view(), {.report = &report, .split = Split::fixed(1)});
+      ASSERT_TRUE(device_did(report, 0.999)) << name;
+      if (name != "NaN") continue;
+      Matrix<T> expected(m, n, 0);
+      reference_gemm(T(1), a.view(), b.view(), T(0), expected.view());
+      EXPECT_TRUE(same(c, expected, 1e-3));
+    }
+  }
+};
+
+TEST_ON_EACH_ROUTE(Check);
+
+TEST_P(Check, WithoutItAWrongNumberReachesC) {
+  Context context = working_context();
+  mock::inject({.effect = Effect::wrong_number, .text = bytes_of(0.5)});
+  EXPECT_FALSE(Product<double>(150, 170, 40).run(context, all_on_device));
+}
+
+TEST_P(Check, CatchesOneWrongElement) {
+  expect_wrong_elements_caught<double>();
+  expect_wrong_elements_caught<std::complex<float>>();
+}
+
+TEST_P(Check, CatchesASmallErrorInAnyTile) {
+  Product<double> product(300, 520, 70, -1, 2);
+  for (const long after : {0, 1, 2}) {
+    expect_caught(product, {.effect = Effect::wrong_number, .after = after, .text = bytes_of(1e-3)},
+                  "device_memory=1M");
+  }
+}
+
+TEST_P(Check, CatchesAKernelThatDidNotRun) {
+  Product<double> product(300, 520, 70, -1, 2);
+  Product<double> other(300, 520, 70);
+  other.a.fill([] { return 1.0; });
+  other.b.fill([] { return 1.0; });
+  for (const long after : {0, 1, 2}) {
+    Context context = context_with("devices=0 check=on");
+    // Leaves known wrong values in the buffers.
+    context.gemm(1.0, other.a.view(), other.b.view(), 0.0, other.before.view(), all_on_device);
+    mock::inject({.effect = Effect::lost_command, .function = "clEnqueueNDRangeKernel", .after = after});
+    EXPECT_TRUE(product.run(context, all_on_device));
+    EXPECT_EQ(product.report.workers.at(1).failure, "check=on found a wrong result");
+  }
+}
+
+TEST_P(Check, RaisesNoFalseAlarm) {
+  expect_no_false_alarm<float>();
+  expect_no_false_alarm<double>();
+  expect_no_false_alarm<std::complex<float>>();
+  expect_no_false_alarm<std::complex<double>>();
+}
+
+}  // namespace
+}  // namespace hetero::test

@@ -1,0 +1,138 @@
+// Calls that end early: by a stop, by an exception from the progress callback, or for want of host memory.
+#include "faults/probes.hpp"
+#include "faults/rig.hpp"
+
+namespace hetero::test {
+namespace {
+
+class Interruption : public OnEachRoute {
+ protected:
+  // Runs a call whose progress callback does `interrupt` while a kernel is in flight.
+  void run_interrupted(Context& context, const std::function<void()>& interrupt, std::stop_token stop = {}) {
+    mock::take_tally();
+    mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel", .after = 4});
+    std::jthread driver_comes_back;
+    CallOptions call{.split = Split::fixed(0.5), .stop = std::move(stop)};
+    call.progress = [&](double) {
+      if (mock::tally().strikes.empty() || driver_comes_back.joinable()) return;
+      driver_comes_back = std::jthread([] {
+        // Long enough that a call which did not wait would be seen to return first.
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        mock::heal();
+      });
+      interrupt();
+    };
+    try {
+      sealed_.run(context, call);
+    } catch (...) {
+      EXPECT_EQ(mock::commands_in_flight(), 0);
+      throw;
+    }
+  }
+
+  // Fails each allocation of a call in turn. It must give the exact result, or say that memory ran out.
+  static void sweep_allocations(Product<double>& product, const std::string& options, bool prepared,
+                                long times) {
+    long thrown = 0;
+    for (long after = 0; !HasFailure(); ++after) {
+      SCOPED_TRACE("after " + std::to_string(after) + " allocations");
+      SealedRun sealed(product);
+      {
+        Context context = context_with("devices=0 cache=off " + options);
+        if (prepared) context.prepare(Type::f64);
+        std::optional<MemoryShortage> shortage(std::in_place, after, times);
+        try {
+          const auto exact = sealed.run(context, {.split = Split::fixed(0.5)});
+          shortage.reset();
+          EXPECT_TRUE(exact);
+        } catch (const Error& error) {
+          shortage.reset();
+          EXPECT_EQ(error.code(), ErrorCode::out_of_memory) << error.what();
+          ++thrown;
+        }
+        EXPECT_TRUE(product.run(context, half_each));
+      }
+      EXPECT_TRUE(settles());
+      if (!MemoryShortage::struck()) break;
+    }
+    EXPECT_GT(thrown, 0);
+  }
+
+  Product<double> product_{300, 520, 70, -1, 2};
+  SealedRun sealed_{product_};
+};
+
+TEST_ON_EACH_ROUTE(Interruption);
+
+TEST_P(Interruption, AStopEndsTheCallWithNothingInFlight) {
+  Context context = working_context("device_memory=1M");
+  std::stop_source stop;
+  EXPECT_THAT(error_from([&] {
+                run_interrupted(
+                    context, [&] { stop.request_stop(); }, stop.get_token());
+              }),
+              StartsWith("stopped"));
+  const long launches = mock::take_tally().calls["clEnqueueNDRangeKernel"];
+  EXPECT_TRUE(product_.run(context, half_each));
+  EXPECT_TRUE(device_did(product_.report, 0.4));
+  EXPECT_LT(launches, mock::tally().calls["clEnqueueNDRangeKernel"]);
+}
+
+TEST_P(Interruption, AnExceptionFromProgressReachesTheCaller) {
+  struct Own {};
+  Context context = working_context("device_memory=1M");
+  EXPECT_THROW(run_interrupted(context, [] { throw Own{}; }), Own);
+  EXPECT_TRUE(product_.run(context, half_each));
+  EXPECT_TRUE(device_did(product_.report, 0.4));
+}
+
+TEST_P(Interruption, AStopBeforeTheCallLeavesCUntouched) {
+  Context context = working_context();
+  std::stop_source stop;
+  stop.request_stop();
+  Matrix<double> c = product_.before;
+  const CallOptions call{.split = Split::fixed(0.5), .stop = stop.get_token()};
+  EXPECT_THAT(
+      error_from([&] { context.gemm(1.0, product_.a.view(), product_.b.view(), 2.0, c.view(), call); }),
+      StartsWith("stopped"));
+  EXPECT_TRUE(same(c, product_.before));
+}
+
+TEST_P(Interruption, AStopEndsTheWaitForABuild) {
+  Context context = context_with("devices=0 timeout=100000");
+  mock::inject({.effect = Effect::hang, .function = "clBuildProgram"});
+  std::stop_source stop;
+  const std::jthread stopper([&] {
+    eventually([] { return !mock::tally().strikes.empty(); });
+    stop.request_stop();
+  });
+  EXPECT_THAT(error_from([&] { sealed_.run(context, {.split = Split::fixed(1), .stop = stop.get_token()}); }),
+              StartsWith("stopped"));
+  mock::heal();
+}
+
+TEST_P(Interruption, AStoppedCallGivesUpASilentDevice) {
+  Context context = working_context("timeout=0.5");
+  if (in_place()) sealed_.allow_late_reads();
+  mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel"});
+  std::stop_source stop;
+  CallOptions call{.split = Split::fixed(0.5), .stop = stop.get_token()};
+  call.progress = [&](double) { stop.request_stop(); };
+  EXPECT_THAT(error_from([&] { sealed_.run(context, call); }), StartsWith("stopped"));
+  EXPECT_TRUE(product_.run(context, half_each));
+  mock::heal();
+  EXPECT_TRUE(device_comes_to_work(context));
+}
+
+TEST_P(Interruption, EachAllocationFails) {
+  Product<double> product(140, 150, 30, -1, 2);
+  sweep_allocations(product, "check=on", true, 1);
+}
+
+TEST_P(Interruption, MemoryRunsOutAtEachAllocation) {
+  Product<double> deep(20, 30, 1500, -1, 2);
+  sweep_allocations(deep, "", !in_place(), mock::always);
+}
+
+}  // namespace
+}  // namespace hetero::test

@@ -1,0 +1,239 @@
+// The mock's queues, buffers, commands and events.
+#include <algorithm>
+
+#include "faults/mock/objects.hpp"
+
+namespace hetero::mock {
+namespace {
+
+cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                              cl_int* status) {
+  if (enter("clCreateCommandQueue", device)) return fail_with(injected_error, status);
+  cl_command_queue real =
+      real_api().clCreateCommandQueue(context->real, real_driver().device, properties, status);
+  return real != nullptr ? create(device, real, status) : nullptr;
+}
+
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* status) {
+  cl_device_id device = context->device;
+  if (enter("clCreateBuffer", device)) return fail_with(injected_error, status);
+  const DeviceSpec& spec = device->spec;
+  const std::uint64_t device_bytes = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) != 0 ? 0 : bytes;
+  if (spec.largest_buffer != 0 && bytes > spec.largest_buffer)
+    return fail_with(refuse(CL_INVALID_BUFFER_SIZE), status);
+  if (spec.memory != 0 && device->bytes + device_bytes > spec.memory)
+    return fail_with(refuse(CL_MEM_OBJECT_ALLOCATION_FAILURE), status);
+  cl_mem real = real_api().clCreateBuffer(context->real, flags, bytes, host, status);
+  if (real == nullptr) return nullptr;
+  cl_mem buffer = create(device, real, status);
+  buffer->device_bytes = device_bytes;
+  const std::lock_guard lock(state().mutex);
+  state().buffers.insert(buffer);
+  state().tally.peak_device_bytes = std::max(state().tally.peak_device_bytes, device->bytes += device_bytes);
+  return buffer;
+}
+
+cl_int release_buffer(cl_mem buffer) {
+  return release("clReleaseMemObject", buffer, [&] {
+    real_api().clReleaseMemObject(buffer->real);
+    buffer->device->bytes -= buffer->device_bytes;
+    const std::lock_guard lock(state().mutex);
+    state().buffers.erase(buffer);
+  });
+}
+
+// One command on its way to the real driver. The library gives no wait lists, so the mock passes none on.
+class Command {
+ public:
+  Command(const char* function, cl_command_queue queue, cl_bool blocking, cl_event* event,
+          std::set<Effect> effects)
+      : queue_(queue), blocking_(blocking != CL_FALSE), event_(event) {
+    effects.insert(Effect::stalled_event);
+    if (event != nullptr) effects.insert(Effect::bad_event);
+    fault_ = enter(function, queue->device, effects);
+    can_be_lost_ = effects.contains(Effect::lost_command);
+  }
+
+  // Calls enqueue(wait count, wait list, event), unless the fault forbids it.
+  template <class Enqueue>
+  cl_int run(Enqueue enqueue) {
+    if (suffers(Effect::error)) return injected_error;
+    cl_event gate = suffers(Effect::stalled_event) ? newest_gate() : nullptr;
+    cl_event real = nullptr;
+    const cl_int status = can_be_lost_ && (suffers(Effect::lost_command) || suffers(Effect::bad_event))
+                              ? real_api().clEnqueueMarkerWithWaitList(queue_->real, 0, nullptr, &real)
+                              : enqueue(gate != nullptr ? 1 : 0, gate != nullptr ? &gate : nullptr, &real);
+    if (gate != nullptr) real_api().clReleaseEvent(gate);
+    if (status != CL_SUCCESS) return status;
+    if (event_ != nullptr) {
+      real_api().clRetainEvent(real);
+      *event_ = create(queue_->device, real, nullptr);
+      (*event_)->bad = suffers(Effect::bad_event);
+    }
+    commands_in_flight();  // forgets those that have finished
+    const std::lock_guard lock(state().mutex);
+    state().in_flight.push_back(real);
+    return CL_SUCCESS;
+  }
+
+  // After run(), for a command that brings `bytes` to the host.
+  void spoil(void* data, size_t bytes) const {
+    if (!suffers(Effect::wrong_number) && !suffers(Effect::bad_event)) return;
+    const std::string text = suffers(Effect::bad_event) ? std::string(bytes, '\x4b') : fault_->text;
+    const auto overwrite = [=] { text.copy(static_cast<char*>(data), bytes); };
+    if (blocking_) return overwrite();
+    (*event_)->on_completion = overwrite;
+  }
+
+ private:
+  [[nodiscard]] bool suffers(Effect effect) const { return fault_ && fault_->effect == effect; }
+
+  // Null if heal() has come in between.
+  static cl_event newest_gate() {
+    const std::lock_guard lock(state().mutex);
+    if (state().gates.empty()) return nullptr;
+    real_api().clRetainEvent(state().gates.back());
+    return state().gates.back();
+  }
+
+  cl_command_queue queue_;
+  bool blocking_;
+  cl_event* event_;
+  bool can_be_lost_ = false;
+  std::optional<Fault> fault_;
+};
+
+void count_upload(size_t bytes) {
+  const std::lock_guard lock(state().mutex);
+  state().tally.uploaded_bytes += bytes;
+}
+
+cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes,
+                    const void* data, cl_uint /*waits*/, const cl_event* /*wait_list*/, cl_event* event) {
+  return Command("clEnqueueWriteBuffer", queue, blocking, event, {Effect::lost_command})
+      .run([&](auto... rest) {
+        count_upload(bytes);
+        return real_api().clEnqueueWriteBuffer(queue->real, buffer->real, blocking, offset, bytes, data,
+                                               rest...);
+      });
+}
+
+cl_int write_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t* to,
+                  const size_t* from, const size_t* region, size_t to_row, size_t to_slice, size_t from_row,
+                  size_t from_slice, const void* data, cl_uint /*waits*/, const cl_event* /*wait_list*/,
+                  cl_event* event) {
+  Command command("clEnqueueWriteBufferRect", queue, blocking, event, {Effect::lost_command});
+  return command.run([&](auto... rest) {
+    count_upload(region[0] * region[1] * region[2]);
+    return real_api().clEnqueueWriteBufferRect(queue->real, buffer->real, blocking, to, from, region, to_row,
+                                               to_slice, from_row, from_slice, data, rest...);
+  });
+}
+
+cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes,
+                   void* data, cl_uint /*waits*/, const cl_event* /*wait_list*/, cl_event* event) {
+  Command command("clEnqueueReadBuffer", queue, blocking, event,
+                  {Effect::lost_command, Effect::wrong_number});
+  const cl_int status = command.run([&](auto... rest) {
+    return real_api().clEnqueueReadBuffer(queue->real, buffer->real, blocking, offset, bytes, data, rest...);
+  });
+  if (status == CL_SUCCESS) command.spoil(data, bytes);
+  return status;
+}
+
+void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,
+                 size_t bytes, cl_uint /*waits*/, const cl_event* /*wait_list*/, cl_event* event,
+                 cl_int* status) {
+  Command command("clEnqueueMapBuffer", queue, blocking, event,
+                  flags == CL_MAP_READ ? std::set{Effect::wrong_number} : std::set<Effect>{});
+  void* data = nullptr;
+  *status = command.run([&](auto... rest) {
+    data = real_api().clEnqueueMapBuffer(queue->real, buffer->real, blocking, flags, offset, bytes, rest...,
+                                         status);
+    return *status;
+  });
+  if (*status == CL_SUCCESS) command.spoil(data, bytes);
+  return data;
+}
+
+// As with a release, one that reports an error has still been done.
+cl_int unmap_buffer(cl_command_queue queue, cl_mem buffer, void* data, cl_uint /*waits*/,
+                    const cl_event* /*wait_list*/, cl_event* /*event*/) {
+  const bool struck = enter("clEnqueueUnmapMemObject", queue->device).has_value();
+  const cl_int status =
+      real_api().clEnqueueUnmapMemObject(queue->real, buffer->real, data, 0, nullptr, nullptr);
+  return struck ? injected_error : status;
+}
+
+cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+              const size_t* global, const size_t* local, cl_uint /*waits*/, const cl_event* /*wait_list*/,
+              cl_event* event) {
+  size_t group = 1;
+  for (cl_uint i = 0; local != nullptr && i < dimensions; ++i) group *= local[i];
+  const size_t largest = queue->device->spec.largest_group;
+  if (largest != 0 && group > largest) return refuse(CL_INVALID_WORK_GROUP_SIZE);
+  Command command("clEnqueueNDRangeKernel", queue, CL_FALSE, event, {Effect::lost_command});
+  return command.run([&](auto... rest) {
+    return real_api().clEnqueueNDRangeKernel(queue->real, kernel->real, dimensions, offset, global, local,
+                                             rest...);
+  });
+}
+
+cl_int get_event_info(cl_event event, cl_event_info what, size_t room, void* value, size_t* size) {
+  if (what != CL_EVENT_COMMAND_EXECUTION_STATUS) return CL_INVALID_VALUE;
+  cl_int status = CL_QUEUED;
+  real_api().clGetEventInfo(event->real, what, sizeof status, &status, nullptr);
+  if (status == CL_COMPLETE) {
+    if (enter("clGetEventInfo", event->device)) return injected_error;
+    if (event->on_completion) event->on_completion();
+    event->on_completion = nullptr;
+    if (event->bad) status = injected_error;
+  }
+  return Query{room, value, size}.number(status);
+}
+
+cl_int wait_for_events(cl_uint count, const cl_event* events) {
+  if (enter("clWaitForEvents", events[0]->device)) return injected_error;
+  for (cl_uint i = 0; i < count; ++i) {
+    if (real_api().clWaitForEvents(1, &events[i]->real) != CL_SUCCESS || events[i]->bad)
+      return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  }
+  return CL_SUCCESS;
+}
+
+}  // namespace
+
+void add_command_functions(cl_icd_dispatch& table) {
+  table.clCreateCommandQueue = create_queue;
+  table.clRetainCommandQueue = [](cl_command_queue queue) { return retain("clRetainCommandQueue", queue); };
+  table.clReleaseCommandQueue = [](cl_command_queue queue) {
+    return release("clReleaseCommandQueue", queue, [&] { real_api().clReleaseCommandQueue(queue->real); });
+  };
+  table.clFlush = [](cl_command_queue queue) {
+    return enter("clFlush", queue->device) ? injected_error : real_api().clFlush(queue->real);
+  };
+  table.clFinish = [](cl_command_queue queue) {
+    return enter("clFinish", queue->device) ? injected_error : real_api().clFinish(queue->real);
+  };
+  table.clCreateBuffer = create_buffer;
+  table.clRetainMemObject = [](cl_mem buffer) { return retain("clRetainMemObject", buffer); };
+  table.clReleaseMemObject = release_buffer;
+  table.clEnqueueWriteBuffer = write_buffer;
+  table.clEnqueueWriteBufferRect = write_rect;
+  table.clEnqueueReadBuffer = read_buffer;
+  table.clEnqueueMapBuffer = map_buffer;
+  table.clEnqueueUnmapMemObject = unmap_buffer;
+  table.clEnqueueNDRangeKernel = launch;
+  table.clGetEventInfo = get_event_info;
+  table.clWaitForEvents = wait_for_events;
+  table.clGetEventProfilingInfo = [](cl_event event, auto... rest) -> cl_int {
+    if (enter("clGetEventProfilingInfo", event->device)) return injected_error;
+    return real_api().clGetEventProfilingInfo(event->real, rest...);
+  };
+  table.clRetainEvent = [](cl_event event) { return retain("clRetainEvent", event); };
+  table.clReleaseEvent = [](cl_event event) {
+    return release("clReleaseEvent", event, [&] { real_api().clReleaseEvent(event->real); });
+  };
+}
+
+}  // namespace hetero::mock

@@ -1,0 +1,171 @@
+// The library as a guest: forks, exits, signals and locales, each in a process of its own.
+#include <sys/wait.h>
+
+#include <csignal>
+#include <set>
+#include <sstream>
+
+#include "faults/rig.hpp"
+#include "opencl/api.hpp"
+
+namespace hetero::test {
+namespace {
+
+class Process : public OnMock {
+ protected:
+  using Handlers = std::array<void (*)(int), 32>;
+
+  static Handlers handlers() {
+    Handlers all{};
+    for (int number = 1; number < std::ssize(all); ++number) {
+      struct sigaction action {};
+      sigaction(number, nullptr, &action);
+      all[number] = action.sa_handler;
+    }
+    return all;
+  }
+
+  static Context on_pocl() {
+    use_drivers({pocl_library()});
+    return working_context("cache=off");
+  }
+
+  static void multiply_or_die(Context& context) {
+    if (!Product<double>(200, 200, 200, -1, 2).run(context, half_each)) std::_Exit(2);
+  }
+
+  static std::set<std::string> kernel_files(const TemporaryFolder& cache) {
+    std::set<std::string> names;
+    for (const auto& entry : std::filesystem::directory_iterator(cache.path() / "kernels"))
+      names.insert(entry.path().filename());
+    return names;
+  }
+};
+
+TEST_F(Process, AForkedChildMultipliesOnTheCpu) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    use_drivers({pocl_library()});
+    std::optional<Context> context = working_context("cache=off threads=2");
+    Product<double> product(200, 200, 200, -1, 2);
+    EXPECT_TRUE(product.run(*context, half_each));
+    // The forks come while another thread is inside a call, with locks held.
+    const std::jthread busy([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) multiply_or_die(*context);
+    });
+    for (int i = 0; i < 10; ++i) {
+      if (fork() == 0) {
+        Context fresh = context_with("devices=0");
+        for (Context* each : {&*context, &fresh}) {
+          if (!product.run(*each, half_each) || product.report.workers[0].share != 1) std::_Exit(1);
+        }
+        context.reset();
+        std::_Exit(0);
+      }
+      int status = -1;
+      wait(&status);
+      EXPECT_EQ(status, 0);
+    }
+    EXPECT_TRUE(product.run(*context, half_each));
+    EXPECT_TRUE(device_did(product.report, 0.4));
+  });
+}
+
+TEST_F(Process, AForkedChildExitsCleanly) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    static Context context = on_pocl();
+    if (fork() == 0) {
+      multiply_or_die(context);
+      std::exit(0);
+    }
+    int status = -1;
+    wait(&status);
+    EXPECT_EQ(status, 0);
+  });
+}
+
+TEST_F(Process, ACallFromAnExitHandler) {
+  static Context* context = nullptr;
+  const auto at_exit = [] {
+    multiply_or_die(*context);
+    Context fresh = context_with("devices=all cache=off");
+    multiply_or_die(fresh);
+  };
+  // Registered before the driver's own handlers, and after them.
+  EXPECT_IN_FRESH_PROCESS([&] {
+    std::atexit(at_exit);
+    context = new Context(on_pocl());
+    std::atexit(at_exit);
+  });
+}
+
+TEST_F(Process, ExitsWhileADriverStarts) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    use_drivers({pocl_library()});
+    static Context context = context_with("devices=0 cache=off");
+    Matrix<float> a(1000, 1000, 1);
+    Matrix<float> c(1000, 1000, 2);
+    Report report;
+    context.gemm(1.0F, a.view(), a.view(), 0.0F, c.view(), {.report = &report});
+    EXPECT_NE(report.workers.at(1).idle_reason, "no call has been large enough to start it");
+  });
+}
+
+TEST_F(Process, ExitsWhileADriverHangs) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    static Context context = working_context("timeout=0.5");
+    mock::inject({.effect = Effect::hang, .function = "clFlush"});
+    multiply_or_die(context);
+  });
+}
+
+TEST_F(Process, TheHostsSignalHandlersStay) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    for (const int number : {SIGINT, SIGTERM, SIGSEGV, SIGFPE, SIGUSR1})
+      std::signal(number, [](int) { std::_Exit(3); });
+    const Handlers before = handlers();
+    const Context context = on_pocl();
+    EXPECT_EQ(handlers(), before);
+  });
+}
+
+// Without this, the test above would prove nothing.
+TEST_F(Process, TheDriverByItselfTakesSignalsOver) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    use_drivers({pocl_library()});
+    const Handlers before = handlers();
+    const cl::Program program(cl::Context(CL_DEVICE_TYPE_ALL), "kernel void f() {}", true);
+    EXPECT_NE(handlers(), before);
+  });
+}
+
+TEST_F(Process, AGermanLocaleChangesNothing) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    const TemporaryFolder locales;
+    const std::string command = "localedef -i de_DE -f ISO-8859-1 " + (locales.path() / "de_DE").string();
+    ASSERT_EQ(std::system(command.c_str()), 0);
+    setenv("LOCPATH", locales.path().c_str(), 1);
+    Product<double> product(1200, 40, 8);
+    const TemporaryFolder english;
+    const TemporaryFolder german;
+    Context context = working_context(english.as_cache());
+    EXPECT_TRUE(product.run(context, half_each));
+    const std::string json = to_json(product.report);
+
+    std::locale::global(std::locale("de_DE"));
+    ASSERT_EQ(std::to_string(0.5), "0,500000");
+    EXPECT_EQ(to_json(product.report), json);
+    EXPECT_EQ(parse_options("split=0.25").split->device_share(), 0.25);
+    working_context(german.as_cache());
+    // A file's name is a hash of the source and the build options.
+    EXPECT_EQ(kernel_files(german), kernel_files(english));
+    // A prediction shows that the stored rates were read back.
+    context = context_with("devices=0" + german.as_cache());
+    Product<double> learned(40, 40, 8);
+    EXPECT_TRUE(learned.run(context, half_each));
+    EXPECT_NE(learned.report.predicted_seconds, std::nullopt);
+    EXPECT_STREQ(std::setlocale(LC_NUMERIC, nullptr), "de_DE");
+  });
+}
+
+}  // namespace
+}  // namespace hetero::test

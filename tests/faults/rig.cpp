@@ -1,0 +1,34 @@
+#include "faults/rig.hpp"
+
+#include <iostream>
+
+namespace hetero::test {
+namespace {
+
+class MockInstalled : public testing::Environment {
+  void SetUp() override {
+    // The other style only forks, and the child would inherit a started driver.
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    static const TemporaryFolder vendors;
+    mock::install(vendors.path(), pocl_library());
+  }
+};
+
+[[maybe_unused]] const auto* const mock_installed = testing::AddGlobalTestEnvironment(new MockInstalled);
+
+}  // namespace
+
+void use_drivers(const std::vector<std::string>& libraries) {
+  static const TemporaryFolder vendors;
+  for (std::size_t i = 0; i < libraries.size(); ++i)
+    std::ofstream(vendors.path() / (std::to_string(i) + ".icd")) << libraries[i] << '\n';
+  setenv("OCL_ICD_VENDORS", (vendors.path() / "").c_str(), 1);
+}
+
+void exit_with_verdict() {
+  const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+  for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
+  std::exit(result.Failed() ? 1 : 0);
+}
+
+}  // namespace hetero::test

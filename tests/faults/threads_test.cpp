@@ -1,0 +1,141 @@
+// The host's threads: many at once, inside oneTBB, on one core, on a small stack; and calls without number.
+#include <pthread.h>
+#include <tbb/parallel_for.h>
+
+#include <latch>
+
+#include "faults/probes.hpp"
+#include "faults/rig.hpp"
+
+namespace hetero::test {
+namespace {
+
+class Threads : public OnMock {
+ protected:
+  static void together(int count, const std::function<void(int)>& function) {
+    std::latch start(count);
+    std::vector<std::jthread> threads;
+    threads.reserve(count);
+    for (int index = 0; index < count; ++index) {
+      threads.emplace_back([&, index] {
+        start.arrive_and_wait();
+        function(index);
+      });
+    }
+  }
+
+  // The size differs with `index`, so that no call can pass with another's result.
+  template <class T = double>
+  static void expect_shared_call(Context& context, int index) {
+    Product<T> product(150 + index, 160, 170, T(-1), T(2));
+    EXPECT_TRUE(product.run(context, half_each));
+    EXPECT_TRUE(device_did(product.report, 0.4));
+  }
+};
+
+TEST_F(Threads, EightMakeTheirFirstCallAtOnceOnTwoContexts) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    use_drivers({pocl_library()});
+    std::array contexts{context_with("devices=all cache=off"), context_with("devices=all cache=off")};
+    together(8, [&](int index) {
+      index < 4 ? expect_shared_call<double>(contexts[index % 2], index)
+                : expect_shared_call<float>(contexts[index % 2], index);
+    });
+  });
+}
+
+TEST_F(Threads, CallsInsideTheHostsParallelFor) {
+  Context context = working_context("threads=4");
+  tbb::parallel_for(0, 16, [&](int index) {
+    expect_shared_call(context, index);
+    EXPECT_TRUE(Product<double>(200, 200, 200).run(context));
+  });
+}
+
+TEST_F(Threads, ACallFromTheProgressCallback) {
+  Context context = working_context();
+  int inner_calls = 0;
+  CallOptions call = half_each;
+  call.progress = [&](double) {
+    inner_calls += Product<double>(150, 150, 150).run(context, half_each) ? 1 : -100;
+  };
+  EXPECT_TRUE(Product<double>(200, 200, 200).run(context, call));
+  EXPECT_GE(inner_calls, 2);
+}
+
+TEST_F(Threads, OneAllowedCore) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    for (const char* options : {"", "threads=8"}) {
+      Context context = working_context(options);
+      expect_shared_call(context, 0);
+    }
+    Context context = context_with("devices=none");
+    Product<double> product(200, 200, 200);
+    EXPECT_TRUE(product.run(context));
+    EXPECT_EQ(product.report.workers[0].units, 1);
+  });
+}
+
+TEST_F(Threads, AStackOf128KiB) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    ASSERT_EQ(pthread_attr_setstacksize(&attributes, 128 << 10), 0);
+    const auto calls = [](void*) -> void* {
+      Context context = working_context("check=on");
+      expect_shared_call(context, 0);
+      EXPECT_TRUE(Product<std::complex<double>>(20, 20, 20).run(context));
+      return nullptr;
+    };
+    pthread_t thread{};
+    ASSERT_EQ(pthread_create(&thread, &attributes, calls, nullptr), 0);
+    pthread_join(thread, nullptr);
+  });
+}
+
+TEST_F(Threads, TinyProductsTakeNoLockAndAllocateNothing) {
+  Context context = working_context();
+  const long locks_before = locks_so_far();
+  expect_shared_call(context, 0);
+  ASSERT_GT(locks_so_far(), locks_before);
+  together(12, [&](int) {
+    Product<double> product(8, 8, 8);
+    const std::pair before{locks_so_far(), allocations_so_far()};
+    for (int i = 0; i < 1000; ++i)
+      context.gemm(1.0, product.a.view(), product.b.view(), 0.0, product.before.view());
+    EXPECT_EQ(std::pair(locks_so_far(), allocations_so_far()), before);
+    EXPECT_TRUE(same(product.before, product.expected));
+  });
+}
+
+// Time is flat if the work is: each call makes as many driver calls and allocations as the one before.
+TEST_F(Threads, TenThousandDeviceCallsCostTheSameThroughout) {
+  Context context = working_context("cache=off");
+  Product<double> product(8, 8, 8, -1, 2);
+  struct Batch {
+    long launches;
+    long allocations;
+    long objects;
+    double heap;
+  };
+  std::vector<Batch> batches(10);
+  for (Batch& batch : batches) {
+    mock::take_tally();
+    const long allocations = allocations_so_far();
+    for (int i = 0; i < 1000; ++i) ASSERT_TRUE(product.run(context, all_on_device));
+    ASSERT_TRUE(device_did(product.report, 0.999));
+    batch = {mock::tally().calls["clEnqueueNDRangeKernel"], allocations_so_far() - allocations,
+             mock::live_objects(), heap_bytes()};
+  }
+  EXPECT_EQ(batches[9].launches, batches[1].launches);
+  EXPECT_LE(batches[9].allocations, batches[1].allocations * 11 / 10);
+  EXPECT_LE(batches[9].objects, batches[1].objects + 4);
+  // 8 bytes for each call.
+  EXPECT_LE(batches[9].heap, batches[1].heap + 64'000);
+}
+
+}  // namespace
+}  // namespace hetero::test
