@@ -1,4 +1,4 @@
-// The one exception type that the library throws.
+// What the library throws. Constructors and allocators may also throw std::bad_alloc.
 #pragma once
 
 #include <hetero/export.h>

@@ -49,7 +49,15 @@ struct CallOptions {
 };
 
 // While this lives, the matrix given to Context::keep stays on the devices and must not change.
-using Kept = std::shared_ptr<const void>;
+class Kept {
+ public:
+  Kept() = default;
+
+ private:
+  friend class Context;
+  explicit Kept(std::shared_ptr<const void> handle) : handle_(std::move(handle)) {}
+  std::shared_ptr<const void> handle_;
+};
 
 // See <hetero/job.hpp>.
 struct Job;

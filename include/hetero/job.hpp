@@ -7,9 +7,13 @@
 //               hetero::in(a), hetero::in(b), hetero::out(sum));
 //
 // Each worker gets parts of the range, and sees the sliced arrays from its part's start. In the kernel,
-// get_global_id(0) counts from there too, and hetero_index() is the index in the whole range.
+// get_global_id(0) counts from there too, and hetero_index() is the index in the whole range. Only
+// dimension 0 is the kernel's to use. The function, and a reduction's `combine`, run on several threads at
+// once, and the function's parts need not be whole groups.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstring>
 #include <hetero/hetero.hpp>
 #include <ranges>
@@ -73,7 +77,11 @@ struct Wrapped {
 template <class T>
 struct Passing {
   static JobArgument erased(const T& scalar) { return describe(JobArgument::Kind::scalar, &scalar); }
-  static const T& restored(void* address) { return *static_cast<const T*>(address); }
+  static T restored(void* address) {
+    std::array<std::byte, sizeof(T)> bytes{};
+    std::memcpy(bytes.data(), address, sizeof(T));
+    return std::bit_cast<T>(bytes);
+  }
 };
 
 template <class Parameter>

@@ -21,6 +21,7 @@ class Split {
   // The devices together get `share`, from 0 to 1, in equal parts; the CPU gets the rest.
   static Split fixed(double share) {
     Split split;
+    split.automatic_ = false;
     split.device_share_ = share;
     return split;
   }
@@ -28,15 +29,17 @@ class Split {
   // One weight for the CPU, then one for each device in use.
   static Split weighted(std::vector<double> weights) {
     Split split;
+    split.automatic_ = false;
     split.weights_ = std::move(weights);
     return split;
   }
 
-  [[nodiscard]] bool is_automatic() const { return !device_share_ && weights_.empty(); }
+  [[nodiscard]] bool is_automatic() const { return automatic_; }
   [[nodiscard]] std::optional<double> device_share() const { return device_share_; }
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
 
  private:
+  bool automatic_ = true;
   std::optional<double> device_share_;
   std::vector<double> weights_;
 };

@@ -25,7 +25,7 @@ struct WorkerReport {
 };
 
 struct Report {
-  std::string type;  // "f32", "f64", "c64" or "c128"
+  std::string type;  // "f32", "f64", "c64" or "c128"; or "job", with its size as m, and no gflops
   std::int64_t m = 0;
   std::int64_t n = 0;
   std::int64_t k = 0;

@@ -54,7 +54,7 @@ struct Context::State {
 
   const detail::Settings settings;
   const Error out_of_memory{ErrorCode::out_of_memory,
-                            "the host is out of memory: free some, or multiply in blocks"};
+                            "the host is out of memory: free some, or work in smaller parts"};
   std::atomic<Instance*> current;
 };
 
@@ -100,10 +100,9 @@ void Context::prepare(Type type) {
 
 Kept Context::keep_lines(const void* data, std::size_t element_bytes, std::int64_t length, std::int64_t lines,
                          std::int64_t ld) {
-  return State::call(state_, [&](Instance& instance) {
-    return instance.kept().add(
-        detail::checked_lines("the kept matrix", data, detail::Index(element_bytes), length, lines, ld));
-  });
+  const auto matrix =
+      detail::checked_lines("the kept matrix", data, detail::Index(element_bytes), length, lines, ld);
+  return Kept(State::call(state_, [&](Instance& instance) { return instance.kept().add(matrix); }));
 }
 
 void* Context::allocate(std::size_t count, std::size_t element_bytes) {

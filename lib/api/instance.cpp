@@ -76,34 +76,17 @@ void Instance::gemm(const Problem& problem, const CallOptions& call) {
 void Instance::run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function) {
   const CallOptions& call = job.call;
   JobTask task(job, arguments, function);
+  for (const Parameter& parameter : task.parameters()) {
+    if (parameter.is_downloaded())
+      kept_.check_not_kept({parameter.data, parameter.bytes, 1, parameter.bytes});
+  }
   check_before_starting(call);
   Report own_report;
   Report& report = call.report != nullptr ? *call.report : own_report;
   const double start = now();
   // A job's cost is unknown, and its kernel's mistakes should show at once, so it always waits for the build.
   engine_.run(task, task.whole(), Start::and_wait, call, report);
-  task.finish();
-
-  report.type = "job";
-  report.m = job.size;
-  report.n = report.k = 1;
-  report.seconds = now() - start;
-  report.gflops = 0;
-  const Index group = task.indexes_per_row();
-  if (job.size % group != 0) {
-    const double left_over = double(job.size % group) / double(job.size);
-    for (WorkerReport& worker : report.workers) worker.share *= 1 - left_over;
-    WorkerReport& cpu = report.workers.front();
-    cpu.share += left_over;
-    cpu.kernel = task.cpu_kernel();
-    cpu.idle_reason.reset();
-  }
-  if (call.trace != nullptr) {
-    for (Span& span : *call.trace) {
-      span.row *= group;
-      span.rows *= group;
-    }
-  }
+  task.finish(report, start);
   conclude(call, report);
 }
 

@@ -74,7 +74,7 @@ bool makes_sense(const Split& split) {
   if (const auto share = split.device_share()) return *share >= 0 && *share <= 1;
   const auto& weights = split.weights();
   const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-  return weights.empty() ||
+  return split.is_automatic() ||
          (sum > 0 && std::isfinite(sum) && std::ranges::all_of(weights, [](double w) { return w >= 0; }));
 }
 

@@ -9,12 +9,15 @@
 
 namespace hetero::detail {
 
+// Stands for one kept matrix. Devices drop its panels once it has expired.
+using KeptHandle = std::shared_ptr<const void>;
+
 ProgramNeed gemm_program(const Arithmetic& arithmetic);
 
 class GemmTask final : public Task {
  public:
   // `kept` holds the handles of A and of B, where they have one.
-  GemmTask(const Problem& problem, const Settings& settings, CpuWorker& cpu, std::array<Kept, 2> kept)
+  GemmTask(const Problem& problem, const Settings& settings, CpuWorker& cpu, std::array<KeptHandle, 2> kept)
       : problem_(problem), settings_(settings), cpu_(cpu), kept_(std::move(kept)) {}
 
   [[nodiscard]] ProgramNeed program() const override {
@@ -33,7 +36,7 @@ class GemmTask final : public Task {
   const Problem problem_;
   const Settings& settings_;
   CpuWorker& cpu_;
-  std::array<Kept, 2> kept_;
+  std::array<KeptHandle, 2> kept_;
   std::span<const Member> members_;
   Tiling tiling_;
 

@@ -11,8 +11,7 @@ namespace {
 constexpr Index offset_base = Index{1} << 30;
 constexpr std::string_view prelude =
     "#define hetero_index() ((long)(((ulong)get_global_offset(2) - 1) * 0x40000000 + get_global_offset(1) + "
-    "get_global_id(0)))\n"
-    "#line 1\n";
+    "get_global_id(0)))\n";
 
 // From source each time, since a stored binary need not describe its arguments. Drivers cache these builds.
 BuiltProgram build_from(const Connection& connection, const std::string& source) {
@@ -49,7 +48,10 @@ DeclaredType type_named(const Connection& connection, const std::string& source,
   name.erase(name.find_last_not_of(std::string_view("* \0", 3)) + 1);
   std::string_view base = name;
   base.remove_suffix(base.size() - (base.find_last_not_of("0123456789") + 1));
-  const Index lanes = base.size() == name.size() ? 1 : round_up(std::atoi(name.c_str() + base.size()), 2);
+  constexpr std::array<std::pair<std::string_view, Index>, 6> widths{
+      {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}}};
+  const auto* lanes = std::ranges::find(widths, std::string_view(name).substr(base.size()),
+                                        [](auto width) { return width.first; });
   for (const std::string_view sign : {"unsigned ", "u"}) {
     if (base.starts_with(sign)) base.remove_prefix(sign.size());
   }
@@ -60,8 +62,9 @@ DeclaredType type_named(const Connection& connection, const std::string& source,
                                              {"float", floating, 4},
                                              {"double", floating, 8}}};
   const auto* known = std::ranges::find(numbers, base, &DeclaredType::name);
-  if (known != numbers.end())
-    return {name, known->number, known->component_bytes, lanes * known->component_bytes};
+  // Names such as uint8 and int16 are vectors; uint32 can only be the user's own.
+  if (known != numbers.end() && lanes != widths.end())
+    return {name, known->number, known->component_bytes, lanes->second * known->component_bytes};
   return {name, other, 0, ask_size_of(connection, source, name)};
 }
 
@@ -103,13 +106,24 @@ void check_element(const DeclaredType& declared, const Parameter& given, const s
          given.element_bytes);
 }
 
+// NVIDIA's compiler ignores #line, so the log is taken from a build of the user's text alone.
+std::string log_with_own_line_numbers(const Connection& connection, const std::string& source,
+                                      const BuildError& first) {
+  try {
+    const BuiltProgram bare(connection, source, "-Dhetero_index=get_work_dim", BuiltProgram::From::source);
+  } catch (const BuildError& error) {
+    if (!error.log.empty()) return error.log;
+  }
+  return first.what();
+}
+
 cl::Kernel build_kernel(const Connection& connection, const std::string& source, const std::string& name) {
   try {
     return build_from(connection, source).kernel(name.c_str());
   } catch (const BuildError& error) {
     throw Error(ErrorCode::build_failed,
                 fmt::format("the kernel {} does not build for {}:\n{}", name, connection.traits.info.name,
-                            error.log.empty() ? error.what() : error.log));
+                            log_with_own_line_numbers(connection, source, error)));
   } catch (const cl::Error& error) {
     if (error.err() == CL_INVALID_KERNEL_NAME) refuse("the source has no kernel named {}", name);
     throw;

@@ -62,7 +62,10 @@ class JobTask::Tile final : public CpuTile {
     std::vector<void*> addresses(parameters.size());
     for (std::size_t index = 0; index < parameters.size(); ++index) {
       const Parameter& parameter = parameters[index];
-      addresses[index] = parameter.data + first * parameter.index_bytes;
+      // A scalar's copy, since the original may be an element that the job writes.
+      const bool is_scalar = parameter.kind == ArgumentKind::scalar;
+      addresses[index] = is_scalar ? const_cast<std::byte*>(parameter.value.data())
+                                   : parameter.data + first * parameter.index_bytes;
       if (!partials_[index]) continue;
       addresses[index] = partials_[index].get() + (chunks_ + thread) * stride_of(parameter);
       std::memcpy(addresses[index], parameter.value.data(), parameter.element_bytes);
@@ -128,7 +131,7 @@ ProgramNeed JobTask::program() const {
           },
           [uses_double, footprint = footprint_](const Device& device) {
             return footprint.most_rows_on(device) < 1
-                       ? "the whole() arrays, or one work-group's slices, do not fit in its memory"
+                       ? "the whole() arrays, or one work-group's slices, do not fit in its buffers"
                        : obstacle_to_double(device, uses_double);
           }};
 }
@@ -191,10 +194,33 @@ RecipeMaker JobTask::recipe(int worker) {
   return job_recipe(std::move(order));
 }
 
-void JobTask::finish() {
+void JobTask::finish(Report& report, double start) {
   const Range left_over{whole().rows.end * indexes_per_row(), job_.size};
+  const double began = now();
   if (left_over.size() > 0) Tile(*this, left_over, 1).work(0, [] { return true; });
   reductions_.store_results();
+
+  report.type = "job";
+  report.m = job_.size;
+  report.n = report.k = 1;
+  report.seconds = now() - start;
+  report.gflops = 0;
+  if (Trace* trace = job_.call.trace) {
+    for (Span& span : *trace) {
+      span.row *= indexes_per_row();
+      span.rows *= indexes_per_row();
+    }
+    if (left_over.size() > 0)
+      trace->push_back(
+          {0, Activity::multiply, began - start, report.seconds, left_over.begin, 0, left_over.size(), 1, 1});
+  }
+  if (left_over.size() == 0) return;
+  const double share = double(left_over.size()) / double(job_.size);
+  for (WorkerReport& worker : report.workers) worker.share *= 1 - share;
+  WorkerReport& cpu = report.workers.front();
+  cpu.share += share;
+  cpu.kernel = cpu_kernel();
+  cpu.idle_reason.reset();
 }
 
 }  // namespace hetero::detail

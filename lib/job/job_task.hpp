@@ -22,8 +22,11 @@ class JobTask final : public Task {
   RecipeMaker recipe(int worker) override;
   void conclude() override {}
 
-  // Does the indexes past the last whole group on this thread, and stores the reductions.
-  void finish();
+  // Does the indexes past the last whole group on this thread, stores the reductions, and completes the
+  // report and the trace of the call that began at `start`.
+  void finish(Report& report, double start);
+
+  [[nodiscard]] std::span<const Parameter> parameters() const { return parameters_; }
 
  private:
   class Tile;

@@ -158,6 +158,20 @@ TEST(Jobs, IndexesBeyond32BitsReachTheKernel) {
   EXPECT_TRUE(device_did(report, 0));
 }
 
+TEST(Jobs, AScalarKeepsItsValueWhenTheJobOverwritesTheOriginal) {
+  constexpr const char* source =
+      "typedef uint uint32; kernel void divide(global uint32* x, uint32 by) { x[get_global_id(0)] /= by; }";
+  const auto divide = [](Part part, unsigned* x, const unsigned& by) {
+    for (Index i = 0; i < part.size; ++i) x[i] /= by;
+  };
+  for (const double share : {0.0, 0.3}) {
+    std::vector<unsigned> values(10'000, 6);
+    device_context().run({10'000, source, "divide", 0, {.split = Split::fixed(share)}}, divide,
+                         in_out(values), values[0]);
+    EXPECT_THAT(values, testing::Each(1));
+  }
+}
+
 class JobErrors : public testing::Test {
  protected:
   template <class... Arguments>
@@ -181,7 +195,7 @@ TEST_F(JobErrors, ABuildErrorHasTheUsersOwnLineNumbers) {
           {8, source, name}, [](Part, float*) { ADD_FAILURE(); }, out(y));
     });
   };
-  EXPECT_THAT(run("kernel void k(global float* y) {\n\n  y[0] = misspelt;\n}", "k"),
+  EXPECT_THAT(run("kernel void k(global float* y) {\n  y[hetero_index()] = 1;\n  y[0] = misspelt;\n}", "k"),
               AllOf(HasSubstr("build_failed"), HasSubstr(":3:"), HasSubstr("misspelt")));
   EXPECT_THAT(run("kernel void k(global float* y) {}", "other"), HasSubstr("no kernel named other"));
   EXPECT_TRUE(device_did(check_mixing(device_context(), 100, Split::fixed(1)), 1))
@@ -206,6 +220,10 @@ TEST_F(JobErrors, WrongArgumentsAreRefusedBeforeAnythingRuns) {
               HasSubstr("argument 1 is too short: it has 8 elements, but the range needs 8 x 2"));
   EXPECT_THAT(error_for(two, 0, in(x, 0), out(y)), HasSubstr("needs at least 1"));
   EXPECT_THAT(error_for(two, 0, in(y), out(y)), HasSubstr("arguments 1 and 2 overlap"));
+  {
+    const Kept kept = device_context().keep(col_major(y.data(), 2, 4));
+    EXPECT_THAT(error_for(two, 0, in(x), out(y)), HasSubstr("kept matrix"));
+  }
   EXPECT_THAT(error_for(two, 0, in(x), in(y)), HasSubstr("has no result"));
   EXPECT_THAT(error_for(two, 0, in(x), hetero::reduce(y[0], 0, std::plus{})), HasSubstr("set group_size"));
 }
