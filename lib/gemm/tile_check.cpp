@@ -12,6 +12,7 @@ namespace {
 
 // Enough for every thread to have some, and short enough that staging never waits long.
 constexpr double elements_per_chunk = 1 << 18;
+constexpr Index chunk_grain = 96;  // whole slivers for every CPU kernel
 
 template <class T>
 using RealOf = decltype(std::abs(T{}));
@@ -19,11 +20,11 @@ using RealOf = decltype(std::abs(T{}));
 // Splits `range` so that each part covers about elements_per_chunk, at `cost` elements for each index.
 Index chunk_count(Range range, Index cost) {
   return std::clamp<Index>(Index(double(range.size()) * double(cost) / elements_per_chunk), 1,
-                           ceil_div(range.size(), 64));
+                           ceil_div(range.size(), chunk_grain));
 }
 
 Range chunk_of(Range range, Index chunks, Index index) {
-  const Range part = part_of(range.size(), chunks, index, 64);
+  const Range part = part_of(range.size(), chunks, index, chunk_grain);
   return {range.begin + part.begin, range.begin + part.end};
 }
 
@@ -131,36 +132,38 @@ std::vector<std::shared_ptr<Chore>> TileCheck::prepare(const Box& tile) {
           })};
 }
 
-// As the product y^T A, with the vector as the first operand: one row of it is cheapest to pack.
+// The vectors go in as columns, since the CPU's kernels pad those least.
 void TileCheck::project_a(Projection& projection, Index range, Range depth) const {
   const Operand a = problem_.a.from(projection.rows[range].begin, depth.begin, problem_.type);
   Problem product = problem_;
-  product.m = 1;
-  product.n = depth.size();
+  product.m = depth.size();
+  product.n = 1;
   product.k = projection.rows[range].size();
-  product.a = {signs_.data(), 1, 1, false};
-  product.b = {a.data, a.depth_stride, a.outer_stride, a.conjugated};
-  product.ldc = std::ssize(projection.rows);
+  product.a = {a.data, a.depth_stride, a.outer_stride, a.conjugated};
+  product.b = {signs_.data(), 1, 1, false};
+  product.ldc = projection.depth.size();
   product.c = projection.of_a.data();
-  product.c = product.c_at(range, depth.begin - projection.depth.begin);
+  product.c = product.c_at(depth.begin - projection.depth.begin, range);
   cpu_.multiply(product);
 }
 
 void TileCheck::project_product(Projection& projection, Range cols) const {
-  Problem product = problem_.part({{0, std::ssize(projection.rows)}, cols, projection.depth});
-  product.a = {projection.of_a.data(), 1, product.m, false};
-  product.ldc = product.m;
+  Problem product = problem_;
+  product.m = cols.size();
+  product.n = std::ssize(projection.rows);
+  product.k = projection.depth.size();
+  product.a = problem_.b.from(cols.begin, projection.depth.begin, problem_.type);
+  product.b = {projection.of_a.data(), product.k, 1, false};
+  product.ldc = projection.cols.size();
   product.c = projection.of_product.data();
-  product.c = product.c_at(0, cols.begin - projection.cols.begin);
+  product.c = product.c_at(cols.begin - projection.cols.begin, 0);
   cpu_.multiply(product);
 }
 
 bool TileCheck::plausible(const Box& part, const std::byte* product, Index ld) {
   const auto [projection, range] = find(part);
-  const Index stride = std::ssize(projection->rows);
-  const std::byte* first =
-      projection->of_product.data() +
-      (range + (part.cols.begin - projection->cols.begin) * stride) * element_bytes(problem_.type);
+  const Index at = range * projection->cols.size() + part.cols.begin - projection->cols.begin;
+  const std::byte* first = projection->of_product.data() + at * element_bytes(problem_.type);
   return with_type(problem_.type, [&]<class T>(T) {
     using Real = RealOf<T>;
     // Rounding errors add up like a random walk, so they stay well below this for all but special inputs.
@@ -172,7 +175,7 @@ bool TileCheck::plausible(const Box& part, const std::byte* product, Index ld) {
       const auto [sum, squares] =
           weigh(reinterpret_cast<const Real*>(product + j * ld * sizeof(T)), signs,
                 part.rows.size() * reals_per_element(problem_.type), is_complex(problem_.type));
-      const Scalar expected = reinterpret_cast<const T*>(first)[j * stride];
+      const Scalar expected = reinterpret_cast<const T*>(first)[j];
       if (!std::isfinite(squares) || !(std::abs(sum - expected) <= relative * std::sqrt(squares)))
         return false;
     }

@@ -32,8 +32,8 @@ class TileCheck {
     std::vector<Range> rows;
     Range cols;
     Range depth;
-    std::vector<std::byte> of_a;        // ranges x depth
-    std::vector<std::byte> of_product;  // ranges x cols
+    std::vector<std::byte> of_a;        // depth x ranges
+    std::vector<std::byte> of_product;  // cols x ranges
   };
 
   [[nodiscard]] std::pair<const Projection*, Index> find(const Box& box);
