@@ -60,6 +60,9 @@ TEST_F(Doctor, FollowsAnNvidiaCardFromTheBusToTheLoader) {
               AllOf(HasSubstr("no ICD file names it"),
                     HasSubstr("libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd")));
 
+  machine.environment["OCL_ICD_FILENAMES"] = "libnvidia-opencl.so.1";
+  EXPECT_THAT(about_gpus(), HasSubstr("no ICD file names it"));
+
   root.write("etc/OpenCL/vendors/nvidia.icd", "libnvidia-opencl.so.1\n");
   EXPECT_THAT(about_gpus(), HasSubstr("restart the machine"));
 

@@ -83,6 +83,8 @@ Finding diagnose_hidden_gpu(const Machine& machine, const GpuSighting& gpu) {
   }
   const std::vector<IcdFile> files = find_icd_files(machine);
   const bool has_icd_file = std::any_of(files.begin(), files.end(), [&](const IcdFile& file) {
+    // Debian's and Ubuntu's loader ignores this variable, and the GPU is not listed, so a file is the cure.
+    if (file.path == "OCL_ICD_FILENAMES") return false;
     return std::any_of(vendor.libraries.begin(), vendor.libraries.end(), [&](std::string_view library) {
       return contains(file.library, library.substr(0, library.find(".so")));
     });
