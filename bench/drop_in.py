@@ -45,6 +45,7 @@ def call_dgemm(a: Matrix, b: Matrix) -> Callable[[], Matrix]:
 def serve(program: str) -> None:
     """Answers each line "size seconds" with the mean time of a call, trials of the other route included."""
     random = np.random.default_rng(1)
+    cores = os.sched_getaffinity(0)
 
     @lru_cache(maxsize=1)
     def prepare(n: int) -> tuple[Matrix, Matrix, Callable[[], Matrix]]:
@@ -55,6 +56,8 @@ def serve(program: str) -> None:
         n, budget = int(line.split()[0]), float(line.split()[1])
         a, b, multiply = prepare(n)
         batch = 100 if n <= THREADED_SIZE else 1
+        # Cores differ by more than the preload costs, so small calls all run on the same one.
+        os.sched_setaffinity(0, {min(cores)} if n <= THREADED_SIZE else cores)
         calls, seconds, start = 0, 0.0, time.perf_counter()
         while calls == 0 or seconds < budget:
             for _ in range(batch):
