@@ -13,6 +13,10 @@ constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }
 template <class Real, int lanes>
 struct VectorOf {
   using Type [[gnu::vector_size(lanes * sizeof(Real))]] = Real;
+  // For loads and stores at any address. g++ 12 would split a memcpy in halves, and stall on joining them.
+  struct [[gnu::packed, gnu::may_alias]] InMemory {
+    Type value;
+  };
 };
 
 // The source's lines run along the slivers' width. Whole lines are read in order, to suit the prefetcher.
@@ -32,8 +36,9 @@ void pack_along(const Real* source, Index stride, Index slivers, Index depth, Re
 template <class Real>
 [[gnu::always_inline]] inline void transpose_4x4(const Real* from, Index from_stride, Real* to,
                                                  Index to_stride) {
+  using InMemory = typename VectorOf<Real, 4>::InMemory;
   typename VectorOf<Real, 4>::Type line[4];
-  for (int i = 0; i < 4; ++i) __builtin_memcpy(&line[i], from + i * from_stride, sizeof line[i]);
+  for (int i = 0; i < 4; ++i) line[i] = reinterpret_cast<const InMemory*>(from + i * from_stride)->value;
   const auto even01 = __builtin_shufflevector(line[0], line[1], 0, 4, 2, 6);
   const auto odd01 = __builtin_shufflevector(line[0], line[1], 1, 5, 3, 7);
   const auto even23 = __builtin_shufflevector(line[2], line[3], 0, 4, 2, 6);
@@ -42,7 +47,7 @@ template <class Real>
   line[1] = __builtin_shufflevector(odd01, odd23, 0, 1, 4, 5);
   line[2] = __builtin_shufflevector(even01, even23, 2, 3, 6, 7);
   line[3] = __builtin_shufflevector(odd01, odd23, 2, 3, 6, 7);
-  for (int i = 0; i < 4; ++i) __builtin_memcpy(to + i * to_stride, &line[i], sizeof line[i]);
+  for (int i = 0; i < 4; ++i) reinterpret_cast<InMemory*>(to + i * to_stride)->value = line[i];
 }
 
 // The source's lines run along the depth. The next four lines are fetched while four are transposed.

@@ -17,6 +17,7 @@ class RegisterTile {
   static constexpr int height = 3 * lanes;
   static constexpr int per_cache_line = 64 / sizeof(Real);
   using Vector = typename VectorOf<Real, lanes>::Type;
+  using InMemory = typename VectorOf<Real, lanes>::InMemory;
 
  public:
   static constexpr RealKernel<Real> table(int block_rows, int block_depth) {
@@ -25,9 +26,7 @@ class RegisterTile {
 
  private:
   [[gnu::always_inline]] static Vector load(const Real* from) {
-    Vector value;
-    __builtin_memcpy(&value, from, sizeof value);
-    return value;
+    return reinterpret_cast<const InMemory*>(from)->value;
   }
 
   template <int vectors>
@@ -80,7 +79,7 @@ class RegisterTile {
         Real* to = c + j * ldc + v * lanes;
         Vector value = sum[j][v] * alpha;
         if (beta != 0) value += load(to) * beta;
-        __builtin_memcpy(to, &value, sizeof value);
+        reinterpret_cast<InMemory*>(to)->value = value;
       }
     }
   }

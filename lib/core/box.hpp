@@ -27,6 +27,7 @@ struct Range {
 
 // The index-th of `parts` nearly equal parts of [0, size), cut at multiples of `grain`.
 inline Range part_of(Index size, Index parts, Index index, Index grain = 1) {
+  if (parts == 1) return {0, size};  // spares small calls the divisions
   const Index grains = ceil_div(size, grain);
   return {std::min(size, grains * index / parts * grain),
           std::min(size, grains * (index + 1) / parts * grain)};

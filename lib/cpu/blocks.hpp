@@ -16,7 +16,13 @@ class Blocks {
         kernel_(kernel),
         reals_(reals_per_element(problem.type)),
         depth_blocks_(ceil_div(problem.k * reals_, kernel.block_depth)),
-        col_blocks_(ceil_div(problem.n, most_cols_in_round)) {}
+        col_blocks_(ceil_div(problem.n, most_cols_in_round)) {
+    const Index deepest_round =
+        ceil_div(ceil_div(problem.k * reals_, depth_grain), depth_blocks_) * depth_grain;
+    packed_a_size_ =
+        padded(std::min<Index>(row_slivers() * kernel.sliver_rows, kernel.block_rows) * deepest_round);
+    packed_b_size_ = padded(widest_round() * deepest_round);
+  }
 
   [[nodiscard]] const RealKernel<Real>& kernel() const { return kernel_; }
   [[nodiscard]] Index rows() const { return problem_.m * reals_; }
@@ -37,10 +43,8 @@ class Blocks {
   [[nodiscard]] Index widest_round() const {
     return ceil_div(ceil_div(problem_.n, kernel_.sliver_cols), col_blocks_) * kernel_.sliver_cols;
   }
-  [[nodiscard]] Index packed_a_size() const {
-    return padded(std::min<Index>(row_slivers() * kernel_.sliver_rows, kernel_.block_rows) * deepest_round());
-  }
-  [[nodiscard]] Index packed_b_size() const { return padded(widest_round() * deepest_round()); }
+  [[nodiscard]] Index packed_a_size() const { return packed_a_size_; }
+  [[nodiscard]] Index packed_b_size() const { return packed_b_size_; }
 
   void pack_b(Range cols, Range depth, Real* packed) const {
     kernel_.pack_b(source(problem_.b, cols.begin, depth.begin), cols.size(), depth.size(), packed);
@@ -87,9 +91,6 @@ class Blocks {
   static constexpr Index depth_grain = 4;            // the kernels' unrolling; keeps complex pairs whole
 
   static Index padded(Index size) { return round_up(size, 64 / sizeof(Real)); }
-  [[nodiscard]] Index deepest_round() const {
-    return ceil_div(ceil_div(problem_.k * reals_, depth_grain), depth_blocks_) * depth_grain;
-  }
 
   [[nodiscard]] PackSource<Real> source(const Operand& operand, Index outer, Index real_depth) const {
     // The kernels take a real alpha, so a complex one goes into B.
@@ -108,6 +109,8 @@ class Blocks {
   Index reals_;
   Index depth_blocks_;
   Index col_blocks_;
+  Index packed_a_size_;
+  Index packed_b_size_;
 };
 
 }  // namespace hetero::detail
