@@ -94,10 +94,15 @@ Readiness Device::prepare(const std::string& key, const ProgramBuilder& builder,
   if (failure_ && (now() < rest_until_ || thread_.busy())) return {std::nullopt, failure_};
   failure_.reset();
   if (!programs_.contains(key)) {
-    programs_[key] = thread_.submit(inside_->settings.patience, [inside = inside_, key, builder] {
-      auto program = builder(inside->connect());
-      return (inside->connection->programs[key] = std::move(program))->facts();
-    });
+    try {
+      programs_.emplace(key, thread_.submit(inside_->settings.patience, [inside = inside_, key, builder] {
+        auto program = builder(inside->connect());
+        return (inside->connection->programs[key] = std::move(program))->facts();
+      }));
+    } catch (const Error& no_thread) {
+      rest(no_thread.what());
+      return {std::nullopt, failure_};
+    }
   }
   // The thread can do nothing else while it builds any program.
   for (const auto& [name, pending] : std::map(programs_)) {
@@ -137,7 +142,7 @@ void Device::rest(const std::string& failure) {
   failure_ = failure;
   rest_until_ = now() + std::min(std::ldexp(first_rest_seconds, failures_in_a_row_++), longest_rest_seconds);
   programs_.clear();
-  thread_.post([inside = inside_] { inside->connection.reset(); });
+  if (thread_.started()) thread_.post([inside = inside_] { inside->connection.reset(); });
 }
 
 std::shared_ptr<std::byte> Device::pin(std::size_t bytes) {
@@ -145,16 +150,17 @@ std::shared_ptr<std::byte> Device::pin(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     if (failure_ || bytes > std::size_t(traits().largest_buffer)) return nullptr;
   }
-  const auto pending = thread_.submit(inside_->settings.patience, [inside = inside_, bytes] {
+  const auto allocate = [inside = inside_, bytes] {
     const Connection& connection = inside->connect();
     Mapping* mapping = pin_memory(connection.context, connection.upload_queue, Index(bytes)).release();
     return std::shared_ptr<std::byte>(mapping->data(), [mapping](std::byte*) {
       if (!is_exiting() && !threads_were_lost()) delete mapping;
     });
-  });
+  };
   try {
+    const auto pending = thread_.submit(inside_->settings.patience, allocate);
     return pending.wait() ? pending.result.get() : nullptr;
-  } catch (const cl::Error&) {
+  } catch (const std::exception&) {
     return nullptr;
   }
 }

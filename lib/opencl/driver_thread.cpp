@@ -1,6 +1,7 @@
 #include "opencl/driver_thread.hpp"
 
 #include <deque>
+#include <hetero/error.hpp>
 
 #include "system/process.hpp"
 #include "system/signals.hpp"
@@ -62,7 +63,13 @@ void DriverThread::post(std::function<void()> job) {
     const std::lock_guard lock(queue_->mutex);
     if (!thread_.joinable()) {
       note_threads_started();
-      thread_ = std::thread([queue = queue_] { queue->serve(); });
+      try {
+        thread_ = std::thread([queue = queue_] { queue->serve(); });
+      } catch (const std::system_error&) {
+        throw Error(ErrorCode::out_of_memory,
+                    "no thread could be started for the OpenCL driver: raise the limit on threads or memory, "
+                    "or use devices=none");
+      }
     }
     queue_->jobs.push_back(std::move(job));
     ++queue_->posted;

@@ -36,7 +36,7 @@ class DriverThread {
   DriverThread& operator=(const DriverThread&) = delete;
   ~DriverThread();
 
-  // Jobs run in order, and must not throw. The thread starts with the first.
+  // Jobs run in order, and must not throw. The thread starts with the first; Error if it cannot.
   void post(std::function<void()> job);
 
   // For a job that loads or builds something, and so may install signal handlers and exit handlers.

@@ -26,6 +26,16 @@ bool drivers_are_usable() { return !threads_were_lost() && !is_exiting(); }
                           patience));
 }
 
+template <class Result>
+bool ran_out_of_memory(const Pending<Result>& pending) {
+  try {
+    if (pending.ready()) pending.result.get();
+    return false;
+  } catch (const std::bad_alloc&) {
+    return true;
+  }
+}
+
 bool is_cpu(const Traits& device) { return device.info.kind == DeviceKind::cpu; }
 
 }  // namespace
@@ -52,8 +62,8 @@ Fleet::Fleet(DeviceChoice choice, DeviceSettings settings, std::optional<int> th
       pool_threads_(threads.value_or(cores_)),
       found_(switched_off()) {
   if (choice_.rule != DeviceChoice::Rule::gpu && choice_.rule != DeviceChoice::Rule::listed) return;
-  await_search({});
-  if (!search_->ready()) drivers_are_silent(settings_.patience);
+  search_ = begin_search();
+  if (!search_->wait()) drivers_are_silent(settings_.patience);
   search_has_ended();
 }
 
@@ -84,19 +94,30 @@ Fleet::Selection Fleet::select(const DeviceChoice& choice, std::optional<int> th
   return {chosen, pool};
 }
 
+Pending<Fleet::Selection> Fleet::begin_search() {
+  return thread_.submit(settings_.patience, [choice = choice_, threads = threads_, cores = cores_] {
+    return select(choice, threads, cores);
+  });
+}
+
 void Fleet::search() {
   if (found_) return;
   const std::lock_guard lock(mutex_);
-  if (search_) return;
-  search_ = thread_.submit(settings_.patience, [choice = choice_, threads = threads_, cores = cores_] {
-    return select(choice, threads, cores);
-  });
+  if (search_ && !ran_out_of_memory(*search_)) return;
+  try {
+    search_ = begin_search();
+  } catch (const Error&) {
+    found_ = true;  // with no thread to search on, the CPU works alone
+  }
 }
 
 void Fleet::await_search(const std::stop_token& stop) {
   if (found_) return;
   search();
-  search_->wait(stop);
+  std::unique_lock lock(mutex_);
+  const auto search = search_;
+  lock.unlock();
+  if (search) search->wait(stop);
 }
 
 bool Fleet::search_has_ended() {

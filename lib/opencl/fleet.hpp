@@ -22,7 +22,7 @@ class Fleet {
   Fleet& operator=(const Fleet&) = delete;
   ~Fleet();
 
-  // Starts looking for the devices in the background, if that has not begun.
+  // Starts looking for the devices in the background, if that has not begun or ran out of memory.
   void search();
   void await_search(const std::stop_token& stop);
 
@@ -47,6 +47,7 @@ class Fleet {
   };
 
   static Selection select(const DeviceChoice& choice, std::optional<int> threads, int cores);
+  Pending<Selection> begin_search();
 
   const DeviceChoice choice_;
   const DeviceSettings settings_;

@@ -31,6 +31,7 @@ class Interruption : public OnEachRoute {
   }
 
   // Fails each allocation of a call in turn. It must give the exact result, or say that memory ran out.
+  // Either way, the context must work afterwards.
   static void sweep_allocations(Product<double>& product, const std::string& options, bool prepared,
                                 long times) {
     long thrown = 0;
@@ -38,7 +39,7 @@ class Interruption : public OnEachRoute {
       SCOPED_TRACE("after " + std::to_string(after) + " allocations");
       SealedRun sealed(product);
       {
-        Context context = context_with("devices=0 cache=off " + options);
+        Context context = context_with("devices=all cache=off " + options);
         if (prepared) context.prepare(Type::f64);
         std::optional<MemoryShortage> shortage(std::in_place, after, times);
         try {

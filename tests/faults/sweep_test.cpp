@@ -11,8 +11,8 @@ class Sweep : public OnEachRoute {
   enum class Phase { start, call };
 
   // Goes on until the fault lies beyond the last call. Returns the functions that were struck.
-  static std::set<std::string> sweep(Product<double>& product, const std::string& options, Phase phase,
-                                     mock::Fault fault) {
+  std::set<std::string> sweep(Product<double>& product, const std::string& options, Phase phase,
+                              mock::Fault fault) {
     std::set<std::string> struck;
     for (fault.after = 0; !HasFailure(); ++fault.after) {
       SealedRun sealed(product);
@@ -26,6 +26,8 @@ class Sweep : public OnEachRoute {
         break;
       }
       struck.insert(tally.last_struck);
+      const WorkerReport& device = product.report.workers.at(1);
+      failed_halfway_ += device.failure && device.share > 0 && device.share < 0.49 ? 1 : 0;
       EXPECT_NEAR(product.report.workers.at(0).share + product.report.workers.at(1).share, 1, 1e-9);
       if (phase == Phase::call && fault.times == 1) expect_reason(product.report, fault, tally.last_struck);
     }
@@ -33,10 +35,13 @@ class Sweep : public OnEachRoute {
     return struck;
   }
 
-  // Several tiles and several steps to each, so that faults meet tiles that are partly merged.
-  Product<double> wide_{300, 520, 70, -1, 2};
+  // The device's half is more than one staging slot holds, so it is merged piece by piece.
+  Product<double> wide_{300, 520, 8, -1, 2};
+  // In several tiles, under a memory cap of 1M.
+  Product<double> tiled_{140, 300, 100, -1, 2};
   // So deep that k is cut, and each worker has a sum of its own.
   Product<double> deep_{20, 30, 1500, -1, 2};
+  int failed_halfway_ = 0;  // with some of the device's part in C already
 
  private:
   static mock::Tally run_once(SealedRun& sealed, const std::string& options, Phase phase,
@@ -67,11 +72,18 @@ class Sweep : public OnEachRoute {
 TEST_ON_EACH_ROUTE(Sweep);
 
 TEST_P(Sweep, EachCallOfAMultiplyFails) {
-  const auto struck = sweep(wide_, "device_memory=1M", Phase::call, {});
+  const auto struck = sweep(wide_, "", Phase::call, {});
   EXPECT_THAT(struck, testing::IsSupersetOf({"clCreateBuffer", "clSetKernelArg", "clEnqueueNDRangeKernel",
                                              "clEnqueueMapBuffer", "clFlush", "clGetEventInfo"}));
   EXPECT_EQ(struck.contains("clEnqueueWriteBuffer"), !in_place());
   EXPECT_EQ(struck.contains("clEnqueueReadBuffer"), !in_place());
+  // In place, all pieces of a tile are ready at once.
+  EXPECT_TRUE(failed_halfway_ > 0 || in_place());
+}
+
+TEST_P(Sweep, EachCallOfATiledMultiplyFails) {
+  sweep(tiled_, "device_memory=1M", Phase::call, {});
+  EXPECT_GT(failed_halfway_, 0);
 }
 
 TEST_P(Sweep, EachCallOfADeepCheckedMultiplyFails) {
@@ -90,7 +102,7 @@ TEST_P(Sweep, TheDeviceIsLostAtEachCall) {
 }
 
 TEST_P(Sweep, EachEventEndsNegative) {
-  EXPECT_THAT(sweep(wide_, "device_memory=1M", Phase::call, {.effect = Effect::bad_event}),
+  EXPECT_THAT(sweep(tiled_, "device_memory=1M", Phase::call, {.effect = Effect::bad_event}),
               testing::IsSupersetOf(
                   {"clEnqueueNDRangeKernel", in_place() ? "clEnqueueMapBuffer" : "clEnqueueReadBuffer"}));
 }

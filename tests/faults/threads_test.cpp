@@ -96,6 +96,26 @@ TEST_F(Threads, AStackOf128KiB) {
   });
 }
 
+TEST_F(Threads, WhenNoThreadCanBeStartedTheCpuWorks) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    Context searched = context_with("devices=0 threads=1");
+    Context unsearched = context_with("devices=all threads=1");
+    // No address space holds such a stack.
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, std::size_t{1} << 60);
+    ASSERT_EQ(pthread_setattr_default_np(&attributes), 0);
+
+    EXPECT_EQ((std::vector<double, PinnedAllocator<double>>(10, 7, searched).back()), 7);
+    Product<double> product(200, 200, 200, -1, 2);
+    EXPECT_TRUE(product.run(searched, half_each));
+    EXPECT_THAT(product.report.workers.at(1).failure, Optional(HasSubstr("no thread could be started")));
+    unsearched.prepare(Type::f64);
+    EXPECT_TRUE(product.run(unsearched));
+    EXPECT_THAT(error_from(list_devices), StartsWith("out_of_memory: no thread could be started"));
+  });
+}
+
 TEST_F(Threads, TinyProductsTakeNoLockAndAllocateNothing) {
   Context context = working_context();
   const long locks_before = locks_so_far();
