@@ -11,6 +11,7 @@ namespace {
 
 // Enough to hide the delay of polling, and few enough that a stopped call ends promptly.
 constexpr std::size_t most_steps_launched = 4;
+constexpr std::size_t most_direct_uploads = 3;
 
 bool has_completed(const cl::Event& event) {
   const cl_int status = event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
@@ -93,8 +94,12 @@ bool Pipeline::stage() {
           stream_part(source, bytes.clipped_to({begin, begin + chunk}), slot + index * chunk);
         });
     dispatcher_.post(out.staging);
-  } else if (outbound_.size() >= StagingSlots::most_slots) {
-    return false;
+  } else if (next.route == Upload::Route::direct) {
+    // In pieces too, and few at a time: NVIDIA lets nothing else start while a transfer is queued ahead of
+    // it.
+    if (outbound_.size() >= most_direct_uploads) return false;
+    const Index line = next.source.pitch == next.source.bytes ? 1 : next.source.bytes;
+    out.bytes.end = std::min(out.bytes.end, out.bytes.begin + std::max(line, round_down(slot_bytes_, line)));
   }
   active.cost.upload_bytes += double(out.bytes.size());
   next_byte_ = out.bytes.end < next.source.total_bytes() ? out.bytes.end : 0;
@@ -116,11 +121,13 @@ bool Pipeline::upload() {
   out.writes.enqueued_at = now();
   if (out.slot != nullptr || source.pitch == source.bytes) {
     queue.enqueueWriteBuffer(*out.upload->target, CL_FALSE, out.bytes.begin, out.bytes.size(),
-                             out.slot != nullptr ? out.slot : source.data, nullptr, &event);
+                             out.slot != nullptr ? out.slot : source.data + out.bytes.begin, nullptr, &event);
   } else {
-    queue.enqueueWriteBufferRect(*out.upload->target, CL_FALSE, {0, 0, 0}, {0, 0, 0},
-                                 {std::size_t(source.bytes), std::size_t(source.count), 1}, source.bytes, 0,
-                                 source.pitch, 0, source.data, nullptr, &event);
+    const Index first = out.bytes.begin / source.bytes;
+    queue.enqueueWriteBufferRect(*out.upload->target, CL_FALSE, {0, std::size_t(first), 0}, {0, 0, 0},
+                                 {std::size_t(source.bytes), std::size_t(out.bytes.size() / source.bytes), 1},
+                                 source.bytes, 0, source.pitch, 0, source.data + first * source.pitch,
+                                 nullptr, &event);
   }
   queue.flush();
   ++written_;

@@ -110,7 +110,7 @@ TEST(Device, PinnedOperandsAreNotStaged) {
 
 TEST(Device, PinnedOperandsOfAnyShapeAndLayout) {
   for (unsigned seed = 0; seed < 24; ++seed) {
-    const Index k = seed % 2 == 0 ? 1 : 50;
+    const Index k = seed % 2 == 0 ? 1 : 1500;  // more than one transfer
     const Layout layout = seed / 2 % 2 == 0 ? Layout::col_major : Layout::row_major;
     Matrix<float> a(seed % 3 == 0 ? 1 : 140, k, seed, layout, seed / 12);
     Matrix<float> b(k, seed % 3 == 1 ? 1 : 150, seed + 1, layout, seed / 12);
