@@ -273,7 +273,9 @@ void Engine::run_part(Call& call, const Box& part, const Roster& roster) {
       *team_, threads, [&](const Box& tile, int count) { return call.task.cpu_tile(tile, count); },
       [&](int worker, std::shared_ptr<Dispatcher> dispatcher) {
         roster.members[worker - 1].device->start(program, call.task.recipe(worker), std::move(dispatcher));
-      }};
+      },
+      std::ranges::any_of(roster.members,
+                          [](const Member& member) { return !member.device->traits().reads_host_memory; })};
   const double total_work = workload.work(call.whole);
   Supervision supervision{
       call.options.stop,

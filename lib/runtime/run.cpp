@@ -1,7 +1,6 @@
 #include "runtime/run.hpp"
 
-#include <hetero/error.hpp>
-
+#include "core/stop.hpp"
 #include "runtime/device_port.hpp"
 #include "system/float_mode.hpp"
 
@@ -31,7 +30,8 @@ class Pool {
   Outcome run() {
     guarded([&] {
       const auto devices = ledger_->devices_to_start();
-      own_cores_ = workers_.threads >= threads_per_own_core * std::ssize(devices);
+      own_cores_ =
+          workers_.devices_have_links && workers_.threads >= threads_per_own_core * std::ssize(devices);
       threads_ = workers_.threads - (own_cores_ ? int(devices.size()) : 0);
       start_devices(devices);
       start_cpu_tile();
@@ -77,7 +77,7 @@ class Pool {
     const double time = now();
     if (time < next_check_) return;
     next_check_ = time + seconds_between_checks;
-    if (supervision_.stop.stop_requested()) throw Error(ErrorCode::stopped, "the call was stopped");
+    throw_if_stopped(supervision_.stop);
     if (has_devices_) {
       ledger_->dismiss_silent_devices(supervision_.timeout);
       if (time > far_behind_at_) ledger_->call_up_reserves();

@@ -16,6 +16,7 @@ struct Workers {
   std::function<std::unique_ptr<CpuTile>(const Box& tile, int threads)> cpu_tile;
   // Sets the device's own thread to work for the dispatcher, and returns at once.
   std::function<void(int worker, std::shared_ptr<Dispatcher> dispatcher)> start_device;
+  bool devices_have_links = false;  // a transfer ends every fraction of a millisecond, and wants a successor
 };
 
 struct Supervision {

@@ -11,6 +11,8 @@ namespace {
 constexpr double trust_growth = 3;
 // Tiles shorter than this part of the call cost more in overhead than they gain in balance.
 constexpr double shortest_tile = 0.01;
+// With one piece of work for each core, a tile ends when its slowest core does; with a few, they even out.
+constexpr double efficient_tile = 3;
 // Moving a tile must gain this part of the call.
 constexpr double least_gain = 0.002;
 
@@ -168,7 +170,7 @@ double Partitioner::fraction_to_take(int worker, const Box& tile, const Survey& 
   alone.add(load, outlook.rates, 0);
   double fraction = seconds / alone.download;
   if (!lane.profile().known) fraction = std::min(fraction, trust_growth * lane.finished_work() / load.work);
-  fraction = std::max(fraction, least);
+  fraction = std::max(fraction, efficient_tile * least);
 
   const double finish = outlook.finish_ahead_of_waiting(load, survey.now);
   const double free_at = std::max(survey.now, lane.running() ? outlook.committed.finish(outlook.rates) : 0);
