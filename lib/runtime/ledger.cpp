@@ -63,6 +63,8 @@ void Ledger::keeping_books(Change change) {
 }
 
 void Ledger::settle(Account& account, const Box& part) {
+  // First, since `part` may be the very tile that is removed below.
+  account.outcome.work += partitioner_.workload().work(part);
   Box& tile = account.unmerged.front();
   if (part == tile) {
     account.unmerged.pop_front();
@@ -70,7 +72,6 @@ void Ledger::settle(Account& account, const Box& part) {
     const Axis axis = part.cols == tile.cols ? row_axis : col_axis;
     tile[axis].begin = part[axis].end;
   }
-  account.outcome.work += partitioner_.workload().work(part);
 }
 
 bool Ledger::post(int worker, const std::shared_ptr<Chore>& chore) {
