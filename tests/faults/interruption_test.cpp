@@ -118,7 +118,9 @@ TEST_P(Interruption, AStoppedCallGivesUpASilentDevice) {
   mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel"});
   std::stop_source stop;
   CallOptions call{.split = Split::fixed(0.5), .stop = stop.get_token()};
-  call.progress = [&](double) { stop.request_stop(); };
+  call.progress = [&](double) {
+    if (!mock::tally().strikes.empty()) stop.request_stop();
+  };
   EXPECT_THAT(error_from([&] { sealed_.run(context, call); }), StartsWith("stopped"));
   EXPECT_TRUE(product_.run(context, half_each));
   mock::heal();

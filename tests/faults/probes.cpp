@@ -35,7 +35,8 @@ MemoryShortage::MemoryShortage(long after, long times) {
 MemoryShortage::~MemoryShortage() { allocations_to_refuse = 0; }
 bool MemoryShortage::struck() { return allocation_refused; }
 
-// The first two are operator new, plain and aligned.
+// The first two are operator new, plain and aligned. The linker refuses hidden wrappers beside a sanitizer.
+#pragma GCC visibility push(default)
 extern "C" {
 void* __real__Znwm(std::size_t bytes);
 void* __real__ZnwmSt11align_val_t(std::size_t bytes, std::align_val_t alignment);
@@ -56,5 +57,6 @@ int __wrap_pthread_mutex_lock(pthread_mutex_t* mutex) {
   return __real_pthread_mutex_lock(mutex);
 }
 }
+#pragma GCC visibility pop
 
 }  // namespace hetero::test

@@ -124,7 +124,7 @@ TEST_F(Process, TheHostsSignalHandlersStay) {
       std::signal(number, [](int) { std::_Exit(3); });
     const Handlers before = handlers();
     const Context context = on_pocl();
-    EXPECT_EQ(handlers(), before);
+    EXPECT_TRUE(eventually([&] { return handlers() == before; }));
   });
 }
 

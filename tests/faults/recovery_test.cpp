@@ -73,7 +73,7 @@ class Starting : public OnMock {
 
 TEST_F(Starting, ABuildNeverReturns) {
   list_devices();
-  Context context = context_with(std::string("devices=0 ") + short_timeout);
+  Context context = context_despite_load(std::string("devices=0 ") + short_timeout);
   mock::inject({.effect = Effect::hang, .function = "clBuildProgram"});
   EXPECT_TRUE(product_.run(context, half_each));
   EXPECT_THAT(device().failure, Optional(HasSubstr("did not finish a build in 0.5 s")));

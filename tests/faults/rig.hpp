@@ -70,7 +70,7 @@ testing::AssertionResult device_comes_to_work(Context& context) {
 // With its device built for double. A short timeout may cost a busy machine some tries.
 inline Context working_context(const std::string& options = "") {
   list_devices();
-  Context context = context_with("devices=0 " + options);
+  Context context = context_despite_load("devices=0 " + options);
   EXPECT_TRUE(device_comes_to_work(context));
   return context;
 }

@@ -27,7 +27,7 @@ TEST_F(Transfers, AKeptOperandIsUploadedOnce) {
   Kept kept = context.keep(product_.a.view());
   EXPECT_EQ(bytes_uploaded_by_a_call(context), a_bytes + b_bytes);
   EXPECT_EQ(bytes_uploaded_by_a_call(context), b_bytes);
-  kept.reset();
+  kept = {};
   product_.a(0, 0) += 1;
   product_.expected = product_.before;
   reference_gemm(-1.0, product_.a.view(), product_.b.view(), 2.0, product_.expected.view());

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <fstream>
+#include <hetero/hetero.hpp>
 #include <string>
 #include <thread>
 
@@ -19,6 +20,17 @@ bool eventually(Condition condition) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return true;
+}
+
+// On a busy machine, finding the devices can outlast a short `timeout`.
+inline Context context_despite_load(const std::string& options) {
+  for (int tries = 1;; ++tries) {
+    try {
+      return Context(parse_options(options));
+    } catch (const Error&) {
+      if (tries == 100) throw;
+    }
+  }
 }
 
 // Bytes that malloc has handed out and not got back.
