@@ -20,8 +20,15 @@ typedef JOIN(REAL, LANES) Vector;
 
 #define VECTORS (SLIVER_M / LANES)
 
-void multiply_slivers(global const Vector* a, global const REAL* b, uint depth, global REAL* c, uint ldc,
-                      bool accumulate) {
+// Otherwise Clang splits each 512-bit vector in two, which halves the speed.
+#ifdef __clang__
+#define WHOLE_VECTORS __attribute__((min_vector_width(512)))
+#else
+#define WHOLE_VECTORS
+#endif
+
+WHOLE_VECTORS void multiply_slivers(global const Vector* a, global const REAL* b, uint depth, global REAL* c,
+                                    uint ldc, bool accumulate) {
   Vector sum[SLIVER_N][VECTORS];
   UNROLLED for (int j = 0; j < SLIVER_N; ++j) {
     UNROLLED for (int i = 0; i < VECTORS; ++i) sum[j][i] = 0;
@@ -39,7 +46,7 @@ void multiply_slivers(global const Vector* a, global const REAL* b, uint depth, 
   }
 }
 
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void multiply(
+kernel WHOLE_VECTORS __attribute__((reqd_work_group_size(1, 1, 1))) void multiply(
     global const REAL* restrict packed_a, ulong a_offset, global const REAL* restrict packed_b, ulong b_offset,
     uint depth, global REAL* restrict c, uint ldc, uint accumulate) {
   const ulong row = get_global_id(0) * BLOCK_M;
