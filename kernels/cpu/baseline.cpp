@@ -1,7 +1,7 @@
 // The portable CPU kernel: Eigen multiplies each pair of slivers, with whatever the target always has.
 #include <Eigen/Core>
 
-#include "cpu/pack.hpp"
+#include "cpu/thin.hpp"
 
 namespace hetero::detail {
 namespace HETERO_ISA {
@@ -32,8 +32,14 @@ void multiply(Index rows, Index cols, Index depth, Real alpha, const Real* a, co
 }
 
 template <class Real>
-constexpr RealKernel<Real> table{
-    sliver, sliver, 2 * sliver, 256, pack_a<Real, sliver>, pack_b<Real, sliver>, multiply<Real>};
+constexpr RealKernel<Real> table{sliver,
+                                 sliver,
+                                 2 * sliver,
+                                 256,
+                                 pack_a<Real, sliver>,
+                                 pack_b<Real, sliver>,
+                                 multiply<Real>,
+                                 Thin<Real, 16>::multiply};
 
 }  // namespace HETERO_ISA
 

@@ -6,6 +6,8 @@
 
 namespace hetero::detail {
 
+inline constexpr int thin_cols = 4;
+
 // Part of A or B. Element (i, p) is at data + i * outer_stride + p * depth_stride, counted in Reals.
 template <class Real>
 struct PackSource {
@@ -35,6 +37,10 @@ struct RealKernel {
   // C = alpha * A * B + beta * C, with C column-major, and not read when beta is 0.
   void (*multiply)(std::int64_t rows, std::int64_t cols, std::int64_t depth, Real alpha, const Real* a,
                    const Real* b, Real beta, Real* c, std::int64_t ldc);
+  // C += A * B for a real A that is not packed, and up to thin_cols columns. B and C are column-major,
+  // without gaps.
+  void (*multiply_thin)(const PackSource<Real>& a, std::int64_t rows, std::int64_t cols, std::int64_t depth,
+                        const Real* b, Real* c);
 };
 
 struct CpuKernel {

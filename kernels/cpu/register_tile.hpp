@@ -7,7 +7,7 @@
 //     a[2]      sum  sum   ...
 #pragma once
 
-#include "cpu/pack.hpp"
+#include "cpu/thin.hpp"
 
 namespace hetero::detail::HETERO_ISA {
 
@@ -21,7 +21,14 @@ class RegisterTile {
 
  public:
   static constexpr RealKernel<Real> table(int block_rows, int block_depth) {
-    return {height, width, block_rows, block_depth, pack_a<Real, height>, pack_b<Real, width>, multiply};
+    return {height,
+            width,
+            block_rows,
+            block_depth,
+            pack_a<Real, height>,
+            pack_b<Real, width>,
+            multiply,
+            Thin<Real, vector_bytes>::multiply};
   }
 
  private:

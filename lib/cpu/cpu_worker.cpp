@@ -9,8 +9,36 @@ namespace {
 // Enough for a 40 x 40 x 40 product in double, and still safe on a small stack.
 constexpr Index stack_workspace_bytes = 32 << 10;
 
+// Takes A in blocks that are long in the direction of its lines. Their part of B, and of C, fits the stack.
 template <class Real>
-void multiply_here(const Problem& problem, const RealKernel<Real>& kernel, Workspaces& workspaces) {
+[[gnu::noinline]] void multiply_thin(const Problem& problem, const RealKernel<Real>& kernel) {
+  constexpr Index along = 4096 / sizeof(Real);
+  constexpr Index across = 256;
+  const bool by_columns = problem.a.lines_follow_outer();
+  std::array<Real, thin_cols * along> b;
+  std::array<Real, thin_cols * along> sums;
+  for (Index row = 0, rows = by_columns ? along : across; row < problem.m; row += rows) {
+    const Problem band =
+        problem.part(problem.whole().clipped_to({{row, row + rows}, {0, problem.n}, {0, problem.k}}));
+    std::fill_n(sums.begin(), band.m * band.n, 0);
+    for (Index first = 0; first < band.k; first += along) {
+      const Index depth = std::min(along, band.k - first);
+      for (Index j = 0; j < band.n; ++j) {
+        const auto* column = reinterpret_cast<const Real*>(band.b.from(j, first, band.type).data);
+        for (Index p = 0; p < depth; ++p) b[j * depth + p] = column[p * band.b.depth_stride];
+      }
+      const Operand a = band.a.from(0, first, band.type);
+      kernel.multiply_thin(
+          {reinterpret_cast<const Real*>(a.data), a.outer_stride, a.depth_stride, false, false, 1, 0}, band.m,
+          band.n, depth, b.data(), sums.data());
+    }
+    merge(band, reinterpret_cast<const std::byte*>(sums.data()), band.m);
+  }
+}
+
+template <class Real>
+[[gnu::noinline]] void multiply_packed(const Problem& problem, const RealKernel<Real>& kernel,
+                                       Workspaces& workspaces) {
   const Blocks<Real> blocks(problem, kernel);
   const Index bytes = (blocks.packed_a_size() + blocks.packed_b_size()) * sizeof(Real);
   if (bytes <= stack_workspace_bytes) {
@@ -20,6 +48,14 @@ void multiply_here(const Problem& problem, const RealKernel<Real>& kernel, Works
     const Workspaces::Lease workspace(workspaces, bytes);
     blocks.multiply_alone(reinterpret_cast<Real*>(workspace.data()), {});
   }
+}
+
+template <class Real>
+void multiply_here(const Problem& problem, const RealKernel<Real>& kernel, Workspaces& workspaces) {
+  constexpr Index worth_reading_in_place = 64;
+  const bool thin = problem.n <= thin_cols && !is_complex(problem.type) &&
+                    std::min(problem.m, problem.k) >= worth_reading_in_place;
+  thin ? multiply_thin(problem, kernel) : multiply_packed(problem, kernel, workspaces);
 }
 
 template <class Real>

@@ -11,7 +11,7 @@ namespace hetero::detail {
 namespace {
 
 // Enough for every thread to have some, and short enough that staging never waits long.
-constexpr double elements_per_chunk = 1 << 18;
+constexpr double elements_per_chunk = 1 << 19;
 constexpr Index chunk_grain = 96;  // whole slivers for every CPU kernel
 
 template <class T>
@@ -132,7 +132,7 @@ std::vector<std::shared_ptr<Chore>> TileCheck::prepare(const Box& tile) {
           })};
 }
 
-// The vectors go in as columns, since the CPU's kernels pad those least.
+// The vectors go in as columns, for which the CPU has a kernel that does not pack.
 void TileCheck::project_a(Projection& projection, Index range, Range depth) const {
   const Operand a = problem_.a.from(projection.rows[range].begin, depth.begin, problem_.type);
   Problem product = problem_;

@@ -54,6 +54,23 @@ TYPED_TEST(Property, EveryCpuKernelOnAnyNumberOfThreads) {
   }
 }
 
+TYPED_TEST(Property, EveryCpuKernelOnAFewColumns) {
+  using T = TypeParam;
+  for (const detail::CpuKernel* kernel : detail::usable_cpu_kernels()) {
+    for (unsigned seed = 0; seed < 20; ++seed) {
+      const auto [m, k] = seed / 10 == 0 ? std::pair{1101, 67} : std::pair{67, 1101};
+      Matrix<T> a(m, k, seed, seed % 2 == 0 ? Layout::col_major : Layout::row_major, 1);
+      Matrix<T> b(k, 1 + seed % 5, seed, seed % 3 == 0 ? Layout::col_major : Layout::row_major, 1);
+      Matrix<T> c(m, 1 + seed % 5, seed, Layout::col_major, 1);
+      Matrix<T> expected = c;
+      reference_gemm(T(2), a.view(), b.view(), T(-1), expected.view());
+      detail::CpuWorker(*kernel).multiply(
+          detail::make_problem(type_of<T>, 2, a.view(), b.view(), -1, c.view()));
+      ASSERT_TRUE(same(c, expected)) << kernel->name << ", seed " << seed;
+    }
+  }
+}
+
 TYPED_TEST(Property, AnySplitAndMemoryCap) {
   this->check_random_calls(device_context(), 100, 30);
   unsigned seed = 200;
