@@ -38,10 +38,13 @@ bool belongs_to_a_driver(const struct sigaction& action) {
 
 SignalGuard::SignalGuard() {
   host_libraries();
+  sigaltstack(nullptr, &signal_stack_);
   for (int number = 1; number < standard_signals; ++number) sigaction(number, nullptr, &before_[number]);
 }
 
 SignalGuard::~SignalGuard() {
+  // LLVM replaces this thread's signal stack too, and AddressSanitizer aborts if it ends with a foreign one.
+  sigaltstack(&signal_stack_, nullptr);
   for (int number = 1; number < standard_signals; ++number) {
     struct sigaction after {};
     if (sigaction(number, nullptr, &after) == 0 && after.sa_handler != before_[number].sa_handler &&

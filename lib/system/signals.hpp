@@ -19,6 +19,7 @@ class SignalGuard {
  private:
   static constexpr int standard_signals = 32;
   std::array<struct sigaction, standard_signals> before_{};
+  stack_t signal_stack_{};
 };
 
 // So that the host's handlers run on the host's threads, not on this one or those that it starts.
