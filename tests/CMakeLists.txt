@@ -33,3 +33,4 @@ endif()
 
 add_library_test(schedule_test schedule/partitioner_test.cpp schedule/simulation.cpp)
 add_subdirectory(faults)
+include(Sanitizers.cmake)

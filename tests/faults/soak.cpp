@@ -63,7 +63,8 @@ class Soak {
       mock::heal();
     }
     for (const char* device : {"guarded", "staged", "in place"}) {
-      if (!eventually([&] { return mock::live_objects(device) == 0; })) fail("OpenCL objects have leaked");
+      if (!eventually([&] { return mock::live_objects(device) == 0; }))
+        fail(std::to_string(mock::live_objects(device)) + " OpenCL objects are left on the device " + device);
     }
     heap_.push_back(heap_bytes());
     resident_.push_back(resident_bytes());

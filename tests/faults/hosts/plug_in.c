@@ -9,8 +9,8 @@ enum { size = 200 };
 static double ones[size * size];
 static double c[size * size];
 
-#define FIND(name)           \
-  __typeof__(&name) name##_; \
+#define FIND(name)             \
+  __typeof__(&(name)) name##_; \
   *(void**)&name##_ = dlsym(library, #name)
 
 static int multiplies(void* library, int with_device) {
