@@ -11,11 +11,6 @@
 namespace hetero::detail {
 namespace {
 
-// Starting a driver takes a second and hundreds of MiB. It begins once calls of about 460 x 460 x 460 or more
-// have added up to one of 1000 x 1000 x 1000. From then on the model decides, for calls of any size.
-constexpr double large_call_flops = 2e8;
-constexpr double flops_worth_a_driver = 2e9;
-
 void check_before_starting(const CallOptions& call) {
   if (call.split) validate(*call.split);
   throw_if_stopped(call.stop);
@@ -29,32 +24,27 @@ Instance::Instance(const Settings& settings)
       cpu_(*usable_cpu_kernels().front()),
       engine_(settings) {}
 
-Start Instance::start_for(double flops) {
-  return flops >= large_call_flops && (large_flops_ += flops) >= flops_worth_a_driver ? Start::in_background
-                                                                                      : Start::no;
-}
-
 void Instance::gemm(const Problem& problem, const CallOptions& call) {
   check_before_starting(call);
   auto kept = kept_.find(problem);
   Report own_report;
   Report& report = call.report != nullptr ? *call.report : own_report;
-  const bool timed = call.report != nullptr || call.trace != nullptr || log_.enabled();
-  const double start = timed ? now() : 0;
   const double flops = problem.alpha == 0.0 ? 0 : problem.flops();
   const Split& split = engine_.split_of(call);
   const bool solo = flops == 0 || (flops < 2 * flops_per_woken_thread &&
                                    (split.is_automatic() || split.device_share() == 0.0));
+  const bool timed = !solo || call.report != nullptr || call.trace != nullptr || log_.enabled();
+  const double start = timed ? now() : 0;
   if (solo) {
     flops == 0 ? scale(problem) : cpu_.multiply(problem);
   } else {
     GemmTask task(problem, engine_.settings(), cpu_, std::move(kept));
-    engine_.run(task, problem.whole(), start_for(flops), call, report);
+    engine_.run(task, problem.whole(), gate_.start_for(problem), call, report);
   }
 
   if (timed) {
     report.seconds = std::max(now() - start, 1e-9);
-    if (solo) engine_.report_solo(cpu_.kernel_name(), report.seconds, report);
+    solo ? engine_.report_solo(cpu_.kernel_name(), report.seconds, report) : gate_.learn(problem, report);
     report.type = type_name(problem.type);
     report.m = problem.transposed ? problem.n : problem.m;
     report.n = problem.transposed ? problem.m : problem.n;

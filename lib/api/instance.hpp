@@ -1,6 +1,7 @@
 // All that a Context holds in one process. A call starts here, once its arguments have been checked.
 #pragma once
 
+#include "api/device_gate.hpp"
 #include "api/kept_matrices.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "engine/call_log.hpp"
@@ -21,8 +22,6 @@ class Instance {
   void run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function);
 
  private:
-  Start start_for(double flops);
-
   // What every call ends with.
   void conclude(const CallOptions& call, const Report& report);
 
@@ -30,7 +29,7 @@ class Instance {
   CallLog log_;
   CpuWorker cpu_;
   KeptMatrices kept_;
-  std::atomic<double> large_flops_{0};
+  DeviceGate gate_;
   Engine engine_;
 };
 

@@ -18,6 +18,7 @@ constexpr double slice_seconds = 0.1;
 constexpr double shortest_timeout = 30;
 // A first guess: a GPU's compute unit is worth this many cores.
 constexpr double cores_per_gpu_unit = 5;
+constexpr const char* too_small = "the call is too small";
 constexpr const char* nothing_in_fixed_split = "the fixed split gives it nothing";
 
 // Assigns field by field, so that a report which is used again allocates nothing.
@@ -106,6 +107,7 @@ Engine::Engine(const Settings& settings)
 void Engine::run(Task& task, const Box& whole, Start start, const CallOptions& options, Report& report) {
   Call call{task, options, split_of(options), report, whole, {task.program(), start, options.stop}};
   if (!call.split.is_automatic()) call.access.start = Start::and_wait;
+  if (call.access.start == Start::never) call.access.barred = too_small;
   if (InsideCall::active()) call.access.barred = "another call was using it";
   if (call.split.device_share() == 0.0) {
     call.access.barred = nothing_in_fixed_split;
@@ -122,7 +124,7 @@ void Engine::run(Task& task, const Box& whole, Start start, const CallOptions& o
   throw_if_stopped(options.stop);
   if (!call.rest.empty()) run_part(call, call.rest, roster);
   for (const int place : std::span(roster.places).subspan(1)) {
-    if (whole.empty()) report.workers[place].idle_reason = "the call is too small";
+    if (whole.empty()) report.workers[place].idle_reason = too_small;
   }
 
   for (const WorkerReport& slice : call.earlier) {
@@ -142,8 +144,7 @@ void Engine::report_solo(const char* kernel, double seconds, Report& report) con
   cpu.kernel = kernel;
   cpu.share = 1;
   cpu.busy_seconds = seconds;
-  for (WorkerReport& device : std::span(report.workers).subspan(1))
-    device.idle_reason = "the call is too small";
+  for (WorkerReport& device : std::span(report.workers).subspan(1)) device.idle_reason = too_small;
 }
 
 void Engine::prepare(const ProgramNeed& program) {
@@ -166,7 +167,7 @@ void Engine::take_turn(Access& access) {
   if (access.turn) return;
   access.turn = std::unique_lock(device_turn_, std::try_to_lock);
   // A short call is done on the CPU before its turn would come.
-  while (!access.turn && access.start != Start::no && !access.turn.try_lock()) {
+  while (!access.turn && access.start != Start::if_started && !access.turn.try_lock()) {
     throw_if_stopped(access.stop);
     std::this_thread::sleep_for(as_duration(200e-6));
   }
@@ -175,7 +176,7 @@ void Engine::take_turn(Access& access) {
 
 Engine::Roster Engine::muster(Access& access, Report& report) {
   if (is_exiting()) access.barred = "the process is exiting";
-  if (access.barred == nullptr && access.start != Start::no) devices_wanted_ = true;
+  if (access.barred == nullptr && access.start != Start::if_started) devices_wanted_ = true;
   if (access.barred == nullptr && !devices_wanted_)
     access.barred = "no call has been large enough to start it";
   const auto wait = access.start == Start::and_wait ? std::optional(access.stop) : std::nullopt;

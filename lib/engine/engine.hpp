@@ -12,8 +12,8 @@
 
 namespace hetero::detail {
 
-// What a call with an automatic split does about devices that have not been started.
-enum class Start { no, in_background, and_wait };
+// Whether a call with an automatic split uses the devices, and what it does if they have not been started.
+enum class Start { never, if_started, in_background, and_wait };
 
 class Engine {
  public:
