@@ -13,6 +13,9 @@ constexpr double curiosity = 0.01;
 constexpr int calls_between_tries = 16;
 // The model is least exact on short calls, where a wrong try also costs least.
 constexpr double negligible_seconds = 2e-3;
+// Short calls are decided this many at a time. Deciding takes tens of microseconds, and a worker that has
+// been idle is slow for its first few calls, so a shorter try would not be fair.
+constexpr int short_calls_in_a_row = 8;
 // Both sides together must win by this much, since each can also hold up the other.
 constexpr double margin = 1.01;
 
@@ -59,13 +62,10 @@ class LineUps {
 
   [[nodiscard]] double seconds(LineUp line_up) const { return seconds_[line_up]; }
 
-  LineUp fastest() {
+  LineUp choose() {
     const LineUp side = seconds_[devices_alone] < seconds_[cpu_alone] ? devices_alone : cpu_alone;
-    return seconds_[together] * margin < seconds_[side] && is_distinct(together) ? together : side;
-  }
-
-  LineUp to_run() {
-    const LineUp best = fastest();
+    const LineUp best =
+        seconds_[together] * margin < seconds_[side] && is_distinct(together) ? together : side;
     for (const LineUp other : all_line_ups) {
       if (other != best && deserves_a_try(other, seconds_[best]) && is_distinct(other)) return other;
     }
@@ -86,7 +86,11 @@ class LineUps {
     if (regret > 2 * best_seconds) return false;
     if (history.samples.size() < 3 && regret < negligible_seconds && best_seconds < 4 * negligible_seconds)
       return true;
-    return history.calls_since >= calls_between_tries && regret <= curiosity * history.seconds_since;
+    if (history.calls_since < calls_between_tries) return false;
+    // Rates that were learned side by side understate what either side does alone.
+    if (history.samples.empty() && regret < best_seconds) return true;
+    return regret * (seconds_[line_up] < negligible_seconds ? short_calls_in_a_row : 1) <=
+           curiosity * history.seconds_since;
   }
 
   const Workload& workload_;
@@ -118,7 +122,7 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
     return decision;
   }
   LineUps line_ups(workload, decision.profiles, model.times[joined_keys(candidates)][shape]);
-  const LineUp chosen = line_ups.to_run();
+  const LineUp chosen = line_ups.choose();
   decision.line_up = chosen;
   decision.plan = line_ups.plan(chosen);
   decision.predicted_seconds = line_ups.seconds(chosen);
@@ -130,11 +134,8 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
       decision.line_up.reset();
     }
   }
-  // Deciding takes tens of microseconds. And a short call is slower when it is the first to wake a worker,
-  // so a try needs a few in a row to be fair.
-  if (decision.line_up && decision.predicted_seconds < negligible_seconds) {
-    decision.repeats = chosen == line_ups.fastest() ? 7 : 3;
-  }
+  if (decision.line_up && decision.predicted_seconds < negligible_seconds)
+    decision.repeats = short_calls_in_a_row - 1;
   return decision;
 }
 
