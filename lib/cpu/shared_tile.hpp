@@ -67,6 +67,8 @@ class SharedTile final : public CpuTile {
                            row_blocks_ == blocks_.fewest_row_blocks();
       if ((multiplies() >= wanted && compact) || 2 * col_groups_ > col_slivers) break;
     }
+    // Five blocks take two threads as long as six do.
+    row_blocks_ = std::min(round_up(row_blocks_, ceil_div(threads_, col_groups_)), blocks_.row_slivers());
     packs_ = std::min<Index>(threads_, col_slivers);
     rounds_done_ = std::vector<Counter>(multiplies());
   }
