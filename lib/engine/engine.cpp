@@ -60,8 +60,8 @@ std::vector<Candidate> candidates_for(const Task& task, const Shape& shape, std:
 }
 
 const char* why_idle(const Decision& decision, int worker) {
-  if (!decision.adaptive) return nothing_in_fixed_split;
   if (!decision.plan.tiles[worker].empty()) return "the others finished its tiles before it could";
+  if (!decision.adaptive) return nothing_in_fixed_split;
   return worker == cpu_worker ? "its threads are worth more staging and merging for the devices"
                               : "the call is faster without it";
 }

@@ -55,12 +55,19 @@ TEST_P(Recovery, AnotherDeviceCarriesOn) {
   mock::offer({{.name = "bad", .platform = GetParam()}, {.name = "good", .platform = GetParam()}});
   Product<double> deep(20, 30, 3000, -1, 2);
   for (Product<double>* product : {&product_, &deep}) {
-    Context context = context_with("devices=0,1");
-    context.prepare(Type::f64);
-    mock::inject({.function = "clGetEventProfilingInfo", .device = "bad"});
-    EXPECT_TRUE(product->run(context, all_on_device));
-    EXPECT_NE(product->report.workers.at(1).failure, std::nullopt);
-    EXPECT_TRUE(device_did(product->report, 1e-9, 2));
+    // After a failure the call is adaptive, so the CPU may finish everything before the good device has
+    // woken.
+    bool carried_on = false;
+    for (int attempt = 0; attempt < 20 && !carried_on; ++attempt) {
+      Context context = context_with("devices=0,1");
+      context.prepare(Type::f64);
+      mock::inject({.function = "clGetEventProfilingInfo", .device = "bad"});
+      ASSERT_TRUE(product->run(context, all_on_device));
+      ASSERT_NE(product->report.workers.at(1).failure, std::nullopt);
+      ASSERT_EQ(product->report.workers.at(2).failure, std::nullopt);
+      carried_on = device_did(product->report, 1e-9, 2);
+    }
+    EXPECT_TRUE(carried_on);
   }
 }
 
