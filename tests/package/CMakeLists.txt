@@ -1,3 +1,5 @@
+add_test(NAME package.half_installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/half_installed.sh ${PROJECT_SOURCE_DIR})
+
 # A sanitized library cannot be linked into the plain programs that these tests build.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   return()
