@@ -54,10 +54,10 @@ add_library(hetero_objects OBJECT
   schedule/plan.cpp
   store/binary_file.cpp
   store/model_file.cpp
-  system/cores.cpp
-  system/private_file.cpp
-  system/process.cpp
-  system/signals.cpp)
+  platform/cores.cpp
+  platform/private_file.cpp
+  platform/process.cpp
+  platform/signals.cpp)
 target_include_directories(hetero_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(hetero_objects SYSTEM PUBLIC ${OPENCL_CLHPP_INCLUDE_DIR})
 target_compile_definitions(hetero_objects PRIVATE HETERO_VERSION="${PROJECT_VERSION}")

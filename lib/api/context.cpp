@@ -5,8 +5,8 @@
 #include "api/options.hpp"
 #include "gemm/gemm_task.hpp"
 #include "opencl/pinned.hpp"
-#include "system/float_mode.hpp"
-#include "system/process.hpp"
+#include "platform/float_mode.hpp"
+#include "platform/process.hpp"
 
 namespace hetero {
 

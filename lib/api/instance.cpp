@@ -6,7 +6,7 @@
 #include "cpu/instruction_set.hpp"
 #include "gemm/gemm_task.hpp"
 #include "job/job_task.hpp"
-#include "system/process.hpp"
+#include "platform/process.hpp"
 
 namespace hetero::detail {
 namespace {

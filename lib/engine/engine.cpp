@@ -4,10 +4,10 @@
 
 #include "core/stop.hpp"
 #include "cpu/teams.hpp"
+#include "platform/cores.hpp"
+#include "platform/process.hpp"
 #include "runtime/run.hpp"
 #include "schedule/cuts.hpp"
-#include "system/cores.hpp"
-#include "system/process.hpp"
 
 namespace hetero::detail {
 namespace {

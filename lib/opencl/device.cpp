@@ -6,8 +6,8 @@
 
 #include "opencl/errors.hpp"
 #include "opencl/pipeline.hpp"
-#include "system/process.hpp"
-#include "system/signals.hpp"
+#include "platform/process.hpp"
+#include "platform/signals.hpp"
 
 namespace hetero::detail {
 namespace {

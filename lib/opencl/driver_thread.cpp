@@ -3,8 +3,8 @@
 #include <deque>
 #include <hetero/error.hpp>
 
-#include "system/process.hpp"
-#include "system/signals.hpp"
+#include "platform/process.hpp"
+#include "platform/signals.hpp"
 
 namespace hetero::detail {
 

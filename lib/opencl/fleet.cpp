@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "system/cores.hpp"
-#include "system/process.hpp"
+#include "platform/cores.hpp"
+#include "platform/process.hpp"
 
 namespace hetero::detail {
 namespace {

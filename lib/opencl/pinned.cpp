@@ -1,7 +1,7 @@
 #include "opencl/pinned.hpp"
 
 #include "core/aligned.hpp"
-#include "system/process.hpp"
+#include "platform/process.hpp"
 
 namespace hetero::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/chore_board.hpp"
 
-#include "system/float_mode.hpp"
+#include "platform/float_mode.hpp"
 
 namespace hetero::detail {
 

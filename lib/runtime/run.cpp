@@ -1,8 +1,8 @@
 #include "runtime/run.hpp"
 
 #include "core/stop.hpp"
+#include "platform/float_mode.hpp"
 #include "runtime/device_port.hpp"
-#include "system/float_mode.hpp"
 
 namespace hetero::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "system/private_file.hpp"
+#include "platform/private_file.hpp"
 
 namespace hetero::detail {
 namespace {

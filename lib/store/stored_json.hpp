@@ -5,7 +5,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "system/private_file.hpp"
+#include "platform/private_file.hpp"
 
 namespace hetero::detail {
 

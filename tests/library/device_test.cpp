@@ -8,10 +8,10 @@
 #include "gemm/tiling.hpp"
 #include "gemm/tuning_file.hpp"
 #include "opencl/fleet.hpp"
+#include "platform/private_file.hpp"
 #include "store/model_file.hpp"
 #include "support/contexts.hpp"
 #include "support/matrix.hpp"
-#include "system/private_file.hpp"
 
 namespace hetero::test {
 namespace {

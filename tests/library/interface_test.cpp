@@ -8,9 +8,9 @@
 #include <set>
 
 #include "api/validate.hpp"
+#include "platform/cores.hpp"
 #include "support/contexts.hpp"
 #include "support/matrix.hpp"
-#include "system/cores.hpp"
 
 namespace hetero::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "system/cores.hpp"
+#include "platform/cores.hpp"
 
 #include <sched.h>
 

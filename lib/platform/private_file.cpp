@@ -1,4 +1,4 @@
-#include "system/private_file.hpp"
+#include "platform/private_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

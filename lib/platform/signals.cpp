@@ -1,4 +1,4 @@
-#include "system/signals.hpp"
+#include "platform/signals.hpp"
 
 #include <dlfcn.h>
 #include <link.h>

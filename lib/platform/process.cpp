@@ -1,4 +1,4 @@
-#include "system/process.hpp"
+#include "platform/process.hpp"
 
 #include <pthread.h>
 
