@@ -1,6 +1,7 @@
 #include "platform/private_file.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,6 +41,9 @@ std::optional<std::string> read_private_file(const std::filesystem::path& path) 
 }
 
 bool write_private_file(const std::filesystem::path& path, std::string_view contents) {
+  // Writing past this limit raises SIGXFSZ, which kills the process.
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.size() > limit.rlim_cur) return false;
   make_private_folders(path.parent_path());
   std::string draft = path.string() + ".XXXXXX";
   const File file = adopt(mkostemp(draft.data(), O_CLOEXEC), "wb");

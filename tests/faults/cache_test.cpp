@@ -1,4 +1,5 @@
 // The cache folder: private, checksummed, and never worth an error.
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -117,6 +118,20 @@ TEST_F(Cache, NoWritableHome) {
     working_context();
     unsetenv("HOME");
     working_context();
+    fs::remove_all(folder_.path());
+  });
+}
+
+TEST_F(Cache, NoFileMayBeWritten) {
+  EXPECT_IN_FRESH_PROCESS([&] {
+    working_context();  // the real driver behind the mock has built the kernels, which takes files
+    rlimit limit{};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    const rlimit none{0, limit.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &none);
+    working_context(folder_.as_cache());
+    setrlimit(RLIMIT_FSIZE, &limit);
+    EXPECT_TRUE(fs::is_empty(folder_.path()));
     fs::remove_all(folder_.path());
   });
 }
