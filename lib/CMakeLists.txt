@@ -55,9 +55,11 @@ add_library(hetero_objects OBJECT
   store/binary_file.cpp
   store/model_file.cpp
   platform/cores.cpp
+  platform/libraries.cpp
   platform/private_file.cpp
   platform/process.cpp
-  platform/signals.cpp)
+  platform/signals.cpp
+  platform/thread.cpp)
 target_include_directories(hetero_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(hetero_objects SYSTEM PUBLIC ${OPENCL_CLHPP_INCLUDE_DIR})
 target_compile_definitions(hetero_objects PRIVATE HETERO_VERSION="${PROJECT_VERSION}")

@@ -1,14 +1,17 @@
 #include "cpu/teams.hpp"
 
 #include <tbb/global_control.h>
+#include <tbb/info.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <atomic>
+#include <climits>
+#include <list>
 #include <mutex>
-#include <system_error>
 #include <thread>
-#include <vector>
+
+#include "platform/thread.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -55,41 +58,47 @@ class TbbTeam final : public Team {
  public:
   explicit TbbTeam(int threads) : threads_(threads) {}
 
+  [[nodiscard]] int limit() const override {
+    return tbb_limit() < tbb::info::default_concurrency() ? tbb_limit() : INT_MAX;
+  }
+
   void run(int threads, const std::function<void(int)>& serve) override {
-    if (threads > 1) std::call_once(started_, [this] { start(); });
-    if (threads == 1 || workers_ == 0) return serve(0);
+    // oneTBB prints a warning when asked for more than its limit.
+    threads = std::min(threads, tbb_limit());
+    if (threads == 1) return serve(0);
+    std::call_once(started_, [this] {
+      arena_.initialize(std::max(1, std::min(threads_, tbb::info::default_concurrency()) - 1), 0);
+    });
     // The caller stays outside the arena: it never waits for a slot, and never runs the host's own tasks.
-    const auto door = std::make_shared<Door>(std::min(threads, workers_ + 1), serve);
+    const auto door = std::make_shared<Door>(threads, serve);
     Door::invite(door, arena_);
     serve(0);
     door->close();
   }
 
  private:
-  void start() {
-    // oneTBB prints a warning when asked for more than its limit.
-    const auto limit = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-    workers_ = int(std::min<std::size_t>(threads_, limit)) - 1;
-    if (workers_ > 0) arena_.initialize(workers_, 0);
+  static int tbb_limit() {
+    return int(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
   }
 
   int threads_;
-  int workers_ = 0;
   std::once_flag started_;
   tbb::task_arena arena_;
 };
 
 class PlainTeam final : public Team {
  public:
+  [[nodiscard]] int limit() const override { return INT_MAX; }
+
   void run(int threads, const std::function<void(int)>& serve) override {
-    std::vector<std::jthread> others;
-    others.reserve(threads);
+    std::list<Thread> others;
     try {
-      for (int thread = 1; thread < threads; ++thread) others.emplace_back(serve, thread);
-    } catch (const std::system_error&) {
+      for (int thread = 1; thread < threads; ++thread) others.emplace_back([&, thread] { serve(thread); });
+    } catch (const std::exception&) {
       // Fewer threads still finish the call.
     }
     serve(0);
+    for (Thread& other : others) other.join();
   }
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "core/stop.hpp"
 #include "cpu/teams.hpp"
 #include "platform/cores.hpp"
@@ -72,7 +74,8 @@ struct Engine::Roster {
   std::vector<Member> members;
   std::vector<int> places{cpu_worker};  // each worker's place in the report
   std::size_t devices = 0;              // members or not
-  bool starting = false;                // some may yet join
+  int threads = 1;
+  bool starting = false;  // some may yet join
 };
 
 // How one call may get at the devices.
@@ -100,8 +103,9 @@ struct Engine::Call {
 Engine::Engine(const Settings& settings)
     : settings_(settings),
       fleet_(settings.devices, settings.for_devices(), settings.threads),
-      team_(threads_were_lost() ? make_plain_team()
-                                : make_tbb_team(settings.threads.value_or(allowed_cores()))),
+      team_(threads_were_lost() || is_pinned_by_openmp()
+                ? make_plain_team()
+                : make_tbb_team(settings.threads.value_or(allowed_cores()))),
       model_(settings.cache) {}
 
 void Engine::run(Task& task, const Box& whole, Start start, const CallOptions& options, Report& report) {
@@ -211,6 +215,14 @@ Engine::Roster Engine::muster(Access& access, Report& report) {
     roster.members.push_back({devices[index].get(), *readiness.facts});
     roster.places.push_back(1 + index);
   }
+  const auto keeps_cores = [&](int index) {
+    return devices[index]->traits().info.kind == DeviceKind::cpu &&
+           program.obstacle(*devices[index]) == nullptr && !report.workers[1 + index].failure;
+  };
+  roster.threads = std::ranges::any_of(std::views::iota(0, int(devices.size())), keeps_cores)
+                       ? fleet_.pool_threads()
+                       : fleet_.all_threads();
+  report.workers[cpu_worker].units = std::min(roster.threads, team_->limit());
   return roster;
 }
 
@@ -218,6 +230,7 @@ Engine::Roster Engine::muster(Access& access, Report& report) {
 std::vector<double> Engine::fixed_shares(const Split& split, const Roster& roster) const {
   std::vector<double> shares(roster.places.size());
   const bool devices_allowed = !fleet_.switched_off() && !is_exiting();
+  if (split.device_share() != 0.0) fleet_.throw_if_search_timed_out();
   if (const auto share = split.device_share()) {
     if (*share > 0 && roster.devices == 0 && devices_allowed) {
       throw Error(
@@ -244,8 +257,8 @@ std::vector<double> Engine::fixed_shares(const Split& split, const Roster& roste
 void Engine::work_while_devices_start(Call& call, Roster& roster) {
   std::optional<double> seconds_per_point;
   while (roster.starting && roster.members.empty() && !call.rest.empty()) {
-    const Shape shape = call.task.begin(call.rest, {}, fleet_.pool_threads());
-    const double guess = shape.seconds_per_work * shape.workload.work_per_point / fleet_.pool_threads();
+    const Shape shape = call.task.begin(call.rest, {}, roster.threads);
+    const double guess = shape.seconds_per_work * shape.workload.work_per_point / roster.threads;
     const double fraction = slice_seconds / (seconds_per_point.value_or(guess) * call.rest.volume());
     if (fraction > 0.5) return;
     const Box slice = strip_of(shape.workload, call.rest, fraction);
@@ -259,10 +272,10 @@ void Engine::work_while_devices_start(Call& call, Roster& roster) {
 }
 
 void Engine::run_part(Call& call, const Box& part, const Roster& roster) {
-  const int threads = fleet_.pool_threads();
+  const int threads = roster.threads;
   const Shape shape = call.task.begin(part, roster.members, threads);
   const Workload& workload = shape.workload;
-  const auto candidates = candidates_for(call.task, shape, roster.members, threads);
+  const auto candidates = candidates_for(call.task, shape, roster.members, std::min(threads, team_->limit()));
   const Decision decision = model_.consult(!roster.members.empty(), [&](Model& model) {
     const ShapeClass shape_class = ShapeClass::of(shape.kind, workload);
     if (call.split.is_automatic()) return recent_.decide(model, shape_class, workload, candidates);

@@ -5,8 +5,10 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "opencl/api.hpp"
+#include "platform/thread.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -16,6 +18,8 @@ constexpr cl_device_info nvidia_major = 0x4000;
 constexpr cl_device_info nvidia_minor = 0x4001;
 constexpr cl_device_info device_uuid = 0x106A;
 constexpr cl_device_info pci_address = 0x410F;
+
+constexpr std::string_view pocl_name = "Portable Computing Language";
 
 // Some drivers cannot start on two threads at once.
 std::mutex starting_drivers;
@@ -77,8 +81,7 @@ Traits traits_of(const cl::Platform& platform, const cl::Device& device) {
         int(query<cl_uint>(device, nvidia_major) * 10 + query<cl_uint>(device, nvidia_minor));
   }
   // Other drivers that share memory copy it all the same unless it is aligned to their liking.
-  traits.reads_host_memory =
-      traits.info.kind == DeviceKind::cpu && traits.info.platform == "Portable Computing Language";
+  traits.reads_host_memory = traits.info.kind == DeviceKind::cpu && traits.info.platform == pocl_name;
   return traits;
 }
 
@@ -91,10 +94,35 @@ void unless_it_fails(Function function) {
   }
 }
 
+// Asking PoCL for its devices starts a thread for each core, and it aborts the process if it cannot. Its
+// version names the GPU drivers that it was built with, and POCL_DEVICES may name others.
+bool offers_only_cpus(const cl::Platform& platform) {
+  if (trimmed(platform.getInfo<CL_PLATFORM_NAME>()) != pocl_name) return false;
+  const char* chosen = std::getenv("POCL_DEVICES");
+  const std::string drivers = platform.getInfo<CL_PLATFORM_VERSION>() + (chosen != nullptr ? chosen : "");
+  const std::array others{"CUDA", "HSA", "cuda", "hsa", "level0", "vulkan", "remote", "proxy"};
+  return std::ranges::none_of(others,
+                              [&](const char* name) { return drivers.find(name) != std::string::npos; });
+}
+
+// To sort several platforms, the ocl-icd loader asks each for its devices. The host may count on that order,
+// so the sorting is turned off only where PoCL would take what little the limits leave.
+void keep_loader_from_starting_pocl() {
+  [[maybe_unused]] static const bool done =
+      has_room_for_threads(2 * int(std::thread::hardware_concurrency())) ||
+      setenv("OCL_ICD_PLATFORM_SORT", "none", 0) == 0;
+}
+
+bool can_be_divided(const cl::Device& device) {
+  const auto ways = device.getInfo<CL_DEVICE_PARTITION_PROPERTIES>();
+  return std::ranges::find(ways, CL_DEVICE_PARTITION_EQUALLY) != ways.end();
+}
+
 }  // namespace
 
-std::vector<Traits> find_devices() {
+std::vector<Traits> find_devices(CpuDevices cpus) {
   const std::lock_guard lock(starting_drivers);
+  if (cpus == CpuDevices::unwanted) keep_loader_from_starting_pocl();
   std::vector<cl::Platform> platforms;
   unless_it_fails([&] { cl::Platform::get(&platforms); });
   std::vector<Traits> found;
@@ -103,7 +131,10 @@ std::vector<Traits> find_devices() {
     // Within one platform, devices that share an address are partitions of a card, and all count.
     const std::set<std::string> elsewhere = seen;
     std::vector<cl::Device> devices;
-    unless_it_fails([&] { platform.getDevices(CL_DEVICE_TYPE_ALL, &devices); });
+    unless_it_fails([&] {
+      if (cpus == CpuDevices::wanted || !offers_only_cpus(platform))
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    });
     for (const cl::Device& device : devices) {
       unless_it_fails([&] {
         if (device.getInfo<CL_DEVICE_AVAILABLE>() == CL_FALSE) return;
@@ -130,7 +161,11 @@ Traits confined_to(const Traits& device, int cores, int index) {
   auto& parts = divided[{device.id, cores}];
   if (parts.empty()) {
     const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY, cores, 0};
-    unless_it_fails([&] { cl::Device(device.id, true).createSubDevices(equally.data(), &parts); });
+    unless_it_fails([&] {
+      // A driver that does not offer this may not even have the function.
+      if (cl::Device whole(device.id, true); can_be_divided(whole))
+        whole.createSubDevices(equally.data(), &parts);
+    });
   }
   if (parts.empty()) return device;
   Traits part = device;

@@ -25,9 +25,11 @@ struct Traits {
   [[nodiscard]] std::string key() const { return info.name + " | " + info.platform + " " + info.driver; }
 };
 
+enum class CpuDevices { wanted, unwanted };
+
 // GPUs first. A platform or device that fails to answer is left out, and a GPU that two platforms offer is
-// listed once.
-std::vector<Traits> find_devices();
+// listed once. If CPU devices are unwanted, a platform that has no others may not be started.
+std::vector<Traits> find_devices(CpuDevices cpus);
 
 // The index-th group of `cores` cores of a CPU device, as a device; the whole one if it cannot be divided.
 Traits confined_to(const Traits& device, int cores, int index);

@@ -17,7 +17,7 @@ struct DriverThread::Queue {
   bool closing = false;
 
   void serve() {
-    block_signals_on_this_thread();
+    become_driver_thread();
     std::unique_lock lock(mutex);
     for (;;) {
       changed.wait(lock, [this] { return closing || !jobs.empty(); });
@@ -48,23 +48,23 @@ struct DriverThread::Queue {
 DriverThread::DriverThread() : queue_(std::make_shared<Queue>()) {}
 
 DriverThread::~DriverThread() {
-  if (!thread_.joinable()) return;
+  if (!thread_) return;
   const bool stuck = busy();
   {
     const std::lock_guard lock(queue_->mutex);
     queue_->closing = true;
   }
   queue_->changed.notify_all();
-  stuck ? thread_.detach() : thread_.join();
+  if (!stuck) thread_->join();
 }
 
 void DriverThread::post(std::function<void()> job) {
   {
     const std::lock_guard lock(queue_->mutex);
-    if (!thread_.joinable()) {
+    if (!thread_) {
       note_threads_started();
       try {
-        thread_ = std::thread([queue = queue_] { queue->serve(); });
+        thread_.emplace([queue = queue_] { queue->serve(); });
       } catch (const std::system_error&) {
         throw Error(ErrorCode::out_of_memory,
                     "no thread could be started for the OpenCL driver: raise the limit on threads or memory, "

@@ -5,9 +5,11 @@
 #include <functional>
 #include <future>
 #include <memory>
+#include <optional>
 #include <stop_token>
 
 #include "core/clock.hpp"
+#include "platform/thread.hpp"
 
 namespace hetero::detail {
 
@@ -58,7 +60,7 @@ class DriverThread {
     return pending;
   }
 
-  [[nodiscard]] bool started() const { return thread_.joinable(); }
+  [[nodiscard]] bool started() const { return thread_.has_value(); }
   [[nodiscard]] bool busy() const;
 
   // True if it ran out of jobs in time.
@@ -71,7 +73,7 @@ class DriverThread {
   void delay_exit_until(double deadline) const;
 
   std::shared_ptr<Queue> queue_;
-  std::thread thread_;
+  std::optional<Thread> thread_;
 };
 
 }  // namespace hetero::detail

@@ -8,7 +8,7 @@
 namespace hetero::detail {
 namespace {
 
-bool drivers_are_usable() { return !threads_were_lost() && !is_exiting(); }
+bool drivers_are_usable() { return !is_exiting() && !drivers_were_lost(); }
 
 [[noreturn]] void not_found(std::string_view what, const std::vector<Traits>& devices) {
   std::string listing;
@@ -21,9 +21,11 @@ bool drivers_are_usable() { return !threads_were_lost() && !is_exiting(); }
 }
 
 [[noreturn]] void drivers_are_silent(double patience) {
-  throw Error(ErrorCode::device_not_found,
-              fmt::format("the OpenCL drivers did not answer in {:.3g} s: use devices=none, or raise timeout",
-                          patience));
+  throw Error(
+      ErrorCode::device_not_found,
+      fmt::format(
+          "the OpenCL drivers did not answer in {:.3g} s: raise the option timeout, or use devices=none",
+          patience));
 }
 
 template <class Result>
@@ -43,7 +45,7 @@ bool is_cpu(const Traits& device) { return device.info.kind == DeviceKind::cpu; 
 std::vector<Traits> await_devices(double patience) {
   if (!drivers_are_usable()) return {};
   DriverThread thread;
-  const auto pending = thread.submit(patience, find_devices);
+  const auto pending = thread.submit(patience, [] { return find_devices(CpuDevices::wanted); });
   if (!pending.wait()) drivers_are_silent(patience);
   thread.await_idle(pending.deadline);
   return pending.result.get();
@@ -73,7 +75,8 @@ Fleet::~Fleet() {
 
 Fleet::Selection Fleet::select(const DeviceChoice& choice, std::optional<int> threads, int cores) {
   using Rule = DeviceChoice::Rule;
-  const auto all = find_devices();
+  const bool cpus_wanted = choice.rule == Rule::all || choice.rule == Rule::listed;
+  const auto all = find_devices(cpus_wanted ? CpuDevices::wanted : CpuDevices::unwanted);
   std::vector<Traits> chosen;
   for (const int index : choice.indexes) chosen.push_back(device_at(all, index));
   for (const Traits& device : all) {
@@ -82,7 +85,7 @@ Fleet::Selection Fleet::select(const DeviceChoice& choice, std::optional<int> th
       chosen.push_back(device);
     }
   }
-  if (choice.rule == Rule::gpu && chosen.empty()) not_found("GPU", all);
+  if (choice.rule == Rule::gpu && chosen.empty()) not_found("GPU", find_devices(CpuDevices::wanted));
 
   // CPU devices get the cores that the pool leaves: half of them, unless `threads` says otherwise.
   const int cpu_devices = int(std::ranges::count_if(chosen, is_cpu));
@@ -120,6 +123,10 @@ void Fleet::await_search(const std::stop_token& stop) {
   if (search) search->wait(stop);
 }
 
+void Fleet::throw_if_search_timed_out() const {
+  if (timed_out_) drivers_are_silent(settings_.patience);
+}
+
 bool Fleet::search_has_ended() {
   if (found_) return true;
   const std::lock_guard lock(mutex_);
@@ -133,7 +140,10 @@ bool Fleet::search_has_ended() {
     pool_threads_ = selection.pool_threads;
     found_ = true;
   }
-  if (search_ && search_->overdue()) found_ = true;
+  if (!found_ && search_ && search_->overdue()) {
+    timed_out_ = true;
+    found_ = true;
+  }
   return found_;
 }
 

@@ -28,6 +28,7 @@ class Fleet {
 
   // Takes up the result, if there is one by now. Drivers that never answer count as no devices.
   bool search_has_ended();
+  void throw_if_search_timed_out() const;
 
   // Empty until search_has_ended() has said so. Takes no lock.
   [[nodiscard]] std::span<const std::unique_ptr<Device>> known_devices() const {
@@ -39,6 +40,8 @@ class Fleet {
     return choice_.rule == DeviceChoice::Rule::all && !threads_;
   }
   [[nodiscard]] int pool_threads() const { return pool_threads_; }
+  // For a call in which no CPU device can take part.
+  [[nodiscard]] int all_threads() const { return threads_.value_or(cores_); }
 
  private:
   struct Selection {
@@ -55,6 +58,7 @@ class Fleet {
   const int cores_;
   std::atomic<int> pool_threads_;
   std::atomic<bool> found_{false};
+  std::atomic<bool> timed_out_{false};
   std::mutex mutex_;
   std::optional<Pending<Selection>> search_;
   DriverThread thread_;

@@ -1,9 +1,16 @@
 #include "platform/process.hpp"
 
 #include <pthread.h>
+#include <sys/single_threaded.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <fstream>
+#include <functional>
+#include <sstream>
+
+#include "platform/libraries.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -13,19 +20,48 @@ std::atomic<bool> threads_started{false};
 std::atomic<bool> threads_lost{false};
 std::atomic<bool> exiting{false};
 
-}  // namespace
+// A driver can have lost threads only if it was loaded at the fork, in a process that had threads.
+std::size_t libraries_with_threads() { return __libc_single_threaded != 0 ? 0 : Library::count(); }
 
-int fork_generation() {
-  [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] {
-    ++forks;
-    threads_lost = threads_started.load();
-  });
-  return forks.load(std::memory_order_relaxed);
+bool is_forked_child() {
+  constexpr unsigned forked_without_exec = 0x40;
+  std::string status;
+  std::getline(std::ifstream("/proc/self/stat"), status);
+  std::istringstream fields(status.substr(status.rfind(')') + 1));
+  std::string flags;
+  for (int field = 3; field <= 9; ++field) fields >> flags;
+  return (std::strtoul(flags.c_str(), nullptr, 10) & forked_without_exec) != 0;
 }
 
-void note_threads_started() {
-  fork_generation();
-  threads_started = true;
+// If we are loaded after a fork, all that came before us counts as inherited.
+const std::size_t libraries_at_load = libraries_with_threads();
+std::atomic<std::size_t> libraries_before_fork{0};
+std::atomic<std::size_t> libraries_inherited{0};
+
+[[maybe_unused]] const int watching_forks =
+    pthread_atfork([] { libraries_before_fork = libraries_with_threads(); }, nullptr,
+                   [] {
+                     ++forks;
+                     threads_lost = threads_started.load();
+                     libraries_inherited = libraries_before_fork.load();
+                   });
+
+}  // namespace
+
+int fork_generation() { return forks.load(std::memory_order_relaxed); }
+
+void note_threads_started() { threads_started = true; }
+
+bool drivers_were_lost() {
+  if (threads_lost) return true;
+  const std::size_t inherited = forks > 0                                    ? libraries_inherited.load()
+                                : libraries_at_load > 0 && is_forked_child() ? libraries_at_load
+                                                                             : 0;
+  if (inherited == 0) return false;
+  const auto libraries = Library::all();
+  return std::any_of(libraries.begin(),
+                     libraries.begin() + std::ptrdiff_t(std::min(inherited, libraries.size())),
+                     std::mem_fn(&Library::is_opencl_driver));
 }
 
 bool threads_were_lost() { return threads_lost; }

@@ -13,6 +13,9 @@ void note_threads_started();
 // OpenCL call would hang.
 bool threads_were_lost();
 
+// That, or the parent itself had started a driver.
+bool drivers_were_lost();
+
 // To be called after a driver has loaded or built something. Exit handlers run newest first, so this makes
 // is_exiting() true before the driver's own objects are destroyed.
 void watch_for_exit();

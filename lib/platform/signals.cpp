@@ -1,43 +1,62 @@
 #include "platform/signals.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 
-#include <set>
-#include <string>
+#include "platform/libraries.hpp"
 
 namespace hetero::detail {
 namespace {
 
-// Never freed, since a driver's thread may outlive the exit handlers.
-const std::set<std::string, std::less<>>& host_libraries() {
-  static const auto* const names = [] {
-    auto* loaded = new std::set<std::string, std::less<>>;
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, std::size_t, void* set) {
-          static_cast<decltype(loaded)>(set)->emplace(library->dlpi_name);
-          return 0;
-        },
-        loaded);
-    return loaded;
-  }();
-  return *names;
+constexpr std::array<char, 16> driver_thread_name{"hetero driver"};
+
+struct sigaction drivers_division {};
+struct sigaction hosts_division {};
+
+void route_division_fault(int number, siginfo_t* info, void* context) {
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  const bool is_fault = info->si_code > 0;  // not sent by kill()
+  const struct sigaction& action = is_fault && name == driver_thread_name ? drivers_division : hosts_division;
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || (action.sa_flags & SA_RESETHAND) != 0) {
+    // Only the kernel can do these. A fault comes again by itself.
+    sigaction(number, &action, nullptr);
+    if (!is_fault) raise(number);
+  } else if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(number, info, context);
+  } else {
+    action.sa_handler(number);
+  }
+}
+
+struct sigaction share_division_faults(const struct sigaction& hosts, const struct sigaction& drivers) {
+  drivers_division = drivers;
+  if (hosts.sa_sigaction != route_division_fault) hosts_division = hosts;
+  struct sigaction shared = hosts;
+  shared.sa_sigaction = route_division_fault;
+  shared.sa_flags = int((hosts.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
+  return shared;
 }
 
 // The host's threads run meanwhile and may install handlers too, so ownership goes by library.
-bool belongs_to_a_driver(const struct sigaction& action) {
-  Dl_info place{};
-  link_map* library = nullptr;
-  return dladdr1(reinterpret_cast<void*>(action.sa_handler), &place, reinterpret_cast<void**>(&library),
-                 RTLD_DL_LINKMAP) != 0 &&
-         !host_libraries().contains(library->l_name);
+void undo_if_a_drivers(int number, const struct sigaction& before, const struct sigaction& after) {
+  const auto* handler = reinterpret_cast<const void*>(after.sa_handler);
+  const struct sigaction* replacement = nullptr;
+  struct sigaction shared {};
+  for (const Library& library : Library::all()) {
+    if (!library.is_opencl_driver() || !library.links_with(handler)) continue;
+    replacement = &before;
+    if (number != SIGFPE || !library.contains(handler)) continue;
+    shared = share_division_faults(before, after);
+    replacement = &shared;
+    break;
+  }
+  sigaction(number, replacement, nullptr);
 }
 
 }  // namespace
 
 SignalGuard::SignalGuard() {
-  host_libraries();
   sigaltstack(nullptr, &signal_stack_);
   for (int number = 1; number < standard_signals; ++number) sigaction(number, nullptr, &before_[number]);
 }
@@ -47,14 +66,17 @@ SignalGuard::~SignalGuard() {
   sigaltstack(&signal_stack_, nullptr);
   for (int number = 1; number < standard_signals; ++number) {
     struct sigaction after {};
-    if (sigaction(number, nullptr, &after) == 0 && after.sa_handler != before_[number].sa_handler &&
-        belongs_to_a_driver(after)) {
-      sigaction(number, &before_[number], nullptr);
+    if (sigaction(number, nullptr, &after) != 0 || after.sa_handler == before_[number].sa_handler) continue;
+    try {
+      undo_if_a_drivers(number, before_[number], after);
+    } catch (const std::bad_alloc&) {
+      // Its owner stays unknown, so it stays.
     }
   }
 }
 
-void block_signals_on_this_thread() {
+void become_driver_thread() {
+  prctl(PR_SET_NAME, driver_thread_name.data());
   sigset_t signals;
   sigfillset(&signals);
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGPROF})

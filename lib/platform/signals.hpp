@@ -6,9 +6,9 @@
 
 namespace hetero::detail {
 
-// Undoes the handlers that a driver installs while this lives. PoCL and LLVM install a dozen, one of which
-// hides integer division by zero. Handlers in code that was loaded before the first guard are the host's,
-// and stay even if they are new.
+// Undoes the handlers that a driver, or a library that it links with, installs while this lives: PoCL and
+// LLVM install a dozen. PoCL's for SIGFPE keeps a kernel's division by zero from trapping, as OpenCL asks, so
+// it stays in force for drivers' threads.
 class SignalGuard {
  public:
   SignalGuard();
@@ -22,7 +22,7 @@ class SignalGuard {
   stack_t signal_stack_{};
 };
 
-// So that the host's handlers run on the host's threads, not on this one or those that it starts.
-void block_signals_on_this_thread();
+// Marks this thread, and so those that it starts, as a driver's. The host's signals go to other threads.
+void become_driver_thread();
 
 }  // namespace hetero::detail

@@ -1,5 +1,6 @@
 // Which devices are found, and devices with tight limits.
 #include "faults/rig.hpp"
+#include "platform/cores.hpp"
 
 namespace hetero::test {
 namespace {
@@ -125,7 +126,15 @@ TEST_F(Devices, WithoutFp64DoublesStayOnTheCpu) {
   Product<double> product(67, 45, 33);
   EXPECT_TRUE(product.run(context, all_on_device));
   EXPECT_EQ(product.report.workers.at(1).idle_reason, "it has no double precision");
+  EXPECT_EQ(product.report.workers.at(0).units, detail::allowed_cores())
+      << "an idle CPU device needs no cores";
   EXPECT_TRUE(device_comes_to_work<float>(context));
+  EXPECT_EQ(mock::tally().refusals, 0);
+}
+
+TEST_F(Devices, OneThatCannotBeDividedIsNotAskedTo) {
+  mock::offer({{.compute_units = 4096}});
+  working_context();
   EXPECT_EQ(mock::tally().refusals, 0);
 }
 

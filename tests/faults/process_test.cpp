@@ -1,7 +1,9 @@
 // The library as a guest: forks, exits, signals and locales, each in a process of its own.
+#include <dlfcn.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <hetero/job.hpp>
 #include <set>
 #include <sstream>
 
@@ -122,9 +124,98 @@ TEST_F(Process, TheHostsSignalHandlersStay) {
   EXPECT_IN_FRESH_PROCESS([] {
     for (const int number : {SIGINT, SIGTERM, SIGSEGV, SIGFPE, SIGUSR1})
       std::signal(number, [](int) { std::_Exit(3); });
-    const Handlers before = handlers();
+    Handlers before = handlers();
     const Context context = on_pocl();
+    before[SIGFPE] = handlers()[SIGFPE];  // it is shared with the driver: see below
     EXPECT_TRUE(eventually([&] { return handlers() == before; }));
+  });
+}
+
+TEST_F(Process, AHandlerThatALateLibrarySetsDuringADeviceCallStays) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    void (*handler)(int) = nullptr;
+    {
+      Context context = working_context();
+      mock::take_tally();
+      mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel"});
+      CallOptions call = half_each;
+      call.progress = [&](double) {
+        if (handler != nullptr || mock::tally().strikes.empty()) return;
+        handler = reinterpret_cast<void (*)(int)>(dlsym(dlopen("libgomp.so.1", RTLD_NOW), "omp_set_dynamic"));
+        std::signal(SIGTERM, handler);
+        mock::heal();
+      };
+      EXPECT_TRUE(Product<double>(200, 200, 200).run(context, call));
+    }
+    EXPECT_NE(handler, nullptr);
+    EXPECT_EQ(handlers()[SIGTERM], handler);
+  });
+}
+
+#if defined(__x86_64__)  // other processors do not trap
+TEST_F(Process, DivisionByZeroTrapsInTheHostAndNotInAKernel) {
+  const auto divide_in_both = [] {
+    Context context = on_pocl();
+    std::vector<int> values(100, 7);
+    Report report;
+    context.run(
+        {100,
+         "kernel void f(global int* x, int by) { x[get_global_id(0)] /= by + get_global_id(0) % 2; }",
+         "f",
+         0,
+         {.report = &report, .split = Split::fixed(1)}},
+        [](Part, int*, int) {}, in_out(values), 0);
+    if (device_did(report, 1) && values[1] == 7) std::fputs("the kernel ran", stderr);
+    asm volatile("div %0" ::"r"(0) : "eax", "edx");
+  };
+  EXPECT_EXIT((std::signal(SIGFPE, SIG_DFL), divide_in_both()), testing::KilledBySignal(SIGFPE),
+              "the kernel ran");
+  EXPECT_EXIT((std::signal(SIGFPE, [](int) { std::_Exit(3); }), divide_in_both()), testing::ExitedWithCode(3),
+              "the kernel ran");
+}
+#endif
+
+TEST_F(Process, PoclIsNotStartedUnlessItIsWanted) {
+  const auto default_call_starts_pocl = [] {
+    Context context = context_with("cache=off");
+    context.prepare(Type::f64);
+    EXPECT_TRUE(Product<double>(200, 200, 200).run(context));
+    std::ostringstream maps;
+    maps << std::ifstream("/proc/self/maps").rdbuf();
+    return maps.str().find("libpocl-devices") != std::string::npos;
+  };
+  EXPECT_IN_FRESH_PROCESS([&] {
+    use_drivers({pocl_library()});
+    EXPECT_FALSE(default_call_starts_pocl());
+    list_devices();
+    EXPECT_TRUE(default_call_starts_pocl());
+  });
+  // With two platforms the loader would start it, and it would abort for want of threads.
+  EXPECT_IN_FRESH_PROCESS([&] {
+    use_drivers({pocl_library(), mock::library()});
+    unsetenv("OCL_ICD_PLATFORM_SORT");
+    mock::offer({});
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, std::size_t{1} << 60);
+    ASSERT_EQ(pthread_setattr_default_np(&attributes), 0);
+    EXPECT_FALSE(default_call_starts_pocl());
+  });
+}
+
+TEST_F(Process, AChildOfAHostThatUsedOpenClItselfMultipliesOnTheCpu) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    use_drivers({pocl_library()});
+    const cl::Context hosts_own(CL_DEVICE_TYPE_ALL);
+    if (fork() == 0) {
+      alarm(120);
+      Context context = context_with("devices=all cache=off timeout=100000");
+      multiply_or_die(context);
+      std::_Exit(0);
+    }
+    int status = -1;
+    wait(&status);
+    EXPECT_EQ(status, 0);
   });
 }
 

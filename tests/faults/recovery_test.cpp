@@ -140,6 +140,7 @@ TEST_F(Starting, ASearchNeverReturns) {
     Context context = context_with(std::string("devices=all ") + short_timeout);
     context.prepare(Type::f64);
     EXPECT_TRUE(product_.run(context));
+    EXPECT_THAT(error_from([&] { product_.run(context, half_each); }), HasSubstr("raise the option timeout"));
   });
 }
 

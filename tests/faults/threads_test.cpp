@@ -1,11 +1,15 @@
 // The host's threads: many at once, inside oneTBB, on one core, on a small stack; and calls without number.
+#include <dlfcn.h>
 #include <pthread.h>
+#include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 
+#include <hetero/job.hpp>
 #include <latch>
 
 #include "faults/probes.hpp"
 #include "faults/rig.hpp"
+#include "platform/cores.hpp"
 
 namespace hetero::test {
 namespace {
@@ -31,7 +35,48 @@ class Threads : public OnMock {
     EXPECT_TRUE(product.run(context, half_each));
     EXPECT_TRUE(device_did(product.report, 0.4));
   }
+
+  // The job ends only once another thread has come, and that one must be free to use a second core.
+  static void expect_a_second_core(Context& context) {
+    std::atomic<int> helpers_cores = 0;
+    std::vector<int> unused(1000);
+    Report report;
+    const auto function = [&, caller = std::this_thread::get_id()](Part, int*) {
+      cpu_set_t set{};
+      sched_getaffinity(0, sizeof set, &set);
+      if (std::this_thread::get_id() != caller) helpers_cores = CPU_COUNT(&set);
+      if (!eventually([&] { return helpers_cores > 0; })) helpers_cores = 1;
+    };
+    context.run({1000, "unused", "unused", 0, {.report = &report}}, function, out(unused));
+    EXPECT_GT(helpers_cores, 1);
+    EXPECT_GT(report.workers.at(0).units, 1);
+  }
 };
+
+TEST_F(Threads, AMainThreadThatOpenMpPinnedLeavesUsAllCores) {
+  if (detail::allowed_cores() < 2) GTEST_SKIP() << "it needs two cores";
+  EXPECT_IN_FRESH_PROCESS([] {
+    setenv("OMP_PROC_BIND", "true", 1);
+    ASSERT_NE(dlopen("libgomp.so.1", RTLD_NOW | RTLD_LOCAL), nullptr);
+    cpu_set_t set{};
+    sched_getaffinity(0, sizeof set, &set);
+    ASSERT_EQ(CPU_COUNT(&set), 1);
+    Context context = context_with("devices=none");
+    expect_a_second_core(context);
+  });
+}
+
+TEST_F(Threads, TheHostsTbbLimitHoldsOnlyWhileItLasts) {
+  if (detail::allowed_cores() < 2) GTEST_SKIP() << "it needs two cores";
+  Context context = context_with("devices=none");
+  {
+    const tbb::global_control one(tbb::global_control::max_allowed_parallelism, 1);
+    Product<double> product(200, 200, 200);
+    EXPECT_TRUE(product.run(context));
+    EXPECT_EQ(product.report.workers.at(0).units, 1);
+  }
+  expect_a_second_core(context);
+}
 
 TEST_F(Threads, EightMakeTheirFirstCallAtOnceOnTwoContexts) {
   EXPECT_IN_FRESH_PROCESS([] {
@@ -100,10 +145,10 @@ TEST_F(Threads, WhenNoThreadCanBeStartedTheCpuWorks) {
   EXPECT_IN_FRESH_PROCESS([] {
     Context searched = context_with("devices=0 threads=1");
     Context unsearched = context_with("devices=all threads=1");
-    // No address space holds such a stack.
+    // No address space holds a stack with such a guard.
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, std::size_t{1} << 60);
+    pthread_attr_setguardsize(&attributes, std::size_t{1} << 60);
     ASSERT_EQ(pthread_setattr_default_np(&attributes), 0);
 
     EXPECT_EQ((std::vector<double, PinnedAllocator<double>>(10, 7, searched).back()), 7);

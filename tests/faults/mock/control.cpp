@@ -54,11 +54,15 @@ const RealDriver& real_driver() {
   return driver;
 }
 
-void install(const std::filesystem::path& folder, const std::string& real_driver) {
-  orders().real_driver = real_driver;
+std::string library() {
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&dispatch_table), &self);
-  std::ofstream(folder / "mock.icd") << std::filesystem::absolute(self.dli_fname).string() << '\n';
+  return std::filesystem::absolute(self.dli_fname);
+}
+
+void install(const std::filesystem::path& folder, const std::string& real_driver) {
+  orders().real_driver = real_driver;
+  std::ofstream(folder / "mock.icd") << library() << '\n';
   setenv("OCL_ICD_VENDORS", (folder / "").c_str(), 1);
   setenv("OCL_ICD_PLATFORM_SORT", "none", 1);
   unsetenv("OCL_ICD_FILENAMES");

@@ -77,6 +77,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info what, size_t room, vo
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return claimed(spec.largest_group);
     case CL_DEVICE_MAX_COMPUTE_UNITS: return claimed(spec.compute_units);
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return claimed(spec.clock_mhz);
+    case CL_DEVICE_PARTITION_PROPERTIES: return query.number(cl_device_partition_property{0});
     case uuid_query: return query.number(std::array<char, 16>{spec.uuid});
     case pci_address_query: return query.number(std::array<char, 16>{spec.pci_address});
     default: return real();
@@ -89,7 +90,7 @@ void add_device_functions(cl_icd_dispatch& table) {
   table.clGetPlatformInfo = get_platform_info;
   table.clGetDeviceIDs = get_devices;
   table.clGetDeviceInfo = get_device_info;
-  table.clCreateSubDevices = [](auto...) -> cl_int { return CL_DEVICE_PARTITION_FAILED; };
+  table.clCreateSubDevices = [](auto...) -> cl_int { return refuse(CL_DEVICE_PARTITION_FAILED); };
   table.clRetainDevice = [](cl_device_id device) {
     return enter("clRetainDevice", device) ? injected_error : CL_SUCCESS;
   };

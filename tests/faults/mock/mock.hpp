@@ -16,6 +16,9 @@ namespace hetero::mock {
 // `real_driver` names the library whose first device does the work.
 void install(const std::filesystem::path& folder, const std::string& real_driver);
 
+// The mock's own file.
+std::string library();
+
 // In the order in which they are listed. The library reads host memory in place only under PoCL's name.
 enum class Platform { empty, first, second, named_pocl };
 

@@ -1,0 +1,31 @@
+// The library's own threads.
+#pragma once
+
+#include <pthread.h>
+
+#include <functional>
+
+namespace hetero::detail {
+
+// Unlike std::thread, it does not take the main thread's stack size, which a cluster may set to gigabytes,
+// nor the one core to which OpenMP may have pinned its creator.
+class Thread {
+ public:
+  // Throws std::system_error if the system refuses. `function` must not throw.
+  explicit Thread(std::function<void()> function);
+  Thread(const Thread&) = delete;
+  Thread& operator=(const Thread&) = delete;
+  // Leaves it running, unless it has been joined.
+  ~Thread();
+
+  void join();
+
+ private:
+  pthread_t handle_{};
+  bool joined_ = false;
+};
+
+// Whether the limits on processes and memory leave room for this many more threads of the default kind.
+bool has_room_for_threads(int count);
+
+}  // namespace hetero::detail
