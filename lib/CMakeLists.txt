@@ -22,7 +22,9 @@ add_library(hetero_objects OBJECT
   cpu/teams.cpp
   engine/call_log.cpp
   engine/engine.cpp
+  gemm/exact_product.cpp
   gemm/gemm_task.cpp
+  gemm/kernel_choice.cpp
   gemm/kernel_spec.cpp
   gemm/kernels.cpp
   gemm/recipe.cpp
@@ -30,6 +32,7 @@ add_library(hetero_objects OBJECT
   gemm/tile_check.cpp
   gemm/tiling.cpp
   gemm/tuning_file.cpp
+  job/job_check.cpp
   job/job_kernel.cpp
   job/job_recipe.cpp
   job/job_task.cpp
@@ -54,6 +57,7 @@ add_library(hetero_objects OBJECT
   schedule/plan.cpp
   store/binary_file.cpp
   store/model_file.cpp
+  store/verdict_file.cpp
   platform/cores.cpp
   platform/libraries.cpp
   platform/private_file.cpp

@@ -24,6 +24,7 @@ add_library_test(library_test
   library/device_test.cpp
   library/interface_test.cpp
   library/job_test.cpp
+  library/kernel_choice_test.cpp
   library/property_test.cpp)
 find_package(Eigen3 REQUIRED NO_MODULE)
 target_link_libraries(library_test PRIVATE Eigen3::Eigen)

@@ -7,9 +7,9 @@
 //               hetero::in(a), hetero::in(b), hetero::out(sum));
 //
 // Each worker gets parts of the range, and sees the sliced arrays from its part's start. In the kernel,
-// get_global_id(0) counts from there too, and hetero_index() is the index in the whole range. Only
-// dimension 0 is the kernel's to use. The function, and a reduction's `combine`, run on several threads at
-// once, and the function's parts need not be whole groups.
+// get_global_id(0) counts from there too, hetero_index() is the index in the whole range, and
+// get_global_size(0) is the whole range's size. The function, and a reduction's `combine`, run on several
+// threads at once, and the function's parts need not be whole groups.
 #pragma once
 
 #include <array>
@@ -50,7 +50,7 @@ struct JobArgument {
   const void* data = nullptr;  // for a reduction, its identity
   std::size_t elements = 1;
   std::int64_t per_index = 1;
-  void* result = nullptr;
+  void* result = nullptr;  // for in(), null or its halo
   std::function<void(void* sum, const void* value)> combine{};
 };
 
@@ -72,6 +72,7 @@ JobArgument describe(JobArgument::Kind kind, const T* data, std::size_t elements
 template <class Parameter>
 struct Wrapped {
   JobArgument argument;
+  std::int64_t halo = 0;
 };
 
 template <class T>
@@ -86,7 +87,12 @@ struct Passing {
 
 template <class Parameter>
 struct Passing<Wrapped<Parameter>> {
-  static JobArgument erased(const Wrapped<Parameter>& wrapped) { return wrapped.argument; }
+  static JobArgument erased(const Wrapped<Parameter>& wrapped) {
+    JobArgument argument = wrapped.argument;
+    // Programs have JobArgument's layout built in, so the halo gets no field of its own.
+    if (wrapped.halo != 0) argument.result = const_cast<std::int64_t*>(&wrapped.halo);
+    return argument;
+  }
   static Parameter restored(void* address) {
     if constexpr (std::is_pointer_v<Parameter>) {
       return static_cast<Parameter>(address);
@@ -119,6 +125,15 @@ auto in(const Array& array, std::int64_t per_index = 1) {
                                                                 per_index);
 }
 
+// Likewise, for a stencil: a part may also read the elements of `halo` indexes before and after it, as far as
+// the array reaches.
+template <std::ranges::contiguous_range Array>
+auto in(const Array& array, std::int64_t per_index, std::int64_t halo) {
+  auto wrapped = in(array, per_index);
+  wrapped.halo = halo;
+  return wrapped;
+}
+
 // Sliced, and every element written without being read. The kernel takes `global T*`, the function `T*`.
 template <std::ranges::contiguous_range Array>
 auto out(Array&& array, std::int64_t per_index = 1) {
@@ -133,8 +148,8 @@ auto in_out(Array&& array, std::int64_t per_index = 1) {
 }
 
 // Sets `result` to all partial results, joined in the order of the range by an associative `combine`. The
-// kernel takes `global T*` and writes one for each group, at get_group_id(0), so the job needs a group_size.
-// The function takes `T&`, which starts as `identity`.
+// kernel takes `global T*` and updates one for each group, at get_group_id(0), so the job needs a group_size.
+// The function takes `T&`. Both start as `identity`.
 template <class T, class Combine>
 detail::Wrapped<T&> reduce(T& result, const std::type_identity_t<T>& identity, Combine combine) {
   const auto start = std::make_shared<const T>(identity);

@@ -12,7 +12,7 @@
 //     global --cp.async--> STAGES slots of local memory, each DEPTH deep --> two sets of registers --> mma
 //
 // PACKED is double, also for strict single precision, or float holding tf32. SMALL_MMA is for compute
-// capability 8.0, which has only the 8 x 8 x 4 instruction for double.
+// capability 8.x, which has only the 8 x 8 x 4 instruction for double.
 
 #if USES_FP64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

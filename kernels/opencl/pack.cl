@@ -95,14 +95,16 @@ void pack_patch(bool is_a, global const REAL* source, ulong outer_stride, ulong 
   }
 }
 
-kernel void pack_a(global const REAL* source, ulong outer_stride, ulong depth_stride, uint outer, uint depth,
-                   uint flags, global PACKED* panel, ulong offset, uint padded_outer, uint padded_depth) {
-  pack_patch(true, source, outer_stride, depth_stride, outer, depth, flags, panel + offset, padded_outer,
-             padded_depth);
+kernel void pack_a(global const REAL* source, ulong source_offset, ulong outer_stride, ulong depth_stride,
+                   uint outer, uint depth, uint flags, global PACKED* panel, ulong offset, uint padded_outer,
+                   uint padded_depth) {
+  pack_patch(true, source + source_offset, outer_stride, depth_stride, outer, depth, flags, panel + offset,
+             padded_outer, padded_depth);
 }
 
-kernel void pack_b(global const REAL* source, ulong outer_stride, ulong depth_stride, uint outer, uint depth,
-                   uint flags, global PACKED* panel, ulong offset, uint padded_outer, uint padded_depth) {
-  pack_patch(false, source, outer_stride, depth_stride, outer, depth, flags, panel + offset, padded_outer,
-             padded_depth);
+kernel void pack_b(global const REAL* source, ulong source_offset, ulong outer_stride, ulong depth_stride,
+                   uint outer, uint depth, uint flags, global PACKED* panel, ulong offset, uint padded_outer,
+                   uint padded_depth) {
+  pack_patch(false, source + source_offset, outer_stride, depth_stride, outer, depth, flags, panel + offset,
+             padded_outer, padded_depth);
 }

@@ -6,6 +6,7 @@
 
 #include "api/options.hpp"
 #include "api/validate.hpp"
+#include "gemm/kernel_choice.hpp"
 #include "gemm/self_test.hpp"
 #include "gemm/tuning_file.hpp"
 #include "opencl/errors.hpp"
@@ -27,7 +28,7 @@ Index size_to_time(const Connection& connection, GemmKernels& kernels) {
   while (size < 8192 &&
          64 * size * size * reals_per_element(kernels.type()) * 2 <= connection.traits.largest_buffer &&
          flops_per_point(kernels.type()) * std::pow(double(size), 3) * 1e-9 /
-                 time_multiply(connection, kernels, size) <
+                 time_multiply(connection, kernels, {size, size, size}) <
              long_enough) {
     size *= 2;
   }
@@ -49,10 +50,7 @@ class Examiner {
   }
 
   [[nodiscard]] std::vector<KernelSpec> specs_in_use() const {
-    auto specs = default_specs(device_, arithmetic_);
-    if (const auto tuned = load_tuning(settings_.cache, device_, arithmetic_))
-      specs.insert(specs.begin(), *tuned);
-    return specs;
+    return specs_by_preference(settings_.cache, device_, arithmetic_);
   }
 
   [[nodiscard]] std::vector<KernelSpec> specs_to_tune() const { return specs_to_try(device_, arithmetic_); }
@@ -79,9 +77,9 @@ class Examiner {
             GemmKernels kernels(connection, spec, arithmetic, BuiltProgram::From::source);
             tried.trial.build_log = kernels.program().log();
             if (with_binary) tried.trial.binary = kernels.program().binary();
-            self_test(connection, kernels);
+            full_self_test(connection, kernels);
             if (tried.size == 0) tried.size = size_to_time(connection, kernels);
-            tried.trial.gflops = time_multiply(connection, kernels, tried.size);
+            tried.trial.gflops = time_multiply(connection, kernels, {tried.size, tried.size, tried.size});
           } catch (const std::exception& error) {
             if (const auto* build = dynamic_cast<const BuildError*>(&error))
               tried.trial.build_log = build->log;

@@ -65,7 +65,7 @@ void Instance::gemm(const Problem& problem, const CallOptions& call) {
 
 void Instance::run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function) {
   const CallOptions& call = job.call;
-  JobTask task(job, arguments, function);
+  JobTask task(job, arguments, function, engine_.settings().check);
   for (const Parameter& parameter : task.parameters()) {
     if (parameter.is_downloaded())
       kept_.check_not_kept({parameter.data, parameter.bytes, 1, parameter.bytes});

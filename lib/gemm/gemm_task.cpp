@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/merge.hpp"
-#include "gemm/kernels.hpp"
+#include "gemm/kernel_choice.hpp"
 #include "gemm/recipe.hpp"
 #include "opencl/pinned.hpp"
 
@@ -104,12 +104,8 @@ RecipeMaker GemmTask::recipe(int worker) {
                   program().key,
                   {pinned(*member.device, row_axis), pinned(*member.device, col_axis)},
                   {kept_[0], kept_[1]},
-                  nullptr};
-  if (settings_.check) {
-    constexpr double tf32_rounding = 0x1p-11;
-    order.check = std::make_shared<TileCheck>(
-        problem_, tiling_.workload, member.facts.kernel.ends_with("tf32") ? tf32_rounding : 0, cpu_);
-  }
+                  settings_.check,
+                  &cpu_};
   return gemm_recipe(std::move(order));
 }
 

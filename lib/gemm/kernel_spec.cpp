@@ -36,19 +36,12 @@ KernelSpec vector_spec(int lanes, int vectors, int sliver_n, int run) {
            {"RUN", run}}};
 }
 
-bool has_matrix_units(const Traits& device, const Arithmetic& arithmetic) {
-  const int capability = device.nvidia_capability;
-  if (arithmetic.wants_tf32()) return capability >= 80;
-  // Only the data centre chips have fast units for double. From 9.0 they also outrun plain float.
-  return capability == 90 || capability == 100 || (capability == 80 && is_double(arithmetic.type));
-}
-
 bool matrix_unit_suits(const KernelSpec& spec, const Traits& device, const Arithmetic& arithmetic) {
   const Index bytes = spec.packed_bytes(arithmetic);
   // The driver reports 48 KiB, but grants a kernel's own arrays what the chip has. If not, the build fails.
   const Index local_bytes =
       Index{device.nvidia_capability % 10 == 0 && device.nvidia_capability <= 100 ? 160 : 96} << 10;
-  return has_matrix_units(device, arithmetic) && spec["DEPTH"] >= 16 && spec["STAGES"] >= 2 &&
+  return device.nvidia_capability >= 80 && spec["DEPTH"] >= 16 && spec["STAGES"] >= 2 &&
          spec["WARP_M"] >= 16 && spec["WARP_N"] >= 16 && spec["WARP_M"] <= spec["BLOCK_M"] &&
          spec["WARP_N"] <= spec["BLOCK_N"] && spec["WARP_M"] * spec["WARP_N"] * bytes <= 16 << 10 &&
          spec["DEPTH"] * std::min(spec["BLOCK_M"], spec["BLOCK_N"]) * bytes >= 16 * spec.group_size() &&

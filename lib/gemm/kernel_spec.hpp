@@ -15,6 +15,8 @@ inline constexpr std::string_view vector_kernel = "vector";
 // No kernel's block is wider or deeper, and all are powers of two.
 inline constexpr Index widest_block = 128;
 inline constexpr Index deepest_stage = 32;
+// No launch is deeper.
+inline constexpr Index deepest_panel = 16384;
 
 // The arithmetic that a kernel is built for.
 struct Arithmetic {

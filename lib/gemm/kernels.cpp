@@ -4,10 +4,6 @@
 
 #include <opencl_sources.hpp>
 
-#include "gemm/self_test.hpp"
-#include "gemm/tuning_file.hpp"
-#include "opencl/errors.hpp"
-
 namespace hetero::detail {
 namespace {
 
@@ -55,7 +51,7 @@ std::string GemmKernels::options_of(const KernelSpec& spec, const Traits& device
                   {"USES_FP64", packs_double},
                   {"FRAGMENTS", matrix_unit},
                   {"TF32", matrix_unit && arithmetic.wants_tf32()},
-                  {"SMALL_MMA", device.nvidia_capability == 80}});
+                  {"SMALL_MMA", device.nvidia_capability < 90}});
   std::string options = fmt::format("-DREAL={} -DPACKED={}", is_double(arithmetic.type) ? "double" : "float",
                                     packs_double ? "double" : "float");
   for (const auto& [name, value] : numbers) options += fmt::format(" -D{}={}", name, value);
@@ -63,8 +59,7 @@ std::string GemmKernels::options_of(const KernelSpec& spec, const Traits& device
 }
 
 ProgramFacts GemmKernels::facts() const {
-  const bool tf32 = spec_.name == matrix_unit_kernel && arithmetic_.wants_tf32();
-  return {tf32 ? spec_.name + "-tf32" : spec_.name, block(row_axis), block(col_axis),
+  return {rounds_to_tf32() ? spec_.name + "-tf32" : spec_.name, block(row_axis), block(col_axis),
           spec_.packed_bytes(arithmetic_)};
 }
 
@@ -89,7 +84,7 @@ void GemmKernels::pack(const Launcher& launch, Axis axis, const RawPanel& from, 
   constexpr cl_uint complex_flag = 1;
   constexpr cl_uint conjugate_flag = 2;
   const cl_uint flags = reals == 1 ? 0 : complex_flag | (from.conjugated ? conjugate_flag : 0);
-  set_arguments(pack_[axis], *from.buffer, cl_ulong(from.outer_stride * reals),
+  set_arguments(pack_[axis], *from.buffer, cl_ulong(from.offset * reals), cl_ulong(from.outer_stride * reals),
                 cl_ulong(from.depth_stride * reals), cl_uint(outer), cl_uint(from.depth * reals), flags,
                 *to.buffer, cl_ulong(to.first_block * real_block(axis) * depth), cl_uint(padded_outer),
                 cl_uint(depth));
@@ -108,29 +103,6 @@ void GemmKernels::multiply(const Launcher& launch, const PackedPanel& a, const P
                 cl_uint(row_blocks * real_block(row_axis)), cl_uint(accumulate));
   const auto group = std::size_t(spec_.group_size());
   launch(multiply_, {row_blocks * group, std::size_t(ceil_div(cols, block(col_axis)))}, {group, 1});
-}
-
-std::unique_ptr<GemmKernels> build_best_kernels(Connection& connection, const Arithmetic& arithmetic) {
-  auto specs = default_specs(connection.traits, arithmetic);
-  if (auto tuned = load_tuning(connection.settings.cache, connection.traits, arithmetic))
-    specs.insert(specs.begin(), *tuned);
-  std::string first_failure;
-  for (const KernelSpec& spec : specs) {
-    for (const auto from : {BuiltProgram::From::cache_or_source, BuiltProgram::From::source}) {
-      std::unique_ptr<GemmKernels> kernels;
-      try {
-        kernels = std::make_unique<GemmKernels>(connection, spec, arithmetic, from);
-        self_test(connection, *kernels);
-        kernels->program().save();
-        return kernels;
-      } catch (const std::exception& error) {
-        if (first_failure.empty())
-          first_failure = fmt::format("the {} kernel: {}", spec.name, describe(error));
-        if (!kernels || !kernels->program().came_from_cache()) break;
-      }
-    }
-  }
-  throw std::runtime_error("no kernel works on this device; " + first_failure);
 }
 
 }  // namespace hetero::detail

@@ -10,6 +10,7 @@ namespace hetero::detail {
 // Part of A or B in a buffer, as it lay in the caller's memory. Sizes and strides count elements.
 struct RawPanel {
   Lease buffer;
+  Index offset = 0;
   Index outer = 0;
   Index depth = 0;
   Index outer_stride = 1;
@@ -23,7 +24,7 @@ struct PackedPanel {
   Index first_block = 0;
 };
 
-class GemmKernels final : public Program {
+class GemmKernels {
  public:
   GemmKernels(const Connection& connection, const KernelSpec& spec, const Arithmetic& arithmetic,
               BuiltProgram::From from);
@@ -31,9 +32,12 @@ class GemmKernels final : public Program {
   static std::string source_of(const KernelSpec& spec);
   static std::string options_of(const KernelSpec& spec, const Traits& device, const Arithmetic& arithmetic);
 
-  [[nodiscard]] ProgramFacts facts() const override;
+  [[nodiscard]] ProgramFacts facts() const;
   [[nodiscard]] const BuiltProgram& program() const { return program_; }
   [[nodiscard]] Type type() const { return arithmetic_.type; }
+  [[nodiscard]] bool rounds_to_tf32() const {
+    return spec_.name == matrix_unit_kernel && arithmetic_.wants_tf32();
+  }
 
   // How many of C's rows, or columns, one work-group covers.
   [[nodiscard]] Index block(Axis axis) const;
@@ -59,8 +63,5 @@ class GemmKernels final : public Program {
   cl::Kernel multiply_;
   std::size_t pack_group_side_ = 1;
 };
-
-// The first kernels that build and pass the self-test: the tuned ones, else the defaults in turn.
-std::unique_ptr<GemmKernels> build_best_kernels(Connection& connection, const Arithmetic& arithmetic);
 
 }  // namespace hetero::detail

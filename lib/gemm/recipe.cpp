@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <deque>
 #include <utility>
 
 #include "core/merge.hpp"
-#include "gemm/kernels.hpp"
+#include "gemm/kernel_choice.hpp"
 #include "opencl/slots.hpp"
 
 namespace hetero::detail {
@@ -13,16 +14,19 @@ namespace {
 
 class GemmRecipe final : public Recipe {
  public:
-  GemmRecipe(const GemmOrder& order, Connection& connection, GemmKernels& kernels)
+  GemmRecipe(const GemmOrder& order, Connection& connection, GemmProgram& program)
       : order_(order),
         tiling_(order_.tiling),
         type_(order.problem.type),
         connection_(connection),
-        kernels_(kernels),
+        kernels_(*program.kernels),
+        verdict_(program.verdict),
         raws_(connection.buffers, tiling_.raw_bytes, tiling_.raw_count),
         results_(connection.buffers, tiling_.tile_bytes, tiling_.tile_count) {
     std::vector<KeptPanels::Request> requests;
+    const Box whole = order.problem.whole();
     for (const Axis axis : {row_axis, col_axis}) {
+      host_[axis] = connection.in_place(operand(axis).lines(whole[axis], whole.depth, type_));
       if (order.kept[axis].expired() || tiling_.retain[axis] != Retain::every_cell) {
         panels_[axis] = std::make_shared<Panels>();
       } else {
@@ -39,15 +43,30 @@ class GemmRecipe final : public Recipe {
     return raws_.available() >= 2 && (result_ || results_.available() > 0);
   }
 
-  void confirm() const override {
-    if (order_.check && order_.check->found_wrong())
-      throw std::runtime_error("check=on found a wrong result");
+  void confirm(const Box& piece) override {
+    if (check_ && check_->found_wrong()) {
+      if (order_.check_every_tile) throw std::runtime_error("check=on found a wrong result");
+      verdict_.reject();
+      verdict_.save();
+      throw std::runtime_error("the check of a kernel's first tiles found a wrong result");
+    }
+    if (on_trial_.empty() || !on_trial_.front().ends_with(piece)) return;
+    if (on_trial_.front().is_evidence) verdict_.trust(launch_of(on_trial_.front().tile));
+    on_trial_.pop_front();
+    verdict_.save();
   }
 
   void begin(const Box& tile) override {
     tile_ = tile;
     next_depth_ = tile.depth.begin;
     result_ = results_.take();
+    trial_ =
+        order_.check_every_tile || verdict_.trusts(launch_of(tile)) ? nullptr : &on_trial_.emplace_back(tile);
+    if (!is_checked() || check_) return;
+    constexpr double tf32_rounding = 0x1p-11;
+    check_.emplace(order_.problem, tiling_.workload,
+                   order_.check_every_tile ? TileCheck::Scope::every_tile : TileCheck::Scope::some_tiles,
+                   kernels_.rounds_to_tf32() ? tf32_rounding : 0, *order_.cpu);
   }
 
   Step next_step() override {
@@ -65,7 +84,7 @@ class GemmRecipe final : public Recipe {
       kernels.multiply(launch, inputs[0].packed, inputs[1].packed, rows, cols, depth.size(), *result,
                        accumulate);
     };
-    if (order_.check && depth.begin == tile_.depth.begin) step.before_merging = order_.check->prepare(tile_);
+    if (is_checked() && depth.begin == tile_.depth.begin) step.before_merging = check_->prepare(tile_);
     if (depth.end == tile_.depth.end) step.pieces = pieces_of(std::exchange(result_, nullptr));
     return step;
   }
@@ -76,6 +95,27 @@ class GemmRecipe final : public Recipe {
     RawPanel raw;         // without a buffer if nothing is missing
     PackedPanel missing;  // where it is packed
   };
+
+  // A tile whose size of launch is not yet trusted.
+  struct Trial {
+    explicit Trial(const Box& box) : tile(box) {}
+    [[nodiscard]] bool ends_with(const Box& piece) const {
+      return piece.rows == tile.rows && piece.depth == tile.depth && piece.cols.end == tile.cols.end;
+    }
+
+    Box tile;
+    std::atomic<bool> is_evidence{false};
+  };
+
+  [[nodiscard]] bool is_checked() const { return order_.check_every_tile || trial_ != nullptr; }
+
+  // In blocks, and steps of k.
+  [[nodiscard]] Extent launch_of(const Box& tile) const {
+    const auto blocks = [&](Axis axis) {
+      return ceil_div(tile[axis].end, kernels_.block(axis)) - tile[axis].begin / kernels_.block(axis);
+    };
+    return {blocks(row_axis), blocks(col_axis), std::min(tile.depth.size(), tiling_.panel_depth)};
+  }
 
   [[nodiscard]] const Operand& operand(Axis axis) const {
     return axis == row_axis ? order_.problem.a : order_.problem.b;
@@ -126,16 +166,18 @@ class GemmRecipe final : public Recipe {
         order_.problem.whole()[axis].clipped_to({origin + blocks.begin * block, origin + blocks.end * block});
     const Operand& matrix = operand(axis);
     const Upload& upload = step.uploads.emplace_back(
-        Upload::of(connection_, matrix.lines(outer, depth, type_), order_.pinned[axis] != nullptr, raws_));
+        Upload::of(matrix.lines(outer, depth, type_), host_[axis], order_.pinned[axis] != nullptr, raws_));
     const Index pitch = upload.pitch() / element_bytes(type_);
     const bool along = matrix.lines_follow_outer();
-    input.raw = {upload.target,     outer.size(),      depth.size(),
-                 along ? 1 : pitch, along ? pitch : 1, matrix.conjugated};
+    input.raw = {upload.target,     upload.offset / element_bytes(type_),
+                 outer.size(),      depth.size(),
+                 along ? 1 : pitch, along ? pitch : 1,
+                 matrix.conjugated};
     input.missing = {panel.buffer, blocks.begin};
     return input;
   }
 
-  [[nodiscard]] std::vector<Piece> pieces_of(const Lease& result) const {
+  [[nodiscard]] std::vector<Piece> pieces_of(const Lease& result) {
     const Index element = element_bytes(type_);
     const Index ld = round_up(covered(row_axis).size(), kernels_.block(row_axis));
     const Index top = (tile_.rows.begin - covered(row_axis).begin) * element;
@@ -144,13 +186,13 @@ class GemmRecipe final : public Recipe {
     std::vector<Piece> pieces;
     for (Index col = tile_.cols.begin; col < tile_.cols.end; col += cols_per_piece) {
       const Box box{tile_.rows, tile_.cols.clipped_to({col, col + cols_per_piece}), tile_.depth};
-      const auto merge_chunk = [=, target = order_.target, check = order_.check.get()](int chunk,
-                                                                                       auto slices) {
+      const auto merge_chunk = [=, target = order_.target, check = is_checked() ? &*check_ : nullptr,
+                                trial = trial_](int chunk, auto slices) {
         Box part = box;
         part.cols = box.cols.clipped_to({col + chunk * cols_per_chunk, col + (chunk + 1) * cols_per_chunk});
         const std::byte* product = slices[0] + top + chunk * cols_per_chunk * ld * element;
-        if (check != nullptr) return check->merge(target, part, product, ld);
-        merge(target.part(part), product, ld);
+        if (check == nullptr) return merge(target.part(part), product, ld);
+        if (check->merge(target, part, product, ld) && trial != nullptr) trial->is_evidence = true;
       };
       const Slice slice{result, (col - covered(col_axis).begin) * ld * element,
                         box.cols.size() * ld * element};
@@ -164,6 +206,11 @@ class GemmRecipe final : public Recipe {
   const Type type_;
   Connection& connection_;
   GemmKernels& kernels_;
+  Verdict& verdict_;
+  std::array<HostBuffer, 2> host_;
+  std::optional<TileCheck> check_;
+  std::deque<Trial> on_trial_;
+  Trial* trial_ = nullptr;  // of the open tile
   Quota raws_;
   Quota results_;
   std::array<std::shared_ptr<Panels>, 2> panels_;
@@ -176,7 +223,7 @@ class GemmRecipe final : public Recipe {
 
 RecipeMaker gemm_recipe(GemmOrder order) {
   return [order = std::move(order)](Connection& connection, Program& program) {
-    return std::make_unique<GemmRecipe>(order, connection, static_cast<GemmKernels&>(program));
+    return std::make_unique<GemmRecipe>(order, connection, static_cast<GemmProgram&>(program));
   };
 }
 

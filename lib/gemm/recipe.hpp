@@ -17,7 +17,8 @@ struct GemmOrder {
   std::string program;
   std::array<std::shared_ptr<const void>, 2> pinned;  // set if A, or B, needs no staging
   std::array<std::weak_ptr<const void>, 2> kept;
-  std::shared_ptr<TileCheck> check;  // for check=on
+  bool check_every_tile = false;
+  CpuWorker* cpu = nullptr;  // for the checks
 };
 
 RecipeMaker gemm_recipe(GemmOrder order);

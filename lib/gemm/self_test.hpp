@@ -5,10 +5,16 @@
 
 namespace hetero::detail {
 
-// A small ragged product whose exact result is known. Throws if any element differs.
-void self_test(const Connection& connection, GemmKernels& kernels);
+// A small ragged product. Throws WrongResult if any bit differs.
+void quick_self_test(const Connection& connection, GemmKernels& kernels);
 
-// GFLOP/s of the multiply kernel alone on a size x size product. Throws if sampled elements are wrong.
-double time_multiply(const Connection& connection, GemmKernels& kernels, Index size);
+// That, and then ever deeper and wider ones, up to the size of real launches or until they take too long.
+void full_self_test(const Connection& connection, GemmKernels& kernels);
+
+// GFLOP/s of the multiply kernel alone on a product of this size. Throws WrongResult likewise.
+double time_multiply(const Connection& connection, GemmKernels& kernels, const Extent& size);
+
+// GFLOP/s on a launch that fills a large device, and takes a few milliseconds on any.
+double time_briefly(const Connection& connection, GemmKernels& kernels);
 
 }  // namespace hetero::detail

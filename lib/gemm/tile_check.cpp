@@ -64,8 +64,9 @@ long double norm_of(const Operand& operand, Index outer, Range depth) {
 
 }  // namespace
 
-TileCheck::TileCheck(const Problem& problem, const Workload& workload, double input_error, CpuWorker& cpu)
-    : problem_(problem), workload_(workload), input_error_(input_error), cpu_(cpu) {
+TileCheck::TileCheck(const Problem& problem, const Workload& workload, Scope scope, double input_error,
+                     CpuWorker& cpu)
+    : problem_(problem), workload_(workload), scope_(scope), input_error_(input_error), cpu_(cpu) {
   problem_.alpha = 1;
   problem_.beta = 0;
   // First as elements, to multiply with; then with each sign under both parts of a complex number, to weigh.
@@ -103,7 +104,7 @@ std::vector<std::shared_ptr<Chore>> TileCheck::prepare(const Box& tile) {
   const auto cell_at = [&](Index row) {
     return all_rows.clipped_to({round_down(row, cell), round_down(row, cell) + cell});
   };
-  if (tile.rows == cell_at(tile.rows.begin)) {
+  if (scope_ == Scope::every_tile && tile.rows == cell_at(tile.rows.begin)) {
     // One pass over B serves several whole cells of rows, and all their tiles.
     constexpr Index cells_per_pass = 16;
     const Range band =
@@ -183,25 +184,26 @@ bool TileCheck::plausible(const Box& part, const std::byte* product, Index ld) {
   });
 }
 
-bool TileCheck::within_rounding(const Box& part, const std::byte* product, Index ld,
-                                const std::byte* right) const {
-  return with_type(problem_.type, [&]<class T>(T) {
+bool within_rounding(const Problem& problem, double input_error, const std::byte* product, Index ld,
+                     const std::byte* right) {
+  const Box part = problem.whole();
+  return with_type(problem.type, [&]<class T>(T) {
     using Limits = std::numeric_limits<RealOf<T>>;
     const auto steps = static_cast<long double>(2 * part.depth.size() + 4);
     std::vector<long double> row_norms(part.rows.size(), -1);
     for (Index j = 0; j < part.cols.size(); ++j) {
-      const long double col_norm = norm_of<T>(problem_.b, part.cols.begin + j, part.depth);
+      const long double col_norm = norm_of<T>(problem.b, j, part.depth);
       for (Index i = 0; i < part.rows.size() && std::isfinite(col_norm); ++i) {
         const std::complex<long double> found = reinterpret_cast<const T*>(product)[i + j * ld];
         const std::complex<long double> own = reinterpret_cast<const T*>(right)[i + j * part.rows.size()];
         if (found == own) continue;
-        if (row_norms[i] < 0) row_norms[i] = norm_of<T>(problem_.a, part.rows.begin + i, part.depth);
+        if (row_norms[i] < 0) row_norms[i] = norm_of<T>(problem.a, i, part.depth);
         // By Cauchy-Schwarz this bounds every partial sum. Near overflow, or with a NaN, any result is fair.
         const long double size = row_norms[i] * col_norm;
         if (!(size < Limits::max() / 4) || !(row_norms[i] + col_norm < Limits::max() / 4)) continue;
         // A device may flush denormals, in its inputs as well.
         const long double flushed = steps * Limits::min() * (1 + row_norms[i] + col_norm);
-        if (!(std::abs(found - own) <= (4 * input_error_ + steps * Limits::epsilon()) * size + flushed))
+        if (!(std::abs(found - own) <= (4 * input_error + steps * Limits::epsilon()) * size + flushed))
           return false;
       }
     }
@@ -209,15 +211,30 @@ bool TileCheck::within_rounding(const Box& part, const std::byte* product, Index
   });
 }
 
-void TileCheck::merge(const Problem& target, const Box& part, const std::byte* product, Index ld) {
-  if (!found_wrong_ && plausible(part, product, ld)) return detail::merge(target.part(part), product, ld);
-  Problem again = problem_.part(part);
-  std::vector<std::byte> right(again.m * again.n * element_bytes(again.type));
-  again.c = right.data();
-  again.ldc = again.m;
-  cpu_.multiply(again);
-  if (!found_wrong_ && !within_rounding(part, product, ld, right.data())) found_wrong_ = true;
-  detail::merge(target.part(part), right.data(), again.m);
+bool has_nonzero(const Lines& lines) {
+  for (Index line = 0; line < lines.count; ++line) {
+    const std::byte* first = lines.data + line * lines.pitch;
+    if (std::any_of(first, first + lines.bytes, [](std::byte byte) { return byte != std::byte{0}; }))
+      return true;
+  }
+  return false;
+}
+
+bool TileCheck::merge(const Problem& target, const Box& part, const std::byte* product, Index ld) {
+  const Index element = element_bytes(problem_.type);
+  std::vector<std::byte> right;
+  if (found_wrong_ || !plausible(part, product, ld)) {
+    Problem again = problem_.part(part);
+    right.resize(again.m * again.n * element);
+    again.c = right.data();
+    again.ldc = again.m;
+    cpu_.multiply(again);
+    if (!found_wrong_ && !within_rounding(again, input_error_, product, ld, right.data()))
+      found_wrong_ = true;
+    if (found_wrong_ || scope_ == Scope::every_tile) std::tie(product, ld) = std::pair(right.data(), again.m);
+  }
+  detail::merge(target.part(part), product, ld);
+  return has_nonzero({product, part.rows.size() * element, part.cols.size(), ld * element});
 }
 
 }  // namespace hetero::detail

@@ -122,7 +122,7 @@ class Tiler {
     const Index by_launch = std::max<Index>(256, Index(std::min(1e6, limits_.launch_flops / flops_per_step)));
     const Index by_bytes =
         largest_panel_bytes / (std::max(cell(row_axis) * reals_, cell(col_axis)) * reals_ * 8);
-    tiling_.panel_depth = evened(problem_.k, std::min({by_launch, by_bytes, Index{16384}}), deepest_stage);
+    tiling_.panel_depth = evened(problem_.k, std::min({by_launch, by_bytes, deepest_panel}), deepest_stage);
   }
 
   // Sizes the buffers for the present cell, with as few as will do. True if they fit.

@@ -1,5 +1,7 @@
 #include "job/job_kernel.hpp"
 
+#include <fmt/ranges.h>
+
 #include "core/refuse.hpp"
 #include "opencl/build.hpp"
 
@@ -9,13 +11,27 @@ namespace {
 // A part's first index travels in the offsets of the two unused dimensions, so that the kernel needs no
 // hidden argument. Some drivers keep offsets in 32 bits; and PoCL compiles again when all are zero.
 constexpr Index offset_base = Index{1} << 30;
-constexpr std::string_view prelude =
-    "#define hetero_index() ((long)(((ulong)get_global_offset(2) - 1) * 0x40000000 + get_global_offset(1) + "
-    "get_global_id(0)))\n";
+constexpr std::string_view prelude = R"(
+long hetero_index(void) { return ((long)get_global_offset(2) - 1) * 0x40000000 + get_global_offset(1) + get_global_id(0); }
+size_t hetero_global_id(uint dimension) { return dimension == 0 ? get_global_id(0) : 0; }
+size_t hetero_global_size(uint dimension) { return dimension == 0 ? HETERO_SIZE : 1; }
+size_t hetero_num_groups(uint dimension) {
+  return dimension == 0 ? (HETERO_SIZE + get_local_size(0) - 1) / get_local_size(0) : 1;
+}
+#define get_global_id(dimension) hetero_global_id(dimension)
+#define get_global_size(dimension) hetero_global_size(dimension)
+#define get_num_groups(dimension) hetero_num_groups(dimension)
+#define get_global_offset(dimension) ((size_t)0)
+#define get_work_dim() 1u
+)";
+
+std::string with_prelude(const std::string& source, Index size) {
+  return fmt::format("#define HETERO_SIZE {}ul{}{}", asks_for_size(source) ? size : 0, prelude, source);
+}
 
 // From source each time, since a stored binary need not describe its arguments. Drivers cache these builds.
 BuiltProgram build_from(const Connection& connection, const std::string& source) {
-  return {connection, std::string(prelude) + source, "-cl-kernel-arg-info", BuiltProgram::From::source};
+  return {connection, source, "-cl-kernel-arg-info", BuiltProgram::From::source};
 }
 
 struct DeclaredType {
@@ -117,9 +133,10 @@ std::string log_with_own_line_numbers(const Connection& connection, const std::s
   return first.what();
 }
 
-cl::Kernel build_kernel(const Connection& connection, const std::string& source, const std::string& name) {
+cl::Kernel build_kernel(const Connection& connection, const std::string& source, const std::string& name,
+                        Index size) {
   try {
-    return build_from(connection, source).kernel(name.c_str());
+    return build_from(connection, with_prelude(source, size)).kernel(name.c_str());
   } catch (const BuildError& error) {
     throw Error(ErrorCode::build_failed,
                 fmt::format("the kernel {} does not build for {}:\n{}", name, connection.traits.info.name,
@@ -130,13 +147,43 @@ cl::Kernel build_kernel(const Connection& connection, const std::string& source,
   }
 }
 
+// A buffer argument cannot point into a buffer's middle, so a kernel with halos is called from one that skips
+// them. That takes their sizes as further arguments.
+cl::Kernel skipping_halos(const Connection& connection, const std::string& program, const cl::Kernel& kernel,
+                          const std::string& name, std::span<const Parameter> parameters) {
+  std::vector<std::string> declared;
+  std::vector<std::string> passed;
+  std::string halos;
+  for (cl_uint index = 0; index < parameters.size(); ++index) {
+    const auto space = kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(index);
+    const char* qualifier = space == CL_KERNEL_ARG_ADDRESS_PRIVATE    ? ""
+                            : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? "constant"
+                                                                      : "global";
+    declared.push_back(fmt::format("{} {} p{}", qualifier,
+                                   kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index).c_str(), index));
+    passed.push_back(fmt::format("p{}", index));
+    if (parameters[index].halo_bytes == 0) continue;
+    halos += fmt::format(", ulong halo{}", index);
+    passed.back() = fmt::format("({0} void*)(({0} char*)p{1} + halo{1})", qualifier, index);
+  }
+  return build_from(connection, fmt::format("{}\nkernel void hetero_skip_halos({}{}) {{ {}({}); }}", program,
+                                            fmt::join(declared, ", "), halos, name, fmt::join(passed, ", ")))
+      .kernel("hetero_skip_halos");
+}
+
 }  // namespace
 
+bool asks_for_size(std::string_view source) {
+  return source.find("get_global_size") != std::string_view::npos ||
+         source.find("get_num_groups") != std::string_view::npos;
+}
+
 JobKernel::JobKernel(const Connection& connection, const std::string& source, const std::string& name,
-                     int group_size, std::span<const Parameter> parameters)
+                     Index size, int group_size, std::span<const Parameter> parameters)
     : name_(name),
       indexes_per_row_(std::max(1, group_size)),
-      kernel_(build_kernel(connection, source, name)) {
+      kernel_(build_kernel(connection, source, name, size)) {
+  const std::string program = with_prelude(source, size);
   const cl_uint count = kernel_.getInfo<CL_KERNEL_NUM_ARGS>();
   if (count != parameters.size())
     refuse("the kernel {} takes {} arguments, but is given {}", name, count, parameters.size());
@@ -145,7 +192,7 @@ JobKernel::JobKernel(const Connection& connection, const std::string& source, co
                                   kernel_.getArgInfo<CL_KERNEL_ARG_NAME>(index).c_str());
     check_kind(kernel_, index, parameters[index], what);
     const DeclaredType type =
-        type_named(connection, source, kernel_.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index));
+        type_named(connection, program, kernel_.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index));
     check_element(type, parameters[index], what);
     alignments_.push_back(type.bytes > 0 ? type.bytes & -type.bytes : Recipe::slice_alignment);
   }
@@ -158,6 +205,14 @@ JobKernel::JobKernel(const Connection& connection, const std::string& source, co
     refuse("group_size is {}, but {} allows at most {}", group_size, connection.traits.info.name,
            connection.traits.largest_group);
   }
+  // NVIDIA grants more than it reports, and refuses the build beyond that.
+  const auto local_bytes = Index(kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(connection.device));
+  if (local_bytes > connection.traits.local_bytes && connection.traits.nvidia_capability == 0) {
+    refuse("the kernel {} needs {} bytes of local memory, but {} has {}", name, local_bytes,
+           connection.traits.info.name, connection.traits.local_bytes);
+  }
+  if (std::ranges::any_of(parameters, &Parameter::halo_bytes))
+    kernel_ = skipping_halos(connection, program, kernel_, name, parameters);
   constexpr Index usual_group = 128;
   const auto largest = Index(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(connection.device));
   group_ = group_size > 0 ? group_size : std::min({usual_group, largest, connection.traits.largest_group});
@@ -165,7 +220,9 @@ JobKernel::JobKernel(const Connection& connection, const std::string& source, co
 
 void JobKernel::launch(const Launcher& launch, std::span<const Parameter> parameters,
                        std::span<const Lease> buffers, Range rows) {
-  for (cl_uint index = 0; index < parameters.size(); ++index) {
+  for (cl_uint index = 0, next_halo = parameters.size(); index < parameters.size(); ++index) {
+    if (const Index halo = parameters[index].halo_bytes; halo > 0)
+      kernel_.setArg(next_halo++, cl_ulong(std::min(halo, rows.begin * parameters[index].row_bytes)));
     if (parameters[index].kind == ArgumentKind::scalar) {
       kernel_.setArg(index, parameters[index].value.size(), parameters[index].value.data());
     } else {

@@ -6,11 +6,14 @@
 
 namespace hetero::detail {
 
+// Whether the kernel must be built anew for each size of range.
+bool asks_for_size(std::string_view source);
+
 class JobKernel final : public Program {
  public:
   // Throws Error if the source does not build, or the kernel does not fit the arguments.
-  JobKernel(const Connection& connection, const std::string& source, const std::string& name, int group_size,
-            std::span<const Parameter> parameters);
+  JobKernel(const Connection& connection, const std::string& source, const std::string& name, Index size,
+            int group_size, std::span<const Parameter> parameters);
 
   [[nodiscard]] ProgramFacts facts() const override { return {name_}; }
 

@@ -16,7 +16,8 @@ class JobRecipe final : public Recipe {
       const bool is_whole = parameter.kind == ArgumentKind::whole;
       // OpenCL has no empty buffers.
       const Index size =
-          std::max<Index>(1, is_whole ? parameter.bytes : order_.largest_tile * parameter.row_bytes);
+          std::max<Index>(1, is_whole ? parameter.bytes
+                                      : order_.largest_tile * parameter.row_bytes + 2 * parameter.halo_bytes);
       quotas_.emplace_back(connection.buffers, size, job_tiles_in_flight);
       bytes += size * (is_whole ? 1 : job_tiles_in_flight);
     }
@@ -28,6 +29,14 @@ class JobRecipe final : public Recipe {
 
   [[nodiscard]] bool has_room() const override {
     return std::ranges::all_of(quotas_, [](const Quota& quota) { return quota.available() > 0; });
+  }
+
+  void confirm(const Box& /*piece*/) override {
+    if (!disagreed_) return;
+    throw std::runtime_error(
+        "check=on found that the kernel and the function disagree; a kernel that reads beyond its own "
+        "indexes "
+        "needs in(array, per_index, halo)");
   }
 
   void begin(const Box& tile) override { tile_ = tile; }
@@ -61,13 +70,12 @@ class JobRecipe final : public Recipe {
       buffer = quotas_[index].take();
     } else {
       // What a kernel writes must not be the caller's own memory, or a lost tile could not be done again.
-      const bool pinned = order_.pinned[index] != nullptr;
-      const bool may_share = !parameter.is_downloaded() &&
+      // A check needs a copy too, so that reading past a slice goes wrong here as it would on a GPU.
+      const bool may_share = !parameter.is_downloaded() && !order_.redo &&
                              reinterpret_cast<std::uintptr_t>(source.data) % kernel_.alignment(index) == 0;
-      step.uploads.push_back(may_share
-                                 ? Upload::of(connection_, source, pinned, quotas_[index])
-                                 : Upload{source, pinned ? Upload::Route::direct : Upload::Route::staged,
-                                          quotas_[index].take()});
+      HostBuffer host = may_share ? connection_.in_place(source) : HostBuffer{};
+      if (host.data != source.data) host = {};
+      step.uploads.push_back(Upload::of(source, host, order_.pinned[index] != nullptr, quotas_[index]));
       buffer = step.uploads.back().target;
     }
     if (parameter.kind == ArgumentKind::whole) whole_[index] = buffer;
@@ -75,7 +83,7 @@ class JobRecipe final : public Recipe {
   }
 
   // All the results of these rows, so that an in_out() array is never left half updated by a failure.
-  [[nodiscard]] Piece piece_of(Range rows, Index rows_per_chunk, std::span<const Lease> buffers) const {
+  [[nodiscard]] Piece piece_of(Range rows, Index rows_per_chunk, std::span<const Lease> buffers) {
     struct Destination {
       std::size_t argument;
       std::byte* array;  // null for a reduction
@@ -90,15 +98,22 @@ class JobRecipe final : public Recipe {
                               rows.size() * parameter.row_bytes});
       destinations.push_back({index, parameter.is_slice() ? parameter.data : nullptr, parameter.row_bytes});
     }
-    piece.merge = [=, reductions = order_.reductions](int chunk, std::span<const std::byte* const> slices) {
+    piece.merge = [=, this](int chunk, std::span<const std::byte* const> slices) {
       const Range part =
           rows.clipped_to({rows.begin + chunk * rows_per_chunk, rows.begin + (chunk + 1) * rows_per_chunk});
-      for (std::size_t i = 0; i < slices.size(); ++i) {
+      std::vector results(slices.begin(), slices.end());
+      for (std::size_t i = 0; i < results.size(); ++i)
+        results[i] += (part.begin - rows.begin) * destinations[i].row_bytes;
+      if (order_.redo) {
+        if (!order_.redo(part, results)) disagreed_ = true;
+        return;
+      }
+      for (std::size_t i = 0; i < results.size(); ++i) {
         const auto [argument, array, row_bytes] = destinations[i];
-        const std::byte* from = slices[i] + (part.begin - rows.begin) * row_bytes;
+        const std::byte* from = results[i];
         const Index bytes = part.size() * row_bytes;
         if (array == nullptr) {
-          reductions->add(argument, part.begin, from, part.size());
+          order_.reductions->add(argument, part.begin, from, part.size());
         } else {
           stream_lines({from, bytes, 1, bytes}, array + part.begin * row_bytes, bytes);
         }
@@ -113,6 +128,7 @@ class JobRecipe final : public Recipe {
   std::vector<Quota> quotas_;
   std::vector<Lease> whole_;  // uploaded with the first tile
   Box tile_;
+  std::atomic<bool> disagreed_{false};
 };
 
 }  // namespace

@@ -15,6 +15,8 @@ struct JobOrder {
   Index largest_tile = 0;                           // in rows
   Index slot_bytes = 0;
   Reductions* reductions = nullptr;  // for merges only
+  // For check=on, in place of the merge: does these rows on the CPU. False if the device's slices disagree.
+  std::function<bool(Range rows, std::span<const std::byte* const> slices)> redo;
 };
 
 RecipeMaker job_recipe(JobOrder order);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/aligned.hpp"
+#include "job/job_check.hpp"
 #include "job/job_kernel.hpp"
 #include "job/job_recipe.hpp"
 #include "opencl/pinned.hpp"
@@ -43,7 +44,6 @@ class JobTask::Tile final : public CpuTile {
   [[nodiscard]] double progress() const override { return double(chunks_done_) / double(chunks_); }
 
   void work(int thread, const Pause& pause) override {
-    const InsideCall inside;
     for (Index chunk = next_chunk_++; chunk < chunks_; chunk = next_chunk_++) {
       run_chunk(chunk, thread);
       if (++chunks_done_ == chunks_) hand_in_partials();
@@ -57,23 +57,16 @@ class JobTask::Tile final : public CpuTile {
 
   void run_chunk(Index chunk, int thread) {
     const Range part = part_of(indexes_.size(), chunks_, chunk);
-    const Index first = indexes_.begin + part.begin;
     const auto& parameters = task_.parameters_;
-    std::vector<void*> addresses(parameters.size());
-    for (std::size_t index = 0; index < parameters.size(); ++index) {
-      const Parameter& parameter = parameters[index];
-      // A scalar's copy, since the original may be an element that the job writes.
-      const bool is_scalar = parameter.kind == ArgumentKind::scalar;
-      addresses[index] = is_scalar ? const_cast<std::byte*>(parameter.value.data())
-                                   : parameter.data + first * parameter.index_bytes;
-      if (!partials_[index]) continue;
-      addresses[index] = partials_[index].get() + (chunks_ + thread) * stride_of(parameter);
-      std::memcpy(addresses[index], parameter.value.data(), parameter.element_bytes);
+    std::vector<std::byte*> sums(parameters.size());
+    for (std::size_t index = 0; index < sums.size(); ++index) {
+      if (partials_[index])
+        sums[index] = partials_[index].get() + (chunks_ + thread) * stride_of(parameters[index]);
     }
-    task_.function_({first, part.size()}, addresses.data());
-    for (std::size_t index = 0; index < parameters.size(); ++index) {
+    task_.call_function({indexes_.begin + part.begin, indexes_.begin + part.end}, sums);
+    for (std::size_t index = 0; index < sums.size(); ++index) {
       const Index bytes = parameters[index].element_bytes;
-      if (partials_[index]) std::memcpy(partials_[index].get() + chunk * bytes, addresses[index], bytes);
+      if (partials_[index]) std::memcpy(partials_[index].get() + chunk * bytes, sums[index], bytes);
     }
   }
 
@@ -94,16 +87,21 @@ class JobTask::Tile final : public CpuTile {
   std::atomic<Index> chunks_done_{0};
 };
 
-JobTask::JobTask(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function)
+JobTask::JobTask(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function,
+                 bool check)
     : job_(job),
       function_(function),
+      check_(check),
       parameters_(checked_parameters(job, arguments)),
       reductions_(arguments) {
   std::string identity = fmt::format("{}\n{} {}", job.source, job.kernel, job.group_size);
+  if (asks_for_size(job.source)) identity += fmt::format(" of {}", job.size);
   for (const Parameter& parameter : parameters_) {
     identity += fmt::format(" {}:{}:{}:{}", int(parameter.kind), int(parameter.number),
                             parameter.element_bytes, parameter.index_bytes);
     const Index whole_bytes = parameter.kind == ArgumentKind::whole ? parameter.bytes : 0;
+    if (parameter.halo_bytes > 0) identity += "+halo";
+    footprint_.halos += 2 * parameter.halo_bytes;
     footprint_.whole += whole_bytes;
     footprint_.largest_whole = std::max(footprint_.largest_whole, whole_bytes);
     footprint_.row += parameter.row_bytes;
@@ -113,10 +111,55 @@ JobTask::JobTask(const Job& job, std::span<const JobArgument> arguments, const J
   key_ = "job-" + fingerprint(identity);
 }
 
+void JobTask::call_function(Range indexes, std::span<std::byte* const> sums) const {
+  std::vector<void*> addresses(parameters_.size());
+  for (std::size_t index = 0; index < addresses.size(); ++index) {
+    const Parameter& parameter = parameters_[index];
+    // A scalar's copy, since the original may be an element that the job writes.
+    addresses[index] = parameter.kind == ArgumentKind::scalar
+                           ? const_cast<std::byte*>(parameter.value.data())
+                           : parameter.data + indexes.begin * parameter.index_bytes;
+    if (parameter.kind == ArgumentKind::reduction)
+      addresses[index] = std::memcpy(sums[index], parameter.value.data(), parameter.element_bytes);
+  }
+  const InsideCall inside;
+  function_({indexes.begin, indexes.size()}, addresses.data());
+}
+
+bool JobTask::redo(Range rows, std::span<const std::byte* const> slices) {
+  std::vector<AlignedBytes> partials(parameters_.size());
+  bool reduces = false;
+  for (std::size_t index = 0; index < partials.size(); ++index) {
+    if (parameters_[index].kind != ArgumentKind::reduction) continue;
+    partials[index] = allocate_aligned(rows.size() * parameters_[index].row_bytes);
+    reduces = true;
+  }
+  std::vector<std::byte*> sums(parameters_.size());
+  const Index rows_at_once = reduces ? 1 : rows.size();
+  for (Index row = rows.begin; row < rows.end; row += rows_at_once) {
+    for (std::size_t index = 0; index < sums.size(); ++index) {
+      if (partials[index])
+        sums[index] = partials[index].get() + (row - rows.begin) * parameters_[index].row_bytes;
+    }
+    call_function({row * indexes_per_row(), (row + rows_at_once) * indexes_per_row()}, sums);
+  }
+  bool agreed = true;
+  for (std::size_t index = 0, slice = 0; index < parameters_.size(); ++index) {
+    const Parameter& parameter = parameters_[index];
+    if (!parameter.is_downloaded()) continue;
+    const std::byte* own =
+        partials[index] ? partials[index].get() : parameter.data + rows.begin * parameter.row_bytes;
+    agreed &= agree(parameter, slices[slice++], own, rows.size() * parameter.row_bytes);
+    if (partials[index]) reductions_.add(index, rows.begin, own, rows.size());
+  }
+  return agreed;
+}
+
 Index JobTask::Footprint::most_rows_on(const Device& device) const {
   const Index largest_buffer = device.traits().largest_buffer;
   if (largest_whole > largest_buffer) return 0;
-  return std::min({(device.memory() - whole) / job_tiles_in_flight, largest_buffer, largest_tile_bytes}) /
+  return std::min({(device.memory() - whole) / job_tiles_in_flight - halos, largest_buffer - halos,
+                   largest_tile_bytes}) /
          std::max<Index>(1, row);
 }
 
@@ -125,9 +168,9 @@ ProgramNeed JobTask::program() const {
     return parameter.number == JobArgument::Number::floating && parameter.element_bytes == sizeof(double);
   });
   return {key_,
-          [source = job_.source, name = job_.kernel, group = job_.group_size,
+          [source = job_.source, name = job_.kernel, size = job_.size, group = job_.group_size,
            parameters = parameters_](Connection& connection) {
-            return std::make_unique<JobKernel>(connection, source, name, group, parameters);
+            return std::make_unique<JobKernel>(connection, source, name, size, group, parameters);
           },
           [uses_double, footprint = footprint_](const Device& device) {
             return footprint.most_rows_on(device) < 1
@@ -186,10 +229,13 @@ RecipeMaker JobTask::recipe(int worker) {
                  {},
                  workload_.cell[row_axis],
                  std::max(slot_bytes_for(bytes, int(members_.size())), Index(std::bit_ceil(one_row))),
-                 &reductions_};
+                 &reductions_,
+                 {}};
+  if (check_) order.redo = std::bind_front(&JobTask::redo, this);
   for (const Parameter& parameter : parameters_) {
-    order.pinned.push_back(
-        parameter.is_uploaded() ? pinned_for(*members_[worker - 1].device, parameter.lines(rows)) : nullptr);
+    order.pinned.push_back(parameter.is_uploaded() && parameter.kind != ArgumentKind::reduction
+                               ? pinned_for(*members_[worker - 1].device, parameter.lines(rows))
+                               : nullptr);
   }
   return job_recipe(std::move(order));
 }

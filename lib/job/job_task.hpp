@@ -9,7 +9,7 @@ namespace hetero::detail {
 class JobTask final : public Task {
  public:
   // Throws Error if the arguments do not fit the job.
-  JobTask(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function);
+  JobTask(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function, bool check);
 
   // Whole work-groups only, so it may be empty.
   [[nodiscard]] Box whole() const { return {{0, job_.size / indexes_per_row()}, {0, 1}, {0, 1}}; }
@@ -31,10 +31,15 @@ class JobTask final : public Task {
  private:
   class Tile;
 
+  // `sums` has a place for each reduction, which this sets to the partial result.
+  void call_function(Range indexes, std::span<std::byte* const> sums) const;
+  bool redo(Range rows, std::span<const std::byte* const> slices);
+
   // Bytes on a device: for the whole call, and for each row of a tile.
   struct Footprint {
     Index whole = 0;
     Index largest_whole = 0;
+    Index halos = 0;
     Index row = 0;
     Index row_uploaded = 0;
     Index row_downloaded = 0;
@@ -44,6 +49,7 @@ class JobTask final : public Task {
 
   const Job& job_;
   const JobFunction& function_;
+  const bool check_;
   const std::vector<Parameter> parameters_;
   Reductions reductions_;
   Footprint footprint_;

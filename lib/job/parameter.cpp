@@ -9,7 +9,7 @@ Parameter parameter_from(const Job& job, const JobArgument& argument, std::size_
   auto* data = static_cast<std::byte*>(const_cast<void*>(argument.data));
   const auto element = Index(argument.element_bytes);
   Parameter parameter{
-      argument.kind, argument.number, element, data, Index(argument.elements) * element, 0, 0, {}};
+      argument.kind, argument.number, element, data, Index(argument.elements) * element, 0, 0, 0, {}};
   if (argument.kind == ArgumentKind::whole) return parameter;
   if (!parameter.is_slice()) {
     parameter.value.assign(data, data + element);
@@ -27,7 +27,11 @@ Parameter parameter_from(const Job& job, const JobArgument& argument, std::size_
            argument.elements, job.size, argument.per_index);
   }
   parameter.index_bytes = job.size > 0 ? argument.per_index * element : 0;
-  parameter.bytes = job.size * parameter.index_bytes;
+  const Index halo = argument.result != nullptr ? *static_cast<const Index*>(argument.result) : 0;
+  if (halo < 0) refuse("argument {} has a halo of {}: use 0 or more indexes", position, halo);
+  parameter.halo_bytes =
+      std::min(halo, Index(argument.elements) / argument.per_index + 1) * parameter.index_bytes;
+  parameter.bytes = std::min(parameter.bytes, job.size * parameter.index_bytes + parameter.halo_bytes);
   parameter.row_bytes = std::min<Index>(job.size, std::max(1, job.group_size)) * parameter.index_bytes;
   return parameter;
 }

@@ -20,22 +20,24 @@ struct Parameter {
   Index bytes = 0;               // of an array, all that the job uses
   Index index_bytes = 0;         // of a slice
   Index row_bytes = 0;           // of a slice or a reduction
+  Index halo_bytes = 0;          // that a part may read on each side of its slice
   std::vector<std::byte> value;  // of a scalar; a reduction's identity
 
   [[nodiscard]] bool is_slice() const {
     return kind == ArgumentKind::in || kind == ArgumentKind::out || kind == ArgumentKind::in_out;
   }
-  [[nodiscard]] bool is_uploaded() const {
-    return kind == ArgumentKind::whole || kind == ArgumentKind::in || kind == ArgumentKind::in_out;
-  }
+  [[nodiscard]] bool is_uploaded() const { return kind != ArgumentKind::scalar && kind != ArgumentKind::out; }
   [[nodiscard]] bool is_downloaded() const {
     return kind == ArgumentKind::out || kind == ArgumentKind::in_out || kind == ArgumentKind::reduction;
   }
 
-  // The part of an array that these rows use.
+  // What a device must be given for these rows.
   [[nodiscard]] Lines lines(Range rows) const {
+    if (kind == ArgumentKind::reduction) return {value.data(), element_bytes, rows.size(), 0};
     if (!is_slice()) return {data, bytes, 1, bytes};
-    return {data + rows.begin * row_bytes, rows.size() * row_bytes, 1, rows.size() * row_bytes};
+    const Range part =
+        Range{rows.begin * row_bytes - halo_bytes, rows.end * row_bytes + halo_bytes}.clipped_to({0, bytes});
+    return {data + part.begin, part.size(), 1, part.size()};
   }
 };
 

@@ -21,6 +21,7 @@ class BuiltProgram {
                From from);
 
   [[nodiscard]] cl::Kernel kernel(const char* name) const { return {program_, name}; }
+  [[nodiscard]] const std::string& key() const { return key_; }
   [[nodiscard]] bool came_from_cache() const { return cached_; }
   [[nodiscard]] std::string log() const;
   [[nodiscard]] std::string binary() const;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "opencl/device.hpp"
+#include "opencl/host_buffers.hpp"
 #include "opencl/panels.hpp"
 
 namespace hetero::detail {
@@ -36,6 +37,12 @@ struct Connection {
     return drained;
   }
 
+  // Without a buffer if the device must be given a copy.
+  HostBuffer in_place(const Lines& lines) {
+    if (!traits.reads_host_memory || lines.span_bytes() > traits.largest_buffer) return {};
+    return host_buffers.over(lines);
+  }
+
   const Traits traits;
   const DeviceSettings settings;
   const cl::Device device{traits.id, true};
@@ -47,6 +54,7 @@ struct Connection {
   BufferPool buffers{context, settings.memory_on(traits)};
   StagingSlots upload_slots{context, upload_queue};
   StagingSlots download_slots{context, download_queue};
+  HostBuffers host_buffers{context};
   KeptPanels kept;
   std::map<std::string, std::unique_ptr<Program>> programs;
 };

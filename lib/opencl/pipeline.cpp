@@ -241,8 +241,8 @@ bool Pipeline::merge() {
 
 bool Pipeline::finish_merge() {
   if (merging_ == 0 || !inbound_.front().merging->done()) return false;
-  recipe_.confirm();
   const Inbound& in = inbound_.front();
+  recipe_.confirm(in.piece->box);
   in.owner->cost.host_seconds += in.merging->busy_seconds;
   if (in.slot != nullptr) connection_.download_slots.give_back(in.slot);
   inbound_.pop_front();

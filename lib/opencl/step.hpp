@@ -20,14 +20,11 @@ struct Upload {
   Lines source;
   Route route = Route::staged;
   Lease target;
+  Index offset = 0;  // in the target, in bytes; 0 unless it is in place
 
-  // Takes a buffer from `quota` unless the device can read the source in place.
-  static Upload of(const Connection& connection, const Lines& source, bool pinned, Quota& quota) {
-    if (connection.traits.reads_host_memory && source.span_bytes() <= connection.traits.largest_buffer) {
-      return {source, Route::in_place,
-              std::make_shared<cl::Buffer>(connection.context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,
-                                           source.span_bytes(), const_cast<std::byte*>(source.data))};
-    }
+  // Takes a buffer from `quota` unless the source lies in `host`.
+  static Upload of(const Lines& source, const HostBuffer& host, bool pinned, Quota& quota) {
+    if (host.buffer) return {source, Route::in_place, host.buffer, source.data - host.data};
     return {source, pinned ? Route::direct : Route::staged, quota.take()};
   }
 
@@ -88,8 +85,8 @@ class Recipe {
   virtual void begin(const Box& tile) = 0;
   virtual Step next_step() = 0;
 
-  // Called after each merge. Throws if the merge found the device's result wrong.
-  virtual void confirm() const {}
+  // Called when a piece has been merged. Throws if the merge found the device's result wrong.
+  virtual void confirm(const Box& /*piece*/) {}
 };
 
 }  // namespace hetero::detail

@@ -41,7 +41,7 @@ TEST_F(Cache, IsPrivateWhateverTheUmask) {
     EXPECT_EQ(entry.status().permissions() & ~fs::perms::owner_all, fs::perms::none) << entry;
     files += entry.is_regular_file() ? 1 : 0;
   }
-  EXPECT_EQ(files, 2);
+  EXPECT_EQ(files, 3);
 }
 
 TEST_F(Cache, ADamagedBinaryNeverReachesTheDriver) {
@@ -101,7 +101,7 @@ TEST_F(Cache, DamagedJsonIsIgnored) {
         std::string(R"({"version": 1, "rates": {"x": {"f64 1 1": [[1e999], "y"]}}})"),
         std::string(100'000, '[') + std::string(100'000, ']'),
         R"({"version": 1, "x": )" + std::string(100'000, '[') + std::string(100'000, ']') + "}"}) {
-    for (const char* name : {"throughput.json", "tuning.json"}) {
+    for (const char* name : {"throughput.json", "tuning.json", "verdicts.json"}) {
       std::ofstream(folder_.path() / name) << damaged;
       fs::permissions(folder_.path() / name, fs::perms::owner_read | fs::perms::owner_write);
     }

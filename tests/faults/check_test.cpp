@@ -1,4 +1,4 @@
-// check=on: it catches wrong numbers, and blames no device for difficult input.
+// The checks of tiles: they catch wrong numbers, and blame no device for difficult input.
 #include "faults/rig.hpp"
 
 namespace hetero::test {
@@ -91,10 +91,47 @@ class Check : public OnEachRoute {
 
 TEST_ON_EACH_ROUTE(Check);
 
-TEST_P(Check, WithoutItAWrongNumberReachesC) {
-  Context context = working_context();
-  mock::inject({.effect = Effect::wrong_number, .text = bytes_of(0.5)});
-  EXPECT_FALSE(Product<double>(150, 170, 40).run(context, all_on_device));
+TEST_P(Check, WithoutItOnlyTheFirstTilesOfEachSizeAreChecked) {
+  const TemporaryFolder cache;
+  const auto passes_a_wrong_number = [&](Product<double>& product) {
+    Context context = context_with("devices=0" + cache.as_cache());
+    context.prepare(Type::f64);
+    mock::inject({.effect = Effect::wrong_number, .text = bytes_of(0.5)});
+    return !product.run(context, all_on_device);
+  };
+  Product<double> shallow(150, 170, 40);
+  Product<double> deeper(150, 170, 400);
+  Product<double> zeros = deeper;
+  zeros.a.fill([] { return 0.0; });
+  zeros.expected.fill([] { return 0.0; });
+  Context context = context_with("devices=0" + cache.as_cache());
+  EXPECT_TRUE(shallow.run(context, all_on_device));
+  EXPECT_TRUE(zeros.run(context, all_on_device));
+  EXPECT_TRUE(passes_a_wrong_number(shallow)) << "the verdict should have been remembered";
+  EXPECT_FALSE(passes_a_wrong_number(deeper));
+  EXPECT_THAT(deeper.report.workers.at(1).failure, Optional(HasSubstr("first tiles found a wrong result")));
+  EXPECT_FALSE(passes_a_wrong_number(shallow)) << "what was trusted should have been forgotten";
+  EXPECT_EQ(shallow.report.workers.at(1).kernel, "portable");
+}
+
+// Cancellation puts every column in doubt.
+TEST_P(Check, TheFirstTilesHaveTheSameBitsAsLaterOnes) {
+  Matrix<float> a(140, 1200, 0);
+  Matrix<float> b(1200, 100, 0);
+  a.fill_with_fractions(1);
+  b.fill_with_fractions(2);
+  for (Index p = 0; p < 600; ++p) {
+    for (Index i = 0; i < 140; ++i) a(i, p + 600) = -a(i, p);
+    for (Index j = 0; j < 100; ++j) b(p + 600, j) = b(p, j);
+  }
+  Context context = context_with("devices=0 cache=off");
+  std::array results{Matrix<float>(140, 100, 0), Matrix<float>(140, 100, 0)};
+  for (Matrix<float>& c : results) {
+    Report report;
+    context.gemm(1.0F, a.view(), b.view(), 0.0F, c.view(), {.report = &report, .split = Split::fixed(1)});
+    EXPECT_TRUE(device_did(report, 1));
+  }
+  EXPECT_TRUE(same(results[0], results[1]));
 }
 
 TEST_P(Check, CatchesOneWrongElement) {

@@ -159,6 +159,25 @@ TEST_F(Devices, MatricesLargerThanTheDevice) {
   }
 }
 
+TEST_F(Devices, NoTwoBuffersLieOverTheSameHostMemory) {
+  mock::offer({{.platform = Platform::named_pocl}});
+  Context context = context_with("devices=0");
+  Matrix<float> both(1300, 300, 1);
+  const auto a = both.view().block(0, 0, 1200, 200);
+  // B is A itself, lies between A's columns, or reaches out of A's span.
+  for (const auto& b :
+       {a.transposed(), both.view().block(1100, 0, 200, 100), both.view().block(0, 150, 200, 150)}) {
+    Matrix<float> c(1200, b.cols(), 2);
+    Matrix<float> expected = c;
+    reference_gemm(1.0F, a, b, 0.0F, expected.view());
+    Report report;
+    context.gemm(1.0F, a, b, 0.0F, c.view(), {.report = &report, .split = Split::fixed(1)});
+    EXPECT_TRUE(same(c, expected));
+    EXPECT_TRUE(device_did(report, 1));
+  }
+  EXPECT_EQ(mock::tally().refusals, 0);
+}
+
 TEST_F(Devices, LaunchesStayFarBelowADisplaysWatchdog) {
   mock::offer({{.compute_units = 1, .clock_mhz = 300}});
   constexpr double flops_per_second = 16 * 300e6;

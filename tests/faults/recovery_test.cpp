@@ -96,6 +96,36 @@ TEST_F(Starting, AFailedBuildGivesWayToASimplerKernel) {
   EXPECT_EQ(device().kernel, "portable");
 }
 
+TEST_F(Starting, AFailedBuildIsNotRepeated) {
+  const TemporaryFolder cache;
+  mock::inject({.effect = Effect::build_failure});
+  working_context(cache.as_cache());
+  mock::take_tally();
+  Context context = working_context(cache.as_cache());
+  EXPECT_EQ(mock::tally().calls["clBuildProgram"], 1);
+  EXPECT_TRUE(product_.run(context, half_each));
+  EXPECT_EQ(device().kernel, "portable");
+}
+
+TEST_F(Starting, ADriversPassingErrorIsNotHeldAgainstAKernel) {
+  const TemporaryFolder cache;
+  mock::inject({.function = "clBuildProgram"});
+  working_context(cache.as_cache());
+  Context context = working_context(cache.as_cache());
+  EXPECT_TRUE(product_.run(context, half_each));
+  EXPECT_EQ(device().kernel, "vector");
+}
+
+TEST_F(Starting, TheSelfTestGoesOnPastASmallProduct) {
+  mock::offer({{.name = "right only at first"}});
+  Context context = context_with("devices=0 cache=off");
+  mock::inject({.effect = Effect::wrong_number, .after = 1, .times = mock::always, .text = "KKKKKKKK"});
+  context.prepare(Type::f64);
+  mock::heal();
+  EXPECT_TRUE(product_.run(context, all_on_device));
+  EXPECT_THAT(device().failure, Optional(HasSubstr("failed its self-test")));
+}
+
 TEST_F(Starting, WhenNothingBuildsTheCpuWorksAndTheLogIsKept) {
   for (const std::string log : {"line 7: no such thing", ""}) {
     Context context = context_with("devices=0");

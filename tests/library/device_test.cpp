@@ -92,6 +92,7 @@ TEST(Device, AKeptMatrixServesAnyBlockOfItAndIsForgottenWithItsHandle) {
 }
 
 TEST(Device, PinnedOperandsAreNotStaged) {
+  if (detail::await_devices(60).at(0).reads_host_memory) GTEST_SKIP() << "device 0 stages nothing anyway";
   Product<double> product(150, 140, 130);
   const auto pinned_copy = [](const std::vector<double>& plain) {
     return std::vector<double, PinnedAllocator<double>>(plain.begin(), plain.end(), device_context());
@@ -133,6 +134,7 @@ TEST(Device, PinnedOperandsOfAnyShapeAndLayout) {
 
 // Each input is rounded to 11 bits, so a product is off by up to 2^-10 of its size.
 TEST(Device, Tf32StaysWithinItsStatedError) {
+  if (detail::await_devices(60).at(0).nvidia_capability < 80) GTEST_SKIP() << "device 0 has no tf32";
   constexpr Index depth = 300;
   Matrix<float> a(200, depth, 0);
   Matrix<float> b(depth, 200, 0);
@@ -150,9 +152,8 @@ TEST(Device, Tf32StaysWithinItsStatedError) {
     for (Index p = 0; p < depth; ++p) size += std::abs(a(at % 200, p) * b(p, at / 200));
     ASSERT_NEAR(c(at % 200, at / 200), right(at % 200, at / 200), (0x1p-10 + depth * 0x1p-23) * size);
   }
-  const bool has_units = detail::await_devices(60).at(0).nvidia_capability >= 80;
-  EXPECT_EQ(report.workers.at(1).kernel == "matrix-unit-tf32", has_units);
-  EXPECT_NE(bool(same(c, right, depth * 0x1p-23)), has_units);
+  EXPECT_EQ(report.workers.at(1).kernel, "matrix-unit-tf32");
+  EXPECT_FALSE(same(c, right, depth * 0x1p-23));
 }
 
 TEST(Device, TheTraceCoversCAndProgressRisesToOne) {

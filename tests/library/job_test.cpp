@@ -4,6 +4,7 @@
 #include <hetero/job.hpp>
 #include <numeric>
 
+#include "job/job_check.hpp"
 #include "support/contexts.hpp"
 #include "support/matrix.hpp"
 
@@ -172,6 +173,107 @@ TEST(Jobs, AScalarKeepsItsValueWhenTheJobOverwritesTheOriginal) {
   }
 }
 
+constexpr const char* stencil_source = R"(
+kernel void spread(global const int* a, long n, global int* sums) {
+  const size_t i = get_global_id(0);
+  sums[i] = (hetero_index() >= 2 ? a[2 * i - 4] : 0) + (hetero_index() + 2 < n ? 3 * a[2 * i + 5] : 0);
+})";
+
+// The array is longer than the range, and the last indexes read that part too.
+template <class Wrap>
+Report check_stencil(Context& context, Index size, double share, Wrap wrap) {
+  const Index indexes = size + 1;
+  std::vector<int> a(2 * indexes);
+  std::iota(a.begin(), a.end(), 1);
+  const auto function = [](Part part, const int* values, std::int64_t n, int* sums) {
+    for (Index i = 0; i < part.size; ++i)
+      sums[i] = (part.first + i >= 2 ? values[2 * i - 4] : 0) +
+                (part.first + i + 2 < n ? 3 * values[2 * i + 5] : 0);
+  };
+  std::vector<int> sums(size);
+  Report report;
+  context.run({size, stencil_source, "spread", 0, {.report = &report, .split = Split::fixed(share)}},
+              function, wrap(a), indexes, out(sums));
+  Index wrong = 0;
+  for (Index i = 0; i < size; ++i)
+    wrong += sums[i] != (i >= 2 ? 2 * i - 3 : 0) + (i + 2 < indexes ? 6 * i + 18 : 0);
+  EXPECT_EQ(wrong, 0) << "of " << size;
+  return report;
+}
+
+TEST(Jobs, AStencilReadsItsHalo) {
+  const auto with_halo = [](const auto& a) { return in(a, 2, 2); };
+  Context checked = context_with("devices=0 check=on");
+  for (Context* context : {&device_context(), &checked}) {
+    for (const Index size : {4, 1001, 300'000}) {
+      for (const double share : {0.25, 1.0})
+        EXPECT_TRUE(device_did(check_stencil(*context, size, share, with_halo), share - 0.01));
+    }
+  }
+}
+
+TEST(Jobs, TheCheckFindsAMissingHalo) {
+  Context context = context_with("devices=0 check=on");
+  // The smaller share is cut from the far end, and the CPU's indexes lie before it.
+  const Report report = check_stencil(context, 1000, 0.25, [](const auto& a) { return in(a, 2, 1); });
+  EXPECT_THAT(report.workers.at(1).failure.value_or(""), HasSubstr("needs in(array, per_index, halo)"));
+}
+
+TEST(Jobs, TheCheckAllowsForRoundingAndNoMore) {
+  const auto agree = [](auto kernels, auto functions) {
+    const std::array<detail::JobArgument, 1> argument{out(functions).argument};
+    const auto parameter = detail::checked_parameters({1, "-", "-"}, argument).at(0);
+    return detail::agree(parameter, reinterpret_cast<const std::byte*>(kernels.data()), parameter.data,
+                         sizeof kernels);
+  };
+  EXPECT_TRUE(agree(std::array{1.0001F, 1e-7F}, std::array{1.0F, 0.0F}));
+  EXPECT_FALSE(agree(std::array{1.01, 0.0}, std::array{1.0, 0.0}));
+  EXPECT_FALSE(agree(std::array{not_a_number<float>}, std::array{1.0F}));
+  EXPECT_FALSE(agree(std::array{1 << 30 | 1}, std::array{1 << 30}));
+  EXPECT_TRUE(agree(std::array{Record{5, 1.0001F, 9}}, std::array{Record{5, 1, 9}}));
+  EXPECT_FALSE(agree(std::array{Record{5, 1, 8}}, std::array{Record{5, 1, 9}}));
+}
+
+TEST(Jobs, AReductionsSlotStartsAsItsIdentity) {
+  constexpr const char* source =
+      "kernel void least(global const int* x, global int* found) {"
+      "  atomic_min(found + get_group_id(0), x[get_global_id(0)]); }";
+  const auto least = [](int x, int y) { return std::min(x, y); };
+  Context checked = context_with("devices=0 check=on");
+  // The second run meets the first one's results in the buffers.
+  for (Context* context : {&device_context(), &device_context(), &checked}) {
+    static int offset = 0;
+    std::vector<int> values(64'000);
+    std::iota(values.rbegin(), values.rend(), offset += 100'000);
+    int found = 0;
+    Report report;
+    context->run(
+        {64'000, source, "least", 32, {.report = &report, .split = Split::fixed(1)}},
+        [&](Part part, const int* x, int& sum) { sum = std::accumulate(x, x + part.size, sum, least); },
+        in(values), hetero::reduce(found, 1 << 30, least));
+    EXPECT_EQ(found, offset);
+    EXPECT_TRUE(device_did(report, 1));
+  }
+}
+
+TEST(Jobs, AKernelSeesOneDimensionOfTheWholeSize) {
+  constexpr const char* source = R"(
+    kernel void sizes(global long* seen) {
+      seen[get_global_id(0) + get_global_id(1) + get_global_id(2) + get_global_offset(1)] =
+          get_global_size(0) * get_global_size(1) * get_work_dim() + 1000000 * get_num_groups(0);
+    })";
+  for (const Index size : {6400, 640}) {
+    std::vector<std::int64_t> seen(size);
+    const Index right = size + 1'000'000 * (size / 16);
+    Report report;
+    device_context().run(
+        {size, source, "sizes", 16, {.report = &report, .split = Split::fixed(0.4)}},
+        [&](Part part, std::int64_t* to) { std::fill_n(to, part.size, right); }, out(seen));
+    EXPECT_THAT(seen, testing::Each(right));
+    EXPECT_TRUE(device_did(report, 0.39));
+  }
+}
+
 class JobErrors : public testing::Test {
  protected:
   template <class... Arguments>
@@ -202,6 +304,21 @@ TEST_F(JobErrors, ABuildErrorHasTheUsersOwnLineNumbers) {
       << "the device is not to blame";
 }
 
+TEST_F(JobErrors, TooMuchLocalMemoryIsRefused) {
+  constexpr const char* source = R"(
+    kernel void k(global float* y) {
+      local float shared[1 << 26];
+      shared[get_local_id(0)] = 1;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      y[get_global_id(0)] = shared[(int)y[0]];
+    })";
+  const std::string error = error_from([&] {
+    device_context().run(
+        {8, source, "k", 8}, [](Part, float*) { ADD_FAILURE(); }, in_out(y));
+  });
+  EXPECT_THAT(error, testing::AnyOf(HasSubstr("bytes of local memory, but"), HasSubstr("build_failed")));
+}
+
 TEST_F(JobErrors, WrongArgumentsAreRefusedBeforeAnythingRuns) {
   const std::string two = "global const float* x, global float* y";
   EXPECT_THAT(error_for(two, 0, out(y)), HasSubstr("takes 2 arguments, but is given 1"));
@@ -219,6 +336,7 @@ TEST_F(JobErrors, WrongArgumentsAreRefusedBeforeAnythingRuns) {
   EXPECT_THAT(error_for(two, 0, in(x, 2), out(y)),
               HasSubstr("argument 1 is too short: it has 8 elements, but the range needs 8 x 2"));
   EXPECT_THAT(error_for(two, 0, in(x, 0), out(y)), HasSubstr("needs at least 1"));
+  EXPECT_THAT(error_for(two, 0, in(x, 1, -1), out(y)), HasSubstr("a halo of -1"));
   EXPECT_THAT(error_for(two, 0, in(y), out(y)), HasSubstr("arguments 1 and 2 overlap"));
   {
     const Kept kept = device_context().keep(col_major(y.data(), 2, 4));

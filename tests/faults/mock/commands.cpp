@@ -28,6 +28,14 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void*
   cl_mem buffer = create(device, real, status);
   buffer->device_bytes = device_bytes;
   const std::lock_guard lock(state().mutex);
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) buffer->host = {static_cast<const char*>(host), bytes};
+  for (const void* each : state().buffers) {
+    const auto& other = *static_cast<const _cl_mem*>(each);
+    if (other.device == device && other.host.data() < buffer->host.data() + buffer->host.size() &&
+        buffer->host.data() < other.host.data() + other.host.size()) {
+      ++state().tally.refusals;
+    }
+  }
   state().buffers.insert(buffer);
   state().tally.peak_device_bytes = std::max(state().tally.peak_device_bytes, device->bytes += device_bytes);
   return buffer;

@@ -73,7 +73,7 @@ struct Tally {
   std::string last_struck;  // a function's name
   std::uint64_t uploaded_bytes = 0;
   std::uint64_t peak_device_bytes = 0;
-  long refusals = 0;  // requests beyond a DeviceSpec's limits
+  long refusals = 0;  // requests beyond a DeviceSpec's limits, or that OpenCL leaves undefined
 };
 
 // What has happened since the last take_tally().

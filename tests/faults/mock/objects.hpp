@@ -53,6 +53,7 @@ struct _cl_kernel : hetero::mock::Counted<cl_kernel> {};
 
 struct _cl_mem : hetero::mock::Counted<cl_mem> {
   std::uint64_t device_bytes = 0;
+  std::string_view host;  // the memory that it was made over
 };
 
 struct _cl_program : hetero::mock::Counted<cl_program> {

@@ -1,0 +1,34 @@
+// A product for self-tests. Its operands are whole numbers whose sums are exact in any order, so a device
+// must get every bit right; and each element of C needs all the bits of a value of A, of B, or of their
+// product.
+#pragma once
+
+#include <stdexcept>
+#include <vector>
+
+#include "core/problem.hpp"
+
+namespace hetero::detail {
+
+struct WrongResult : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class ExactProduct {
+ public:
+  // k is from 3 to 2^18. With `tf32`, the operands have only the bits that it keeps.
+  ExactProduct(Type type, const Extent& size, bool tf32);
+
+  // A for row_axis, and B for col_axis. The lines of both follow their outer side, without gaps.
+  [[nodiscard]] const std::byte* operand(Axis axis) const { return operands_[axis].data(); }
+
+  // Throws WrongResult unless the column-major `c` is A times the conjugate of B.
+  void check(const std::byte* c, Index ld) const;
+
+ private:
+  Type type_;
+  Extent size_;
+  std::array<std::vector<std::byte>, 2> operands_;
+};
+
+}  // namespace hetero::detail
