@@ -12,18 +12,22 @@ add_library(hetero_blas_engine MODULE engine/engine.cpp)
 target_link_libraries(hetero_blas_engine PRIVATE hetero_blas_parts)
 
 add_library(hetero_blas SHARED front/cblas.cpp front/fortran.cpp front/intercept.cpp front/symbol.cpp)
+add_library(hetero::blas ALIAS hetero_blas)
 target_include_directories(hetero_blas PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(hetero_blas PRIVATE HETERO_BLAS_ENGINE="$<TARGET_FILE_NAME:hetero_blas_engine>")
 # A program's xerbla may still throw through it, which needs only the unwind tables.
 target_compile_options(hetero_blas PRIVATE -fno-exceptions -funwind-tables)
 target_link_libraries(hetero_blas PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(hetero_blas PRIVATE LINKER:--as-needed)
+# The linker would drop it from a program that reaches BLAS only through LAPACK.
+target_link_options(hetero_blas INTERFACE LINKER:--no-as-needed)
 set_target_properties(hetero_blas PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} BUILD_RPATH $ORIGIN)
+  EXPORT_NAME blas VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} BUILD_RPATH $ORIGIN)
 add_dependencies(hetero_blas hetero_blas_engine)
 
 foreach(half hetero_blas hetero_blas_engine)
   target_link_options(${half} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   set_target_properties(${half} PROPERTIES INSTALL_RPATH $ORIGIN)
-  install(TARGETS ${half} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endforeach()
+install(TARGETS hetero_blas EXPORT hetero)
+install(TARGETS hetero_blas_engine LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

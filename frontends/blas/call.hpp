@@ -41,10 +41,14 @@ struct Call {
   }
 };
 
+// A BLAS's own function for the number of threads that it may use now.
+using ThreadQuery = int (*)();
+
 // Makes the same call to the program's own BLAS. Empty if the program has none.
 struct OwnBlas {
   void (*function)(const void* arguments) = nullptr;
   const void* arguments = nullptr;
+  ThreadQuery threads = nullptr;  // not every BLAS has one
 
   explicit operator bool() const { return function != nullptr; }
   void operator()() const { function(arguments); }

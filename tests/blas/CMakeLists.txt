@@ -10,6 +10,12 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   return()
 endif()
 
+add_executable(hetero_blas_memory_test memory_test.cpp)
+target_link_libraries(hetero_blas_memory_test PRIVATE hetero::blas GTest::gtest_main ${CMAKE_DL_LIBS})
+target_compile_definitions(hetero_blas_memory_test PRIVATE HETERO_BLAS_ENGINE="$<TARGET_FILE:hetero_blas_engine>")
+set_target_properties(hetero_blas_memory_test PROPERTIES ENABLE_EXPORTS ON)  # for its operator new
+add_test(NAME blas.memory COMMAND hetero_blas_memory_test)
+
 # Each script is given the library to preload, and exits with 77 if a program that it needs is missing.
 function(add_preload_test name script)
   add_test(NAME blas.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:hetero_blas> ${ARGN})

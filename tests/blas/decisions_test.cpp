@@ -1,8 +1,11 @@
 // What the drop-in BLAS decides: a call's route, a rank's devices and cores, and which argument is bad.
 #include <gtest/gtest.h>
+#include <hetero/export.h>
 
 #include <cstdlib>
 #include <map>
+#include <random>
+#include <set>
 
 #include "engine/arguments.hpp"
 #include "engine/ranks.hpp"
@@ -80,15 +83,13 @@ TEST(Ranks, AreReadFromEachLauncher) {
 }
 
 TEST(Ranks, DivideTheDevices) {
-  std::vector<DeviceInfo> devices(5);
-  for (int i = 0; i < 5; ++i) devices[i].index = i;
-  devices[4].kind = DeviceKind::cpu;
-  EXPECT_EQ(devices_for({0, 2}, "auto", devices), "0,2");
-  EXPECT_EQ(devices_for({1, 2}, "gpu", devices), "1,3");
-  EXPECT_EQ(devices_for({0, 2}, "all", devices), "0,2,4");
-  EXPECT_EQ(devices_for({5, 8}, "auto", devices), "1");
-  EXPECT_EQ(devices_for({1, 2}, "3,1", devices), "1");
-  EXPECT_EQ(devices_for({1, 2}, "auto", {devices[4]}), "auto");
+  EXPECT_EQ(devices_for({0, 2}, "auto", 4), "0,2");
+  EXPECT_EQ(devices_for({1, 2}, "gpu", 4), "1,3");
+  EXPECT_EQ(devices_for({0, 2}, "all", 5), "0,2,4");
+  EXPECT_EQ(devices_for({5, 8}, "auto", 4), "1");
+  EXPECT_EQ(devices_for({1, 2}, "3,1", 0), "1");
+  EXPECT_EQ(devices_for({1, 2}, "auto", 0), "auto");
+  EXPECT_EQ(devices_for({1, 2}, "none", 0), "none");
 }
 
 TEST(Ranks, KeepToTheirOwnCores) {
@@ -128,6 +129,44 @@ TEST(Arguments, AreNumberedAsInTheReference) {
   expect_bad(trsm, &Call::lda, 2, 9);
   expect_bad(trsm, &Call::ldc, 1, 11);
   EXPECT_EQ(first_bad_argument({.cblas = true, .layout = '?'}), 1);
+}
+
+TEST(Arguments, OverlapExactlyWhenTheyShareAnElement) {
+  std::mt19937 random(1);
+  const auto below = [&](int bound) { return std::int64_t(random() % bound); };
+  const std::vector<char> memory(4096);
+  int overlaps = 0;
+  for (int trial = 0; trial < 5000; ++trial) {
+    Call call{.routine = Routine(below(4)),
+              .type = "sdcz"[below(4)],
+              .layout = "CR"[below(2)],
+              .op_a = "NT"[below(2)],
+              .op_b = "NT"[below(2)],
+              .m = below(5),
+              .n = below(5),
+              .k = below(5)};
+    const std::int64_t bytes = std::map<char, int>{{'s', 4}, {'d', 8}, {'c', 8}, {'z', 16}}.at(call.type);
+    std::set<std::int64_t> result;
+    bool shared = false;
+    const auto place = [&](std::int64_t& ld, char op, std::int64_t rows, std::int64_t cols, bool is_result) {
+      const std::int64_t first = below(30);
+      ld = 4 + below(6);
+      for (std::int64_t i = 0; i < rows * cols; ++i) {
+        const auto [col, row] = std::div(i, rows);
+        const std::int64_t at =
+            first + ((op == 'N') == (call.layout == 'C') ? row + col * ld : row * ld + col);
+        if (is_result) result.insert(at);
+        shared |= !is_result && result.contains(at);
+      }
+      return const_cast<char*>(&memory.at(first * bytes));
+    };
+    call.c = place(call.ldc, 'N', call.m, call.n, true);
+    call.a = place(call.lda, call.op_a, call.routine == Routine::trsm ? call.k : call.m, call.k, false);
+    if (call.routine == Routine::gemm) call.b = place(call.ldb, call.op_b, call.k, call.n, false);
+    ASSERT_EQ(result_overlaps_operand(call), shared) << "trial " << trial;
+    overlaps += shared;
+  }
+  EXPECT_GT(overlaps, 500);
 }
 
 std::string last_complaint;

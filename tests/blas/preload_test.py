@@ -2,14 +2,17 @@
 
 import importlib.util
 import os
+import platform
 import re
 import subprocess
 import sys
+import tempfile
 import textwrap
 import unittest
 
 LIBRARY = os.environ["HETERO_BLAS"]
 SPLIT = "devices=0 split=0.5 log=calls"
+CPU_ONLY = "devices=none split=0 log=calls"
 ON_DEVICE = r" -> hetero \(fixed split\).* [1-9]\d% on devices"
 
 # Small whole numbers multiply exactly in every type, and einsum uses no BLAS.
@@ -37,8 +40,35 @@ def cblas(name, integer, lda=2):
 """
 
 
-def launch(program, options=None, preamble=NUMPY):
-    environment = {**os.environ, "LD_PRELOAD": LIBRARY, "HETERO_OPTIONS": options}
+# A BLAS that tells its thread limit through the function QUERY, and is never meant to compute.
+LIMITED_BLAS = """
+int limit;
+int QUERY(void) { return limit; }
+void dgemm_(void) { __builtin_trap(); }
+"""
+
+# Each routine on one array, as the BLAS that `process` finds first computes it. A starts at its first element.
+ROUTINES = """
+from ctypes import *
+own_blas, process = CDLL("libblas.so.3"), CDLL(None)
+def results(blas, result_offset):
+    for name in "gemm", "syrk", "trsm":
+        memory = np.random.default_rng(2).random(40000) / 100 + np.tile(np.eye(100).ravel(), 4)
+        a, c, one = memory.ctypes, memory[result_offset:].ctypes, c_double(1)
+        arguments = {"gemm": (111, 111, 100, 100, 100, one, a, 100, a, 100, one),
+                     "syrk": (122, 111, 100, 100, one, a, 100, one),
+                     "trsm": (141, 122, 111, 131, 100, 100, one, a, 100)}
+        blas["cblas_d" + name](102, *arguments[name], c, 100)
+        yield memory
+def check_same_bits(result_offset):
+    for ours, own in zip(results(process, result_offset), results(own_blas, result_offset)):
+        assert ours.tobytes() == own.tobytes()
+"""
+
+
+def launch(program, options=None, preamble=NUMPY, **variables):
+    inherited = {key: value for key, value in os.environ.items() if not key.endswith("_NUM_THREADS")}
+    environment = {**inherited, "LD_PRELOAD": LIBRARY, "HETERO_OPTIONS": options, **variables}
     return subprocess.run(
         [sys.executable, "-c", preamble + textwrap.dedent(program)],
         env={key: value for key, value in environment.items() if value is not None},
@@ -117,6 +147,13 @@ class PreloadTest(unittest.TestCase):
         log = self.log_of("for _ in range(7): check(matrix(8, 8), matrix(8, 8))", "log=summary")
         self.assertRegex(log, r"dgemm +own BLAS +small +7 ")
 
+    def test_a_log_says_so_when_no_call_was_seen(self):
+        for options in "log=summary", 'split=1 log="summary"', "log=off log=calls":
+            self.assertRegex(self.log_of("", options, ""), "no call .* was seen in python")
+        for options in None, "split=1", "log=summary log=off", "cache=/tmp/log=summary":
+            self.assertEqual(self.log_of("", options, ""), "")
+        self.assertNotIn("no call", self.log_of('fortran("dgemm_")', "log=summary", NO_BLAS))
+
     def test_bad_options_are_named_once_and_the_program_goes_on(self):
         for options, cause in ("splat=1", "unknown option 'splat'"), ("devices=99 split=1", "99"):
             log = self.log_of("for _ in range(3): check(matrix(200, 200), matrix(200, 200))", options)
@@ -133,13 +170,94 @@ class PreloadTest(unittest.TestCase):
         """
         self.assertIn("weights", self.log_of(program, "devices=0 split=1:2:3"))
 
-    def test_a_gemm_that_overwrites_its_operand_goes_to_the_programs_blas(self):
+    def test_a_call_that_overwrites_its_operand_goes_to_the_programs_blas(self):
+        program = "for offset in 0, 5000, 9999: check_same_bits(offset)"
+        log = self.log_of(program, SPLIT, preamble=NUMPY + ROUTINES, OMP_NUM_THREADS="1")
+        self.assertEqual(log.count("-> own BLAS (refused)"), 9, log)
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "the rounding modes have other numbers here")
+    def test_a_call_in_another_rounding_mode_goes_to_the_programs_blas(self):
         program = """
-            CDLL("libblas.so.3")
-            c = a
-            fortran("dgemm_")
+            libm = CDLL("libm.so.6")
+            for mode in 0x400, 0x800, 0xC00:
+                libm.fesetround(mode)
+                check_same_bits(20000)
+            # As _MM_SET_ROUNDING_MODE does it: the last word is the SSE register.
+            libm.fesetround(0)
+            environment = (c_uint32 * 8)()
+            libm.fegetenv(environment)
+            environment[7] |= 0x4000
+            libm.fesetenv(environment)
+            check_same_bits(20000)
+            libm.fesetround(0)
+            list(results(process, 20000))
         """
-        self.assertIn("-> own BLAS (refused)", self.log_of(program, SPLIT, preamble=NO_BLAS))
+        log = self.log_of(program, CPU_ONLY, preamble=NUMPY + ROUTINES, OMP_NUM_THREADS="1")
+        self.assertEqual(re.findall(r"\((.*)\)", log), ["rounding mode"] * 12 + ["fixed split"] * 3)
+
+    def threads_in(self, *arguments, **keywords):
+        return [int(count) for count in re.findall(r"threads=(\d+)", self.log_of(*arguments, **keywords))]
+
+    def usable_cores(self):
+        (cores,) = self.threads_in('fortran("dgemm_")', CPU_ONLY, NO_BLAS)
+        if cores == 1:
+            self.skipTest("one core shows no limit")
+        return cores
+
+    def test_a_thread_limit_in_the_environment_holds_unless_threads_is_set(self):
+        self.usable_cores()
+        program = """
+            import os
+            check(matrix(400, 400), matrix(400, 400))
+            assert len(os.listdir("/proc/self/task")) == {}
+        """
+        for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS":
+            self.assertEqual(self.threads_in(program.format(1), CPU_ONLY, **{variable: "1"}), [1])
+        self.log_of(program.format(2), CPU_ONLY + " threads=2", OMP_NUM_THREADS="1")
+
+    @unittest.skipUnless(importlib.util.find_spec("threadpoolctl"), "threadpoolctl is not installed")
+    def test_threadpoolctl_moves_the_limit_at_run_time(self):
+        self.usable_cores()
+        program = """
+            import threadpoolctl
+            for limit in 2, 1, 2, 1:
+                with threadpoolctl.threadpool_limits(limit):
+                    check(matrix(200, 200), matrix(200, 200))
+        """
+        self.assertEqual(self.threads_in(program, CPU_ONLY), [2, 1, 2, 1])
+
+    def test_each_kind_of_blas_is_asked_for_its_limit(self):
+        cores = self.usable_cores()
+        program = """
+            limit = c_int.in_dll(CDLL("{}"), "limit")
+            for limit.value in 1, 2, 100000, -1:
+                fortran("dgemm_")
+        """
+        spellings = "{}", "{}64_", "scipy_{}", "scipy_{}64_"
+        openblas = [spelling.format("openblas_get_num_threads") for spelling in spellings]
+        for query in *openblas, "MKL_Get_Max_Threads", "bli_thread_get_num_threads":
+            with self.subTest(query), tempfile.TemporaryDirectory() as folder:
+                blas = folder + "/blas.so"
+                command = ["cc", "-shared", "-fPIC", f"-DQUERY={query}", "-xc", "-", "-o", blas]
+                subprocess.run(command, input=LIMITED_BLAS, text=True, check=True)
+                threads = self.threads_in(program.format(blas), CPU_ONLY, NO_BLAS, OMP_NUM_THREADS="1")
+                self.assertEqual(threads, [1, 2, cores, 1])
+
+    def test_with_no_blas_to_ask_the_environment_gives_the_limit(self):
+        self.usable_cores()
+        for blas in "OMP", "OPENBLAS", "MKL", "BLIS":
+            limits = {"OMP_NUM_THREADS": "2", blas + "_NUM_THREADS": "1"}
+            self.assertEqual(self.threads_in('fortran("dgemm_")', CPU_ONLY, NO_BLAS, **limits), [1])
+
+    def test_a_rank_starts_no_driver_that_it_cannot_want(self):
+        program = """
+            import os
+            fortran("dgemm_")
+            assert len(os.listdir("/proc/self/task")) == 1
+        """
+        rank = {"MPI_LOCALRANKID": "1", "MPI_LOCALNRANKS": "2", "OCL_ICD_VENDORS": "pocl.icd"}
+        log = self.log_of(program, "log=calls threads=1", NO_BLAS, **rank)
+        self.assertIn("local rank 1 of 2 has devices=auto", log)
 
     def test_every_spelling_computes_when_there_is_no_blas(self):
         program = """

@@ -34,7 +34,8 @@ struct Stored {
 
 void compute_on_cpu(const Call& call) {
   static Context context({.devices = "none", .split = Split::automatic()});
-  Multiplier multiplier(context, 3);
+  bool committed = false;
+  Multiplier multiplier(context, {}, 3, committed);
   compute(call, multiplier);
 }
 

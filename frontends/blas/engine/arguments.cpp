@@ -43,6 +43,30 @@ int first_bad_in_fortran_order(const Call& c) {
                       lda, unchecked, unchecked, ldc});
 }
 
+// A stored matrix's columns, or its rows, in bytes.
+struct Lines {
+  std::int64_t start, length, count, pitch;
+};
+
+Lines lines_of(const Call& call, const void* data, std::int64_t ld, char op, std::int64_t rows,
+               std::int64_t cols) {
+  const std::int64_t bytes = call.type == 's' ? 4 : call.type == 'z' ? 16 : 8;
+  if ((op == 'N') != (call.layout == 'C')) std::swap(rows, cols);
+  return {reinterpret_cast<std::intptr_t>(data), rows * bytes, rows > 0 ? cols : 0,
+          (cols > 1 ? ld : rows) * bytes};
+}
+
+// Line by line, since the blocks of one matrix interleave without overlapping.
+bool overlap(const Lines& x, const Lines& y) {
+  if (x.count > y.count) return overlap(y, x);
+  for (std::int64_t line = 0; line < x.count; ++line) {
+    const std::int64_t begin = x.start + line * x.pitch - y.start;
+    const std::int64_t first_to_end_later = begin < y.length ? 0 : (begin - y.length) / y.pitch + 1;
+    if (first_to_end_later < y.count && first_to_end_later * y.pitch < begin + x.length) return true;
+  }
+  return false;
+}
+
 constexpr std::array routine_stems{"gemm", "syrk", "herk", "trsm"};
 
 }  // namespace
@@ -55,6 +79,14 @@ int first_bad_argument(const Call& call) {
   if (!one_of(call.layout, "CR")) return 1;
   const int position = first_bad_in_fortran_order(call);
   return position != 0 && call.cblas ? position + 1 : position;
+}
+
+bool result_overlaps_operand(const Call& call) {
+  const Lines c = lines_of(call, call.c, call.ldc, 'N', call.m, call.n);
+  const std::int64_t a_rows = call.routine == Routine::trsm ? call.k : call.m;
+  return overlap(c, lines_of(call, call.a, call.lda, call.op_a, a_rows, call.k)) ||
+         (call.routine == Routine::gemm &&
+          overlap(c, lines_of(call, call.b, call.ldb, call.op_b, call.k, call.n)));
 }
 
 // The handlers are looked up at run time: a reference at link time would stop a program that has none.

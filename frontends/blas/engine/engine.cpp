@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 
 #include "engine/arguments.hpp"
@@ -30,6 +31,15 @@ class HeldFloatFlags {
  private:
   std::fenv_t saved_{};
 };
+
+// By arithmetic, since fegetround misses a mode that was set in the SSE register alone.
+bool rounds_to_nearest() {
+  const HeldFloatFlags flags;
+  const volatile double tiny = 0x1p-80;
+  const volatile double above = 1 + tiny;
+  const volatile double below = 1 - tiny;
+  return above == below;
+}
 
 // Reference BLAS's and BLIS's cblas_dgemm call dgemm_, which is us again.
 class InsideOwnBlas {
@@ -71,15 +81,16 @@ class Server {
       // The program's BLAS reports it, through whichever xerbla it always has.
       return own_blas ? own_blas() : report_bad_argument(call, position);
     }
-    Decision decision = decide(call, bool(own_blas));
+    const int limit = thread_limit(own_blas.threads);
+    Decision decision = decide(call, bool(own_blas), limit);
     std::optional<Outcome> outcome;
-    if (decision.route == Route::hetero) outcome = try_hetero(call, bool(own_blas));
+    if (decision.route == Route::hetero) outcome = try_hetero(call, bool(own_blas), limit);
     if (!outcome) {
       if (decision.route == Route::hetero) decision = {Route::own_blas, "refused"};
       const InsideOwnBlas mark;
       outcome = Outcome{seconds_for(own_blas)};
     }
-    record(call, decision, *outcome);
+    record(call, limit, decision, *outcome);
   }
 
  private:
@@ -106,56 +117,61 @@ class Server {
       std::fprintf(stderr, "hetero_blas: %s; calls go to the program's own BLAS\n", cause.c_str());
   }
 
-  Decision decide(const Call& call, bool has_own_blas) {
+  Decision decide(const Call& call, bool has_own_blas, int limit) try {
     if (!has_own_blas) return {Route::hetero, "no other BLAS"};
     if (off_) return {Route::own_blas, "turned off"};
+    if (call.flops() < small_call_flops && !split_is_fixed()) return {Route::own_blas, "small"};
+    if (!rounds_to_nearest()) return {Route::own_blas, "rounding mode"};
     if (split_is_fixed()) return {Route::hetero, "fixed split"};
-    if (call.flops() < small_call_flops) return {Route::own_blas, "small"};
     const std::lock_guard lock(records_mutex_);
-    return router_.decide(call);
+    return routers_[limit].decide(call);
+  } catch (const std::bad_alloc&) {
+    return {Route::own_blas, "refused"};
   }
 
   // Null, with the cause printed, if the options do not fit this machine.
-  Workers* workers(Type type) {
+  std::shared_ptr<Workers> workers(Type type, int limit) {
     const std::lock_guard lock(workers_mutex_);
-    if (!workers_ && !off_) {
-      try {
-        workers_.emplace(start_workers(options_, type));
-        if (log() != Log::off) std::fputs(workers_->placement.c_str(), stderr);
-      } catch (const Error& error) {
-        turn_off(error.what());
+    if (off_) return nullptr;
+    try {
+      if (!workers_) {
+        workers_.emplace(options_);
+        if (log() != Log::off) std::fputs(workers_->placement().c_str(), stderr);
       }
+      return workers_->within(limit, type);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::out_of_memory) throw;  // there may be more for the next call
+      turn_off(error.what());
+      return nullptr;
     }
-    return workers_ ? &*workers_ : nullptr;
   }
 
-  // Empty if the call was refused with its result untouched, and the program's BLAS can take it.
-  std::optional<Outcome> try_hetero(const Call& call, bool has_own_blas) {
+  // Empty if the call was refused, and the program's BLAS can still take it.
+  std::optional<Outcome> try_hetero(const Call& call, bool has_own_blas, int limit) {
+    if (has_own_blas && result_overlaps_operand(call)) return std::nullopt;
     const HeldFloatFlags flags;
+    bool committed = !has_own_blas;
     try {
-      Workers* started = workers(element_type(call));
+      const auto started = workers(element_type(call), limit);
       if (started == nullptr && has_own_blas) return std::nullopt;
       if (started == nullptr) give_up(call, "the program has no BLAS of its own");
       if (call.flops() >= worth_waiting_flops) started->context.prepare(element_type(call));
-      Multiplier multiplier(started->context, started->threads);
+      Multiplier multiplier(started->context, started->rehearsal, started->threads, committed);
       const double seconds = seconds_for([&] { compute(call, multiplier); });
-      return Outcome{seconds, multiplier.device_share()};
-    } catch (const Error& error) {
-      // Overlapping matrices are against BLAS's rules too, but some programs get away with them. The other
-      // routines may be half done by now.
-      if (has_own_blas && call.routine == Routine::gemm && error.code() == ErrorCode::invalid_argument)
-        return std::nullopt;
-      give_up(call, error.what());
+      return Outcome{seconds, multiplier.device_share(), started->threads};
     } catch (const std::exception& error) {
-      give_up(call, error.what());
+      if (committed) give_up(call, error.what());
+      return std::nullopt;
     }
   }
 
-  void record(const Call& call, const Decision& decision, const Outcome& outcome) {
+  void record(const Call& call, int limit, const Decision& decision, const Outcome& outcome) try {
     if (log() == Log::calls) std::fputs(describe_call(call, decision, outcome).c_str(), stderr);
     const std::lock_guard lock(records_mutex_);
-    if (call.flops() >= small_call_flops) router_.learn(call, decision.route, outcome);
+    if (call.flops() >= small_call_flops) routers_[limit].learn(call, decision.route, outcome);
     if (log() == Log::summary) summary_.add(call, decision, outcome);
+  } catch (const std::bad_alloc&) {
+    // The call is done, and only goes unrecorded.
   }
 
   void print_summary() {
@@ -173,16 +189,27 @@ class Server {
   Options options_;
   std::atomic<bool> off_{false};
   std::mutex workers_mutex_;
-  std::optional<Workers> workers_;
+  std::optional<WorkerCache> workers_;
   std::mutex records_mutex_;
-  Router router_;
+  std::map<int, Router> routers_;  // by thread limit, which changes the speed of both routes
   Summary summary_;
 };
+
+bool try_to_start() try {
+  Server::instance();
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
+}
 
 }  // namespace
 
 extern "C" HETERO_API const Engine hetero_blas_engine{
-    .wants_small_calls = [] { return Server::instance().wants_small_calls(); },
-    .serve = [](const Call& call, OwnBlas own_blas) { Server::instance().serve(call, own_blas); }};
+    .wants_small_calls = [] { return try_to_start() && Server::instance().wants_small_calls(); },
+    .serve =
+        [](const Call& call, OwnBlas own_blas) {
+          if (try_to_start()) return Server::instance().serve(call, own_blas);
+          own_blas ? own_blas() : give_up(call, "the host is out of memory");
+        }};
 
 }  // namespace hetero::blas

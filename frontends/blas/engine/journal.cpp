@@ -14,9 +14,10 @@ double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 }  // namespace
 
 std::string describe_call(const Call& call, const Decision& decision, const Outcome& outcome) {
-  return fmt::format("hetero_blas: {} {}x{}x{} -> {} ({}), {:.3f} ms, {:.0f}% on devices\n",
+  return fmt::format("hetero_blas: {} {}x{}x{} -> {} ({}), {:.3f} ms, {:.0f}% on devices{}\n",
                      routine_name(call), call.m, call.n, call.k, route_name(decision.route), decision.reason,
-                     outcome.seconds * 1e3, outcome.device_share * 100);
+                     outcome.seconds * 1e3, outcome.device_share * 100,
+                     decision.route == Route::hetero ? fmt::format(", threads={}", outcome.threads) : "");
 }
 
 void Summary::add(const Call& call, const Decision& decision, const Outcome& outcome) {

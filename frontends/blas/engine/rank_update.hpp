@@ -19,7 +19,9 @@ class LowerRankUpdate {
   void operator()(MatrixView<const T> a, MatrixView<T> c) {
     if ((alpha_ == T{0} || a.cols() == 0) && beta_ == T{1}) return;
     // Triangles of an eighth waste an eighth of the flops, and keep the gemms large.
-    update(a, c, std::clamp<std::int64_t>((c.rows() + 7) / 8, 32, 1024));
+    const std::int64_t small = std::clamp<std::int64_t>((c.rows() + 7) / 8, 32, 1024);
+    square_.resize(small * small);
+    update(a, c, small);
   }
 
  private:
@@ -39,9 +41,9 @@ class LowerRankUpdate {
 
   void update_small(MatrixView<const T> a, MatrixView<T> c) {
     const std::int64_t n = c.rows();
-    square_.resize(n * n);
     const MatrixView<T> product(square_.data(), n, n, n, c.layout());
     multiplier_.gemm(alpha_, a, mirrored(a), T{0}, product);
+    if (beta_ != T{0}) multiplier_.commit();
     const bool by_columns = c.layout() == Layout::col_major;
     for (std::int64_t line = 0; line < n; ++line) {
       T* to = c.data() + line * c.ld();

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
+#include <vector>
 
 namespace hetero::blas {
 namespace {
@@ -30,17 +31,13 @@ int slurm_tasks_here() {
   return -1;
 }
 
-std::vector<std::string> chosen_indexes(const std::string& choice, const std::vector<DeviceInfo>& devices) {
+std::vector<std::string> chosen_indexes(const std::string& choice, int device_count) {
   std::vector<std::string> indexes;
   if (choice[0] >= '0' && choice[0] <= '9') {
     std::istringstream list(choice);
     for (std::string index; std::getline(list, index, ',');) indexes.push_back(index);
-  }
-  for (const DeviceInfo& device : devices) {
-    if (choice == "all" || (choice == "auto" && device.kind != DeviceKind::cpu) ||
-        (choice == "gpu" && device.kind == DeviceKind::gpu)) {
-      indexes.push_back(std::to_string(device.index));
-    }
+  } else {
+    for (int index = 0; index < device_count; ++index) indexes.push_back(std::to_string(index));
   }
   return indexes;
 }
@@ -64,8 +61,8 @@ std::optional<LocalRank> local_rank() {
   return std::nullopt;
 }
 
-std::string devices_for(LocalRank rank, const std::string& choice, const std::vector<DeviceInfo>& devices) {
-  const std::vector<std::string> indexes = chosen_indexes(choice, devices);
+std::string devices_for(LocalRank rank, const std::string& choice, int device_count) {
+  const std::vector<std::string> indexes = chosen_indexes(choice, device_count);
   if (indexes.empty()) return choice;
   std::string mine;
   for (std::size_t i = rank.index % indexes.size(); i < indexes.size(); i += rank.count) {

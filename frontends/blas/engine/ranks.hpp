@@ -2,10 +2,8 @@
 // needs no MPI library.
 #pragma once
 
-#include <hetero/hetero.hpp>
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace hetero::blas {
 
@@ -18,8 +16,8 @@ struct LocalRank {
 std::optional<LocalRank> local_rank();
 
 // The value of the option `devices` for one rank, given its value for the host. Ranks share a device only
-// when there are too few.
-std::string devices_for(LocalRank rank, const std::string& choice, const std::vector<DeviceInfo>& devices);
+// when there are too few. A word such as "all" stands for the first `device_count` devices.
+std::string devices_for(LocalRank rank, const std::string& choice, int device_count);
 
 struct Cores {
   int host = 1;    // of the machine or container

@@ -20,6 +20,7 @@ struct Decision {
 struct Outcome {
   double seconds = 0;
   double device_share = 0;
+  int threads = 0;  // that libhetero was allowed
 };
 
 class Router {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <array>
-#include <future>
+#include <thread>
 #include <vector>
 
 #include "engine/multiplier.hpp"
@@ -17,7 +17,11 @@ template <class T>
 class LeftSolve {
  public:
   LeftSolve(Multiplier& multiplier, bool lower, bool unit_diagonal)
-      : multiplier_(multiplier), lower_(lower), unit_diagonal_(unit_diagonal) {}
+      : multiplier_(multiplier), lower_(lower), unit_diagonal_(unit_diagonal) {
+    // Once B has changed, it is too late to run out of memory.
+    packed_.reserve(small * (small + 1) / 2);
+    others_.reserve(multiplier.threads() - 1);
+  }
 
   void operator()(MatrixView<const T> a, T alpha, MatrixView<T> b) {
     // With alpha = 0, A is not read and B becomes zero, which is what this gemm does.
@@ -59,19 +63,14 @@ class LeftSolve {
   }
 
   // The rows in the order of solving, each up to and with its diagonal element.
-  [[nodiscard]] std::vector<T> pack(MatrixView<const T> a) const {
+  void pack(MatrixView<const T> a) {
     const std::int64_t n = a.rows();
-    std::vector<T> packed;
-    packed.reserve(n * (n + 1) / 2);
+    packed_.clear();
     for (std::int64_t i = 0; i < n; ++i) {
       for (std::int64_t j = 0; j <= i; ++j) {
-        packed.push_back(i == j && unit_diagonal_ ? T{1} : element(a, index(i, n), index(j, n)));
-        if constexpr (!std::is_floating_point_v<T>) {
-          if (a.conjugated()) packed.back() = std::conj(packed.back());
-        }
+        packed_.push_back(i == j && unit_diagonal_ ? T{1} : value_at(a, index(i, n), index(j, n)));
       }
     }
-    return packed;
   }
 
   void substitute(const T* packed, T alpha, MatrixView<T> b) const {
@@ -100,27 +99,34 @@ class LeftSolve {
   }
 
   // The threads are its own and end with it, so a forked child has no pool to miss.
-  void solve_small(MatrixView<const T> a, T alpha, MatrixView<T> b) const {
-    const std::vector<T> packed = pack(a);
+  void solve_small(MatrixView<const T> a, T alpha, MatrixView<T> b) {
+    pack(a);
+    multiplier_.commit();
     const std::int64_t strips = (b.cols() + strip - 1) / strip;
     const std::int64_t threads =
         std::clamp<std::int64_t>(strips / strips_per_thread, 1, multiplier_.threads());
     const auto solve_part = [&](std::int64_t part) {
       for (std::int64_t s = strips * part / threads; s < strips * (part + 1) / threads; ++s) {
-        substitute(packed.data(), alpha,
+        substitute(packed_.data(), alpha,
                    b.block(0, s * strip, b.rows(), std::min(strip, b.cols() - s * strip)));
       }
     };
-    std::vector<std::future<void>> others;
-    others.reserve(threads - 1);
-    for (std::int64_t part = 1; part < threads; ++part) others.push_back(std::async(solve_part, part));
+    for (std::int64_t part = 1; part < threads; ++part) {
+      try {
+        others_.emplace_back(solve_part, part);
+      } catch (const std::exception&) {
+        solve_part(part);  // out of memory, or of threads
+      }
+    }
     solve_part(0);
-    for (std::future<void>& other : others) other.get();
+    others_.clear();
   }
 
   Multiplier& multiplier_;
   bool lower_;
   bool unit_diagonal_;
+  std::vector<T> packed_;
+  std::vector<std::jthread> others_;
 };
 
 }  // namespace hetero::blas

@@ -1,18 +1,43 @@
-// The process's one libhetero context, set up for its MPI rank if it has one.
+// The process's libhetero contexts, set up for its MPI rank if it has one, and for its BLAS's thread limit.
 #pragma once
 
 #include <hetero/hetero.hpp>
+#include <memory>
 #include <string>
+
+#include "call.hpp"
 
 namespace hetero::blas {
 
+// What the program's BLAS may use now. If it cannot say, what the environment allows a BLAS; else INT_MAX.
+int thread_limit(ThreadQuery query);
+
 struct Workers {
   Context context;
+  Report rehearsal;
   int threads = 1;
-  std::string placement;  // for the log; empty unless ranks share this host
 };
 
-// `options` are those of HETERO_OPTIONS. Throws Error if they do not fit this machine's devices.
-Workers start_workers(Options options, Type first_type);
+// A context's threads are fixed, so each limit needs its own. Programs set a limit and restore it again and
+// again, so two are kept; more would only hold on to device memory.
+class WorkerCache {
+ public:
+  // `options` are those of HETERO_OPTIONS.
+  explicit WorkerCache(Options options);
+
+  // The option `threads` overrides `limit`. Throws Error if the options do not fit this machine's devices.
+  std::shared_ptr<Workers> within(int limit, Type first_type);
+
+  // For the log; empty unless ranks share this host.
+  [[nodiscard]] const std::string& placement() const { return placement_; }
+
+ private:
+  Options options_;
+  bool follows_limit_;
+  int most_threads_;
+  std::string placement_;
+  std::shared_ptr<Workers> latest_;
+  std::shared_ptr<Workers> earlier_;
+};
 
 }  // namespace hetero::blas

@@ -3,14 +3,17 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace hetero::blas {
 namespace {
 
 pthread_once_t engine_once = PTHREAD_ONCE_INIT;
 const Engine* loaded_engine = nullptr;
+std::atomic<bool> call_seen{false};
 
 void load_engine() {
   if (void* library = dlopen(HETERO_BLAS_ENGINE, RTLD_NOW | RTLD_LOCAL)) {
@@ -30,9 +33,27 @@ bool engine_wants_small_calls() {
   return std::getenv("HETERO_OPTIONS") != nullptr && engine() != nullptr && engine()->wants_small_calls();
 }
 
+// Read here, since loading the engine to parse the options would slow every process under the preload.
+bool log_is_wanted() {
+  const char* options = std::getenv("HETERO_OPTIONS");
+  const char* value = "off";
+  for (const char* key = options; key != nullptr && (key = std::strstr(key, "log=")) != nullptr; ++key) {
+    if (key == options || std::strchr(" \t\r\n", key[-1]) != nullptr) value = key + std::strlen("log=");
+  }
+  return std::strncmp(value + std::strspn(value, "\""), "off", std::strlen("off")) != 0;
+}
+
+// Silence would look as if the preload had not been loaded.
+[[gnu::destructor]] void log_if_no_call_was_seen() {
+  if (call_seen || !log_is_wanted()) return;
+  std::fprintf(stderr, "hetero_blas: no call of gemm, syrk, herk or trsm was seen in %s\n",
+               program_invocation_short_name);
+}
+
 }  // namespace
 
 void consider(const Call& call, OwnBlas own_blas) {
+  call_seen.store(true, std::memory_order_relaxed);
   if (own_blas && call.flops() < small_call_flops && !engine_wants_small_calls()) {
     small_calls_pass.store(true, std::memory_order_relaxed);
     return own_blas();

@@ -5,6 +5,7 @@
 
 #include <climits>
 #include <cstdio>
+#include <initializer_list>
 
 namespace hetero::blas {
 namespace {
@@ -42,11 +43,36 @@ void* search_loaded_objects(const char* name, const void* ours) {
   }
 }
 
+void* first_symbol(void* library, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (void* symbol = dlsym(library, name)) return symbol;
+  }
+  return nullptr;
+}
+
+// A process may hold several BLAS libraries, each with a limit of its own, as NumPy and SciPy do.
+ThreadQuery thread_query_beside(const void* definition) {
+  Dl_info info;
+  void* library = dladdr(definition, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (library == nullptr) return nullptr;
+  void* query =
+      first_symbol(library, {"openblas_get_num_threads", "openblas_get_num_threads64_",
+                             "scipy_openblas_get_num_threads", "scipy_openblas_get_num_threads64_"});
+  if (query == nullptr) {
+    query = first_symbol(library, {"MKL_Get_Max_Threads", "bli_thread_get_num_threads"});
+  } else if (void* openmp_query = dlsym(library, "omp_get_max_threads")) {
+    query = openmp_query;  // an OpenBLAS built on OpenMP updates its own count only in its next call
+  }
+  dlclose(library);
+  return reinterpret_cast<ThreadQuery>(query);
+}
+
 }  // namespace
 
 void Symbol::search() {
   void* definition = dlsym(RTLD_NEXT, name_);
   if (definition == nullptr) definition = search_loaded_objects(name_, name_);
+  if (definition != nullptr) thread_query_.store(thread_query_beside(definition), std::memory_order_relaxed);
   dlerror();  // our misses are not the program's errors
   definition_.store(definition, std::memory_order_relaxed);
   searched_.store(true, std::memory_order_release);

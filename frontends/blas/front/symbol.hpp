@@ -3,6 +3,8 @@
 
 #include <atomic>
 
+#include "call.hpp"
+
 namespace hetero::blas {
 
 class Symbol {
@@ -15,11 +17,15 @@ class Symbol {
     return definition_.load(std::memory_order_relaxed);
   }
 
+  // From the library of hidden_definition(), once that has been called; or null.
+  [[nodiscard]] ThreadQuery thread_query() const { return thread_query_.load(std::memory_order_relaxed); }
+
  private:
   void search();
 
   const char* name_;
   std::atomic<void*> definition_{nullptr};
+  std::atomic<ThreadQuery> thread_query_{nullptr};
   std::atomic<bool> searched_{false};
 };
 
