@@ -4,6 +4,7 @@
 #include <Eigen/Core>
 #include <hetero/hetero.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace hetero {
 
@@ -28,10 +29,27 @@ auto view(Dense&& matrix) {
               "this Eigen map has gaps within both its rows and its columns: copy it to a matrix first");
 }
 
-// c = alpha * a * b + beta * c. The result is not resized.
+template <class T>
+MatrixView<T> view(MatrixView<T> matrix) {
+  return matrix;
+}
+
+namespace detail {
+
+template <class Dense>
+typename Dense::Scalar scalar_of(const Dense& matrix);
+template <class T>
+std::remove_const_t<T> scalar_of(const MatrixView<T>& matrix);
+
+template <class Operand>
+using ScalarOf = decltype(detail::scalar_of(std::declval<const Operand&>()));
+
+}  // namespace detail
+
+// c = alpha * a * b + beta * c. Each operand is Eigen's or a view. The result is not resized.
 template <class A, class B, class C>
-void gemm(Context& context, typename A::Scalar alpha, const A& a, const B& b, typename A::Scalar beta, C&& c,
-          const CallOptions& call = {}) {
+void gemm(Context& context, detail::ScalarOf<A> alpha, const A& a, const B& b, detail::ScalarOf<A> beta,
+          C&& c, const CallOptions& call = {}) {
   context.gemm(alpha, view(a), view(b), beta, view(c), call);
 }
 

@@ -1,6 +1,10 @@
 // What the library throws. Constructors and allocators may also throw std::bad_alloc.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "libhetero needs C++20: compile with -std=c++20, or use the C interface in <hetero/hetero.h>"
+#endif
+
 #include <hetero/export.h>
 
 #include <stdexcept>

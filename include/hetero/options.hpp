@@ -1,6 +1,10 @@
 // What a program may choose. An option left unset comes from HETERO_OPTIONS, else from its default.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "libhetero needs C++20: compile with -std=c++20, or use the C interface in <hetero/hetero.h>"
+#endif
+
 #include <hetero/export.h>
 
 #include <cstdint>

@@ -1,6 +1,10 @@
 // What a call did: a summary per worker, and on request a timeline.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "libhetero needs C++20: compile with -std=c++20, or use the C interface in <hetero/hetero.h>"
+#endif
+
 #include <hetero/export.h>
 
 #include <cstdint>

@@ -5,12 +5,19 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   return()
 endif()
 
-foreach(way installed deb fetched)
-  add_test(NAME package.${way}
+function(add_package_test way)
+  add_test(NAME package.${way} ${ARGN}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   set_tests_properties(package.${way} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 900
     ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+endfunction()
+
+foreach(way installed eigen standard deb)
+  add_package_test(${way})
 endforeach()
-# Both write the build folder's install manifest.
-set_tests_properties(package.installed package.deb PROPERTIES RESOURCE_LOCK install_manifest)
+# It builds the library again, so it runs only under `ctest -C slow`.
+add_package_test(fetched CONFIGURATIONS slow)
+set_tests_properties(package.fetched PROPERTIES LABELS slow)
+# These write the build folder's install manifest.
+set_tests_properties(package.installed package.eigen package.deb PROPERTIES RESOURCE_LOCK install_manifest)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: check.sh installed|deb|fetched SOURCE BUILD
+# Usage: check.sh installed|eigen|standard|deb|fetched SOURCE BUILD
 # Gets the library in one of the ways that an application does, and runs the examples against it.
 set -euo pipefail
 way=$1 source=$2 build=$3
@@ -22,9 +22,11 @@ expect_output() {
 check_tree() {
   local libdir flags
   libdir=$(dirname "$(find "$1" -name libhetero.so)")
-  read -ra flags < <(PKG_CONFIG_PATH=$libdir/pkgconfig pkg-config --cflags --libs hetero)
+  export PKG_CONFIG_PATH=$libdir/pkgconfig
+  read -ra flags < <(pkg-config --cflags --libs hetero)
+  flags+=("-Wl,-rpath,$(pkg-config --variable=libdir hetero)")
   "${CC:-cc}" -std=c99 -Wall -Wextra -pedantic -Werror "$source/examples/multiply.c" "${flags[@]}" -o "$work/c"
-  LD_LIBRARY_PATH=$libdir expect_output 'C = [58 64; 139 154]' "$work/c"
+  expect_output 'C = [58 64; 139 154]' "$work/c"
   if [[ -e $build/bin/hetero_gemm ]]; then
     expect_output '"verified"' "$1/bin/hetero_gemm" --size 64 --devices none --verify --json
   fi
@@ -34,13 +36,18 @@ check_tree() {
   fi
 }
 
+# build_against PREFIX FOLDER: builds the project in FOLDER, which finds none of the library's dependencies.
+build_against() {
+  cmake -S "$source/$2" -B "$work/${2##*/}" -DCMAKE_PREFIX_PATH="$1" \
+    -DCMAKE_DISABLE_FIND_PACKAGE_{OpenCL,TBB,fmt,nlohmann_json}=ON --no-warn-unused-cli
+  cmake --build "$work/${2##*/}"
+}
+
 check_installed() {
   cmake --install "$build" --prefix "$work/first"
   mv "$work/first" "$work/moved"
   check_tree "$work/moved"
-  cmake -S "$source/examples" -B "$work/examples" -DCMAKE_PREFIX_PATH="$work/moved" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_{OpenCL,TBB,fmt,nlohmann_json}=ON --no-warn-unused-cli
-  cmake --build "$work/examples"
+  build_against "$work/moved" examples
   expect_output 'C(0, 0) = 6000,' "$work/examples/multiply_cpp"
   expect_output 'C = [58 64; 139 154]' "$work/examples/multiply_c"
   expect_output 'C ranges from 3000 to 3000' "$work/examples/multiply_eigen"
@@ -49,6 +56,30 @@ check_installed() {
     HETERO_OPTIONS='devices=0 split=0.5 log=calls' "$work/examples/$job" >"$work/job.txt" 2>&1
     expect_output "$job: 0 wrong" cat "$work/job.txt"
     expect_output '; CPU 50.0%; ' cat "$work/job.txt"
+  done
+}
+
+check_eigen() {
+  [[ -e $build/lib/libhetero_blas.so ]] || skip "the drop-in BLAS is not built"
+  cmake --install "$build" --prefix "$work/prefix"
+  build_against "$work/prefix" tests/package/eigen
+  expect_output '0 wrong' "$work/eigen/mixed_operands"
+  HETERO_OPTIONS='devices=0 split=0.5 log=calls' "$work/eigen/use_blas" >"$work/log" 2>&1
+  expect_output '0 wrong' cat "$work/log"
+  grep -E 'dgemm 300x200x100 -> hetero .* [1-9][0-9]% on devices' "$work/log" || fail "no device did the product"
+  expect_output libhetero_blas.so objdump -p "$work/eigen/no_direct_call"
+}
+
+# Before C++20, each C++ header's first error says what to do, and the C header still compiles.
+check_standard() {
+  local header standard eigen compile=("${CXX:-c++}" -fsyntax-only -Wfatal-errors -xc++ -I"$source/include")
+  read -ra eigen < <(pkg-config --cflags eigen3)
+  for standard in c++14 c++17; do
+    for header in "$source"/include/hetero/*.hpp; do
+      ! "${compile[@]}" "${eigen[@]}" -std=$standard - <<<"#include \"$header\"" 2>"$work/errors" || fail "$header compiles"
+      expect_output 'compile with -std=c++20' cat "$work/errors"
+    done
+    "${compile[@]}" -std=$standard - <<<'#include <hetero/hetero.h>'
   done
 }
 
