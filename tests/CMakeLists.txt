@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+add_subdirectory(drivers)
 add_subdirectory(package)
 if(HETERO_BUILD_CLI)
   add_subdirectory(cli)

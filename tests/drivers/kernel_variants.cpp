@@ -1,0 +1,30 @@
+// Usage: kernel_variants gpu|cpu LOCAL_BYTES LARGEST_GROUP VECTOR_BYTES NVIDIA_CAPABILITY
+// Prints, as JSON, each kernel that the library may choose for such a device.
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "gemm/kernels.hpp"
+
+int main(int argc, char** argv) {
+  using namespace hetero;
+  using namespace hetero::detail;
+  if (argc != 6) return 2;
+  Traits device;
+  device.info.kind = std::string_view(argv[1]) == "cpu" ? DeviceKind::cpu : DeviceKind::gpu;
+  device.info.has_fp64 = true;
+  device.local_bytes = std::stoi(argv[2]);
+  device.largest_group = std::stoi(argv[3]);
+  device.vector_bytes = std::stoi(argv[4]);
+  device.nvidia_capability = std::stoi(argv[5]);
+
+  nlohmann::json variants;
+  // The complex types use the real types' kernels.
+  for (const Arithmetic& arithmetic : {Arithmetic{Type::f32}, {Type::f32, Precision::tf32}, {Type::f64}}) {
+    for (const KernelSpec& spec : default_specs(device, arithmetic)) {
+      variants.push_back({{"name", spec.name},
+                          {"source", GemmKernels::source_of(spec)},
+                          {"options", GemmKernels::options_of(spec, device, arithmetic)}});
+    }
+  }
+  std::cout << variants << '\n';
+}
