@@ -20,34 +20,34 @@ add_library(hetero_objects OBJECT
   cpu/cpu_worker.cpp
   cpu/instruction_set.cpp
   cpu/teams.cpp
-  engine/call_log.cpp
-  engine/engine.cpp
-  gemm/exact_product.cpp
-  gemm/gemm_task.cpp
-  gemm/kernel_choice.cpp
-  gemm/kernel_spec.cpp
-  gemm/kernels.cpp
-  gemm/recipe.cpp
-  gemm/self_test.cpp
-  gemm/tile_check.cpp
-  gemm/tiling.cpp
-  gemm/tuning_file.cpp
-  job/job_check.cpp
-  job/job_kernel.cpp
-  job/job_recipe.cpp
-  job/job_task.cpp
-  job/parameter.cpp
+  executor/call_log.cpp
+  executor/executor.cpp
+  ops/gemm/exact_product.cpp
+  ops/gemm/gemm_work.cpp
+  ops/gemm/kernel_choice.cpp
+  ops/gemm/kernel_spec.cpp
+  ops/gemm/kernels.cpp
+  ops/gemm/gemm_passes.cpp
+  ops/gemm/self_test.cpp
+  ops/gemm/tile_check.cpp
+  ops/gemm/tiling.cpp
+  ops/gemm/tuning_file.cpp
+  ops/job/job_check.cpp
+  ops/job/job_kernel.cpp
+  ops/job/job_passes.cpp
+  ops/job/job_work.cpp
+  ops/job/parameter.cpp
   opencl/build.cpp
   opencl/device.cpp
   opencl/discovery.cpp
   opencl/driver_thread.cpp
   opencl/errors.cpp
-  opencl/fleet.cpp
+  opencl/device_set.cpp
   opencl/pinned.cpp
   opencl/pipeline.cpp
-  runtime/chore_board.cpp
-  runtime/ledger.cpp
-  runtime/run.cpp
+  executor/host_queue.cpp
+  executor/ledger.cpp
+  executor/run.cpp
   schedule/cuts.cpp
   schedule/decision.cpp
   schedule/forecast.cpp

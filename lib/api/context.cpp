@@ -3,8 +3,8 @@
 
 #include "api/instance.hpp"
 #include "api/options.hpp"
-#include "gemm/gemm_task.hpp"
 #include "opencl/pinned.hpp"
+#include "ops/gemm/gemm_work.hpp"
 #include "platform/float_mode.hpp"
 #include "platform/process.hpp"
 
@@ -94,7 +94,7 @@ void Context::run_erased(const Job& job, const std::vector<detail::JobArgument>&
 void Context::prepare(Type type) {
   detail::check_type(type);
   State::call(state_, [&](Instance& instance) {
-    instance.engine().prepare(detail::gemm_program({type, state_->settings.precision}));
+    instance.executor().prepare(detail::gemm_program({type, state_->settings.precision}));
   });
 }
 
@@ -108,7 +108,7 @@ Kept Context::keep_lines(const void* data, std::size_t element_bytes, std::int64
 void* Context::allocate(std::size_t count, std::size_t element_bytes) {
   if (count > std::size_t(PTRDIFF_MAX) / 2 / element_bytes) throw std::bad_array_new_length();
   detail::Device* device =
-      State::call(state_, [](Instance& instance) { return instance.engine().first_gpu(); });
+      State::call(state_, [](Instance& instance) { return instance.executor().first_gpu(); });
   return detail::allocate_pinned(device, count * element_bytes);
 }
 

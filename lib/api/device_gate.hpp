@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "core/problem.hpp"
-#include "engine/engine.hpp"
+#include "executor/executor.hpp"
 
 namespace hetero::detail {
 

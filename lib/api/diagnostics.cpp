@@ -6,11 +6,11 @@
 
 #include "api/options.hpp"
 #include "api/validate.hpp"
-#include "gemm/kernel_choice.hpp"
-#include "gemm/self_test.hpp"
-#include "gemm/tuning_file.hpp"
+#include "opencl/device_set.hpp"
 #include "opencl/errors.hpp"
-#include "opencl/fleet.hpp"
+#include "ops/gemm/kernel_choice.hpp"
+#include "ops/gemm/self_test.hpp"
+#include "ops/gemm/tuning_file.hpp"
 
 namespace hetero {
 namespace detail {

@@ -4,8 +4,8 @@
 #include "core/merge.hpp"
 #include "core/stop.hpp"
 #include "cpu/instruction_set.hpp"
-#include "gemm/gemm_task.hpp"
-#include "job/job_task.hpp"
+#include "ops/gemm/gemm_work.hpp"
+#include "ops/job/job_work.hpp"
 #include "platform/process.hpp"
 
 namespace hetero::detail {
@@ -22,7 +22,7 @@ Instance::Instance(const Settings& settings)
     : generation_(fork_generation()),
       log_(settings.log),
       cpu_(*usable_cpu_kernels().front()),
-      engine_(settings) {}
+      executor_(settings) {}
 
 void Instance::gemm(const Problem& problem, const CallOptions& call) {
   check_before_starting(call);
@@ -30,7 +30,7 @@ void Instance::gemm(const Problem& problem, const CallOptions& call) {
   Report own_report;
   Report& report = call.report != nullptr ? *call.report : own_report;
   const double flops = problem.alpha == 0.0 ? 0 : problem.flops();
-  const Split& split = engine_.split_of(call);
+  const Split& split = executor_.split_of(call);
   const bool solo = flops == 0 || (flops < 2 * flops_per_woken_thread &&
                                    (split.is_automatic() || split.device_share() == 0.0));
   const bool timed = !solo || call.report != nullptr || call.trace != nullptr || log_.enabled();
@@ -38,13 +38,13 @@ void Instance::gemm(const Problem& problem, const CallOptions& call) {
   if (solo) {
     flops == 0 ? scale(problem) : cpu_.multiply(problem);
   } else {
-    GemmTask task(problem, engine_.settings(), cpu_, std::move(kept));
-    engine_.run(task, problem.whole(), gate_.start_for(problem), call, report);
+    GemmWork task(problem, executor_.settings(), cpu_, std::move(kept));
+    executor_.run(task, problem.whole(), gate_.start_for(problem), call, report);
   }
 
   if (timed) {
     report.seconds = std::max(now() - start, 1e-9);
-    solo ? engine_.report_solo(cpu_.kernel_name(), report.seconds, report) : gate_.learn(problem, report);
+    solo ? executor_.report_solo(cpu_.kernel_name(), report.seconds, report) : gate_.learn(problem, report);
     report.type = type_name(problem.type);
     report.m = problem.transposed ? problem.n : problem.m;
     report.n = problem.transposed ? problem.m : problem.n;
@@ -65,7 +65,7 @@ void Instance::gemm(const Problem& problem, const CallOptions& call) {
 
 void Instance::run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function) {
   const CallOptions& call = job.call;
-  JobTask task(job, arguments, function, engine_.settings().check);
+  JobWork task(job, arguments, function, executor_.settings().check);
   for (const Parameter& parameter : task.parameters()) {
     if (parameter.is_downloaded())
       kept_.check_not_kept({parameter.data, parameter.bytes, 1, parameter.bytes});
@@ -75,7 +75,7 @@ void Instance::run(const Job& job, std::span<const JobArgument> arguments, const
   Report& report = call.report != nullptr ? *call.report : own_report;
   const double start = now();
   // A job's cost is unknown, and its kernel's mistakes should show at once, so it always waits for the build.
-  engine_.run(task, task.whole(), Start::and_wait, call, report);
+  executor_.run(task, task.whole(), Start::and_wait, call, report);
   task.finish(report, start);
   conclude(call, report);
 }

@@ -4,9 +4,9 @@
 #include "api/device_gate.hpp"
 #include "api/kept_matrices.hpp"
 #include "cpu/cpu_worker.hpp"
-#include "engine/call_log.hpp"
-#include "engine/engine.hpp"
-#include "job/parameter.hpp"
+#include "executor/call_log.hpp"
+#include "executor/executor.hpp"
+#include "ops/job/parameter.hpp"
 
 namespace hetero::detail {
 
@@ -15,7 +15,7 @@ class Instance {
   explicit Instance(const Settings& settings);
 
   [[nodiscard]] int generation() const { return generation_; }
-  Engine& engine() { return engine_; }
+  Executor& executor() { return executor_; }
   KeptMatrices& kept() { return kept_; }
 
   void gemm(const Problem& problem, const CallOptions& call);
@@ -30,7 +30,7 @@ class Instance {
   CpuWorker cpu_;
   KeptMatrices kept_;
   DeviceGate gate_;
-  Engine engine_;
+  Executor executor_;
 };
 
 }  // namespace hetero::detail

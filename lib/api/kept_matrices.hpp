@@ -6,7 +6,7 @@
 
 #include "api/validate.hpp"
 #include "core/refuse.hpp"
-#include "gemm/gemm_task.hpp"
+#include "ops/gemm/gemm_work.hpp"
 
 namespace hetero::detail {
 

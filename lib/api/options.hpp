@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/settings.hpp"
+#include "executor/settings.hpp"
 
 namespace hetero::detail {
 

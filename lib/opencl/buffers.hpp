@@ -7,14 +7,14 @@
 namespace hetero::detail {
 
 // The buffer is free again when the last copy of its lease is gone.
-using Lease = std::shared_ptr<const cl::Buffer>;
+using SharedBuffer = std::shared_ptr<const cl::Buffer>;
 
 class BufferPool {
  public:
   BufferPool(cl::Context context, Index budget) : context_(std::move(context)), budget_(budget) {}
 
   // Callers plan within the budget; the pool keeps to it by freeing idle buffers of other sizes.
-  Lease take(Index bytes) {
+  SharedBuffer take(Index bytes) {
     Index total = bytes;
     for (Entry& entry : entries_) {
       if (entry.bytes == bytes && entry.idle()) {
@@ -41,7 +41,7 @@ class BufferPool {
 
  private:
   struct Entry {
-    Lease buffer;
+    SharedBuffer buffer;
     Index bytes;
     Index last_call;
 
@@ -61,19 +61,19 @@ class Quota {
 
   [[nodiscard]] Index available() const { return count_ - std::ranges::count_if(leases_, in_use); }
 
-  Lease take() {
+  SharedBuffer take() {
     const auto idle = std::ranges::find_if_not(leases_, in_use);
     return idle != leases_.end() ? *idle : leases_.emplace_back(pool_.take(bytes_));
   }
 
  private:
   // The pool holds one copy, and this quota another.
-  static bool in_use(const Lease& lease) { return lease.use_count() > 2; }
+  static bool in_use(const SharedBuffer& lease) { return lease.use_count() > 2; }
 
   BufferPool& pool_;
   Index bytes_;
   int count_;
-  std::vector<Lease> leases_;
+  std::vector<SharedBuffer> leases_;
 };
 
 // Part of a buffer, as host memory. It may be read once `ready` has completed.

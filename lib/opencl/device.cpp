@@ -29,8 +29,8 @@ struct Device::Inside {
     return *connection;
   }
 
-  void work(const std::string& key, const RecipeMaker& make_recipe, Dispatcher& dispatcher) noexcept {
-    std::unique_ptr<Recipe> recipe;
+  void work(const std::string& key, const PassBuilderFactory& make_builder, Assignment& assignment) noexcept {
+    std::unique_ptr<PassBuilder> builder;
     std::optional<Pipeline> pipeline;
     std::optional<std::string> failure;
     try {
@@ -39,20 +39,20 @@ struct Device::Inside {
       if (traits.info.kind == DeviceKind::cpu) guard.emplace();
       if (!connection || !connection->programs.contains(key))
         throw std::runtime_error("an earlier call failed late");
-      recipe = make_recipe(*connection, *connection->programs[key]);
-      pipeline.emplace(*connection, *recipe, dispatcher).run();
+      builder = make_builder(*connection, *connection->programs[key]);
+      pipeline.emplace(*connection, *builder, assignment).run();
     } catch (const std::exception& error) {
       failure = reason_for(error);
     }
     if (pipeline && (failure || pipeline->interrupted())) {
       // A second try, for a driver that refused the first without waiting.
       if (!connection->drain()) connection->drain();
-      dispatcher.await_chores();
+      assignment.await_tasks();
       connection->kept.clear();
     }
     pipeline.reset();
-    recipe.reset();
-    dispatcher.leave(failure);
+    builder.reset();
+    assignment.leave(failure);
     if (failure) connection.reset();
   }
 
@@ -127,9 +127,10 @@ Readiness Device::prepare(const std::string& key, const ProgramBuilder& builder,
   }
 }
 
-void Device::start(const std::string& key, RecipeMaker make_recipe, std::shared_ptr<Dispatcher> dispatcher) {
-  thread_.post([inside = inside_, key, make_recipe = std::move(make_recipe),
-                dispatcher = std::move(dispatcher)] { inside->work(key, make_recipe, *dispatcher); });
+void Device::start(const std::string& key, PassBuilderFactory make_builder,
+                   std::shared_ptr<Assignment> assignment) {
+  thread_.post([inside = inside_, key, make_builder = std::move(make_builder),
+                assignment = std::move(assignment)] { inside->work(key, make_builder, *assignment); });
 }
 
 void Device::note_outcome(const std::optional<std::string>& failure) {

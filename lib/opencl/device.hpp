@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <map>
 
-#include "core/dispatcher.hpp"
+#include "core/assignment.hpp"
 #include "opencl/discovery.hpp"
 #include "opencl/driver_thread.hpp"
 
@@ -13,7 +13,7 @@ namespace hetero::detail {
 
 struct Connection;
 class Program;
-class Recipe;
+class PassBuilder;
 
 struct DeviceSettings {
   std::filesystem::path cache;
@@ -38,7 +38,7 @@ struct ProgramFacts {
 // These two run on the device's thread, perhaps after the call has given up: they must own what they use.
 // A hetero::Error from a builder is the caller's mistake; anything else is the device's failure.
 using ProgramBuilder = std::function<std::unique_ptr<Program>(Connection&)>;
-using RecipeMaker = std::function<std::unique_ptr<Recipe>(Connection&, Program&)>;
+using PassBuilderFactory = std::function<std::unique_ptr<PassBuilder>(Connection&, Program&)>;
 
 struct Readiness {
   std::optional<ProgramFacts> facts;   // if it is ready
@@ -60,8 +60,8 @@ class Device {
   Readiness prepare(const std::string& key, const ProgramBuilder& builder,
                     const std::optional<std::stop_token>& wait);
 
-  // Works for the dispatcher with a program that is ready. Returns at once.
-  void start(const std::string& key, RecipeMaker make_recipe, std::shared_ptr<Dispatcher> dispatcher);
+  // Works for the assignment with a program that is ready. Returns at once.
+  void start(const std::string& key, PassBuilderFactory make_builder, std::shared_ptr<Assignment> assignment);
 
   // After each call in which it worked.
   void note_outcome(const std::optional<std::string>& failure);

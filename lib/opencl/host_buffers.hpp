@@ -8,7 +8,7 @@
 namespace hetero::detail {
 
 struct HostBuffer {
-  Lease buffer;  // null if there is none
+  SharedBuffer buffer;  // null if there is none
   const std::byte* data = nullptr;
 };
 
@@ -26,8 +26,8 @@ class HostBuffers {
       if (common == span) return {entry.buffer.lock(), lines.data - (span.begin - entry.span.begin)};
       if (common.size() > 0) return {};
     }
-    const Lease buffer = std::make_shared<cl::Buffer>(context_, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,
-                                                      span.size(), const_cast<std::byte*>(lines.data));
+    const SharedBuffer buffer = std::make_shared<cl::Buffer>(context_, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,
+                                                             span.size(), const_cast<std::byte*>(lines.data));
     entries_.push_back({buffer, span});
     return {buffer, lines.data};
   }

@@ -10,7 +10,7 @@ namespace hetero::detail {
 
 // One cell of an operand, for one stretch of depth. It is filled block by block, as tiles need them.
 struct Panel {
-  Lease buffer;
+  SharedBuffer buffer;
   Index cell = -1;
   Range depth;
   std::vector<bool> filled;

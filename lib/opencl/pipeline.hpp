@@ -8,19 +8,19 @@
 
 #include <deque>
 
-#include "opencl/step.hpp"
+#include "opencl/pass.hpp"
 
 namespace hetero::detail {
 
 class Pipeline {
  public:
-  Pipeline(Connection& connection, Recipe& recipe, Dispatcher& dispatcher);
+  Pipeline(Connection& connection, PassBuilder& builder, Assignment& assignment);
 
   // Until the call has no more use for the device. Throws if the driver fails.
   void run();
 
-  // Whether steps were left unfinished. If so, drain the queues and await the chores before destroying this.
-  [[nodiscard]] bool interrupted() const { return !steps_.empty() || in_tile_; }
+  // Whether steps were left unfinished. If so, drain the queues and await the tasks before destroying this.
+  [[nodiscard]] bool interrupted() const { return !passes_.empty() || in_tile_; }
 
  private:
   // Commands enqueued together.
@@ -30,7 +30,7 @@ class Pipeline {
   };
 
   struct Active {
-    Step step;
+    Pass pass;
     Index uploads_in_flight = 0;
     Commands kernels{};
     std::vector<std::unique_ptr<Mapping>> mappings{};  // of the pieces' slices, if read in place
@@ -44,7 +44,7 @@ class Pipeline {
     const Upload* upload;
     Range bytes;
     std::byte* slot = nullptr;
-    std::shared_ptr<Chore> staging{};
+    std::shared_ptr<HostTask> staging{};
     Commands writes{};
   };
 
@@ -54,7 +54,7 @@ class Pipeline {
     std::byte* slot = nullptr;
     std::vector<const std::byte*> slices{};
     Commands reads{};
-    std::shared_ptr<Chore> merging{};
+    std::shared_ptr<HostTask> merging{};
   };
 
   // Each does one thing if it can, and says whether it did.
@@ -75,14 +75,14 @@ class Pipeline {
   [[nodiscard]] bool waits_for_driver() const;
 
   Connection& connection_;
-  Recipe& recipe_;
-  Dispatcher& dispatcher_;
+  PassBuilder& builder_;
+  Assignment& assignment_;
   const Index slot_bytes_;
   bool in_tile_ = false;
   Cost tile_cost_;
 
   // How many of the steps, from the front, have passed each station.
-  std::deque<Active> steps_;
+  std::deque<Active> passes_;
   std::size_t staged_ = 0;
   std::size_t launched_ = 0;
   std::size_t computed_ = 0;
@@ -95,7 +95,7 @@ class Pipeline {
   std::size_t written_ = 0;
   std::deque<Inbound> inbound_;
   std::size_t merging_ = 0;
-  std::vector<std::shared_ptr<Chore>> errands_;
+  std::vector<std::shared_ptr<HostTask>> errands_;
   std::size_t errands_posted_ = 0;
 };
 

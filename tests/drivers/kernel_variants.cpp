@@ -3,7 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "gemm/kernels.hpp"
+#include "ops/gemm/kernels.hpp"
 
 int main(int argc, char** argv) {
   using namespace hetero;

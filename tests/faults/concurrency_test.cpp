@@ -9,19 +9,19 @@
 #include "cpu/cpu_worker.hpp"
 #include "cpu/instruction_set.hpp"
 #include "cpu/teams.hpp"
+#include "executor/run.hpp"
 #include "opencl/driver_thread.hpp"
-#include "runtime/run.hpp"
 #include "support/matrix.hpp"
 
 namespace hetero::test {
 namespace {
 
+using detail::Assignment;
 using detail::Box;
-using detail::Chore;
-using detail::Dispatcher;
+using detail::HostTask;
 using detail::Problem;
 
-// Keeps a dispatcher's rules as a real device does: it touches the caller's memory only through chores.
+// Keeps an assignment's rules as a real device does: it touches the caller's memory only through tasks.
 class FakeDevice {
  public:
   enum class Fate { finishes, fails, falls_silent };
@@ -30,37 +30,37 @@ class FakeDevice {
   FakeDevice(const Problem& problem, Fate fate, int merges, std::shared_future<void> wake_up)
       : problem_(problem), fate_(fate), merges_left_(merges), wake_up_(std::move(wake_up)) {}
 
-  void work(Dispatcher& dispatcher) {
+  void work(Assignment& assignment) {
     bool sound = true;
-    while (sound && dispatcher.wanted()) {
-      dispatcher.show_life();
-      if (const auto tile = dispatcher.next_tile()) {
-        sound = do_tile(dispatcher, *tile);
+    while (sound && assignment.wanted()) {
+      assignment.show_life();
+      if (const auto tile = assignment.next_tile()) {
+        sound = do_tile(assignment, *tile);
       } else {
-        dispatcher.idle(0);
+        assignment.idle(0);
       }
     }
     if (!sound && fate_ == Fate::falls_silent) wake_up_.wait();
-    dispatcher.await_chores();
-    dispatcher.leave(sound ? std::nullopt : std::optional<std::string>("it failed"));
+    assignment.await_tasks();
+    assignment.leave(sound ? std::nullopt : std::optional<std::string>("it failed"));
   }
 
  private:
-  static bool await(Dispatcher& dispatcher, const Chore& chore) {
-    for (; !chore.done() && dispatcher.wanted(); dispatcher.idle(0)) dispatcher.show_life();
-    return dispatcher.wanted();
+  static bool await(Assignment& assignment, const HostTask& task) {
+    for (; !task.done() && assignment.wanted(); assignment.idle(0)) assignment.show_life();
+    return assignment.wanted();
   }
 
-  bool do_tile(Dispatcher& dispatcher, const Box& tile) {
+  bool do_tile(Assignment& assignment, const Box& tile) {
     const Index rows = tile.rows.size();
     product_.assign(rows * tile.cols.size(), 0);
-    const auto stage = std::make_shared<Chore>(Activity::stage, tile, int(tile.cols.size()),
-                                               [this, tile](int col) { multiply_column(tile, col); });
-    dispatcher.post(stage);
-    if (!await(dispatcher, *stage)) return true;
+    const auto stage = std::make_shared<HostTask>(Activity::stage, tile, int(tile.cols.size()),
+                                                  [this, tile](int col) { multiply_column(tile, col); });
+    assignment.post(stage);
+    if (!await(assignment, *stage)) return true;
 
     constexpr Index cols_per_merge = 16;
-    std::vector<std::shared_ptr<Chore>> merges;
+    std::vector<std::shared_ptr<HostTask>> merges;
     for (Index first = tile.cols.begin; first < tile.cols.end; first += cols_per_merge) {
       if (fate_ != Fate::finishes && merges_left_-- == 0) return false;
       const Box piece{tile.rows, tile.cols.clipped_to({first, first + cols_per_merge}), tile.depth};
@@ -69,11 +69,12 @@ class FakeDevice {
         detail::merge(problem_.part({tile.rows, {col, col + 1}, tile.depth}),
                       reinterpret_cast<const std::byte*>(&product_[(col - tile.cols.begin) * rows]), rows);
       };
-      merges.push_back(std::make_shared<Chore>(Activity::merge, piece, int(piece.cols.size()), merge_column));
-      dispatcher.post(merges.back());
+      merges.push_back(
+          std::make_shared<HostTask>(Activity::merge, piece, int(piece.cols.size()), merge_column));
+      assignment.post(merges.back());
     }
-    if (std::ranges::all_of(merges, [&](const auto& merge) { return await(dispatcher, *merge); }))
-      dispatcher.finish_tile({.compute_seconds = stage->busy_seconds});
+    if (std::ranges::all_of(merges, [&](const auto& merge) { return await(assignment, *merge); }))
+      assignment.finish_tile({.compute_seconds = stage->busy_seconds});
     return true;
   }
 
@@ -121,10 +122,10 @@ class Concurrency : public testing::Test {
     const detail::Workers workers{
         *team_, std::array{1, 2, 3, 7, 13}[random() % 5],
         [&](const Box& tile, int threads) { return cpu_.tile(problem.part(tile), threads); },
-        [&](int worker, const std::shared_ptr<Dispatcher>& dispatcher) {
+        [&](int worker, const std::shared_ptr<Assignment>& assignment) {
           const auto device =
               std::make_shared<FakeDevice>(problem, fates[worker - 1], int(random() % 6), woken);
-          threads_[worker - 1].post([=] { device->work(*dispatcher); });
+          threads_[worker - 1].post([=] { device->work(*assignment); });
         }};
     supervision.timeout = std::ranges::count(fates, Fate::falls_silent) > 0 ? 0.05 : 600;
     supervision.trace = seed % 3 == 0;

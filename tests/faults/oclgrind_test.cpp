@@ -2,9 +2,9 @@
 #include <sstream>
 
 #include "faults/rig.hpp"
-#include "gemm/tuning_file.hpp"
 #include "opencl/api.hpp"
-#include "opencl/fleet.hpp"
+#include "opencl/device_set.hpp"
+#include "ops/gemm/tuning_file.hpp"
 
 namespace hetero::test {
 namespace {

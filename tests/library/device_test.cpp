@@ -5,9 +5,9 @@
 #include <hetero/diagnostics.hpp>
 #include <nlohmann/json.hpp>
 
-#include "gemm/tiling.hpp"
-#include "gemm/tuning_file.hpp"
-#include "opencl/fleet.hpp"
+#include "opencl/device_set.hpp"
+#include "ops/gemm/tiling.hpp"
+#include "ops/gemm/tuning_file.hpp"
 #include "platform/private_file.hpp"
 #include "store/model_file.hpp"
 #include "support/contexts.hpp"

@@ -4,7 +4,7 @@
 #include <hetero/job.hpp>
 #include <numeric>
 
-#include "job/job_check.hpp"
+#include "ops/job/job_check.hpp"
 #include "support/contexts.hpp"
 #include "support/matrix.hpp"
 

@@ -1,11 +1,11 @@
 // How a device's kernel is chosen and proved, without a device.
-#include "gemm/kernel_choice.hpp"
+#include "ops/gemm/kernel_choice.hpp"
 
 #include <gmock/gmock.h>
 
 #include <bit>
 
-#include "gemm/exact_product.hpp"
+#include "ops/gemm/exact_product.hpp"
 #include "support/contexts.hpp"
 #include "support/matrix.hpp"
 

@@ -5,8 +5,8 @@
 #include "cpu/cpu_worker.hpp"
 #include "cpu/instruction_set.hpp"
 #include "cpu/teams.hpp"
-#include "gemm/tuning_file.hpp"
-#include "opencl/fleet.hpp"
+#include "opencl/device_set.hpp"
+#include "ops/gemm/tuning_file.hpp"
 #include "support/contexts.hpp"
 #include "support/random_call.hpp"
 

@@ -1,0 +1,63 @@
+// What a device's thread sees of a call. That thread may hang in a driver and be left behind, so it never
+// touches the caller's memory itself: it posts tasks, which the call runs while it lasts.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <hetero/report.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/workload.hpp"
+
+namespace hetero::detail {
+
+// Host work for a device, in chunks that any of the pool's threads may run.
+struct HostTask {
+  HostTask(std::optional<Activity> kind, const Box& part, int count, std::function<void(int)> function)
+      : activity(kind), box(part), chunks(count), run(std::move(function)), unfinished(count) {}
+
+  [[nodiscard]] bool done() const { return unfinished.load(std::memory_order_acquire) == 0; }
+
+  std::optional<Activity> activity;  // a merge finishes `box`; none: bookkeeping, left out of the trace
+  Box box;
+  int chunks;
+  std::function<void(int)> run;
+  std::atomic<int> unfinished;
+  std::atomic<double> busy_seconds{0};
+};
+
+class Assignment {
+ public:
+  virtual ~Assignment() = default;
+
+  // False once the call has ended or has given this device up. From then on, the others have no effect.
+  [[nodiscard]] virtual bool wanted() const = 0;
+
+  // Nothing for now does not mean nothing later.
+  virtual std::optional<Box> next_tile() = 0;
+
+  // Merges must come in the order of the tiles, each one the front part of what is left of its tile.
+  virtual void post(const std::shared_ptr<HostTask>& task) = 0;
+
+  // The oldest unfinished tile has been merged.
+  virtual void finish_tile(const Cost& cost) = 0;
+
+  // Times are those of now().
+  virtual void record(Activity activity, const Box& box, double start, double end) = 0;
+
+  // The driver has finished something, or has nothing to finish.
+  virtual void show_life() = 0;
+
+  // Passes a little time, usefully if it can. `quiet_seconds` is how long nothing has happened.
+  virtual void idle(double quiet_seconds) = 0;
+
+  // Returns when no task of this device will run any more, so that its staging memory can go.
+  virtual void await_tasks() = 0;
+
+  // The last call. The device has nothing in flight, or has failed; what it has not merged is done again.
+  virtual void leave(const std::optional<std::string>& failure) = 0;
+};
+
+}  // namespace hetero::detail

@@ -1,0 +1,92 @@
+// How a kind of call tells the pipeline what to do on a device. A builder turns each tile into steps; a step
+// uploads, then launches kernels, and the last step of a tile downloads and merges it.
+#pragma once
+
+#include <span>
+
+#include "core/assignment.hpp"
+#include "core/problem.hpp"
+#include "opencl/connection.hpp"
+
+namespace hetero::detail {
+
+struct Upload {
+  enum class Path {
+    staged,    // through pinned slots, which the CPU's threads fill
+    direct,    // the source is pinned already
+    in_place,  // the target is the source itself
+  };
+
+  Lines source;
+  Path path = Path::staged;
+  SharedBuffer target;
+  Index offset = 0;  // in the target, in bytes; 0 unless it is in place
+
+  // Takes a buffer from `quota` unless the source lies in `host`.
+  static Upload of(const Lines& source, const HostBuffer& host, bool pinned, Quota& quota) {
+    if (host.buffer) return {source, Path::in_place, host.buffer, source.data - host.data};
+    return {source, pinned ? Path::direct : Path::staged, quota.take()};
+  }
+
+  // Bytes from one line to the next in the target.
+  [[nodiscard]] Index pitch() const { return path == Path::in_place ? source.pitch : source.bytes; }
+};
+
+struct Slice {
+  SharedBuffer buffer;
+  Index offset = 0;
+  Index bytes = 0;
+};
+
+// Part of a tile's result, small enough for one staging slot. It is merged whole or not at all.
+struct Piece {
+  using Merge = std::function<void(int chunk, std::span<const std::byte* const> slices)>;
+
+  Box box;
+  std::vector<Slice> slices;
+  int chunks = 1;
+  Merge merge;  // runs on the CPU's threads, so it must hold no OpenCL object
+};
+
+// Enqueues kernels, and keeps their events.
+struct Launcher {
+  const cl::CommandQueue& queue;
+  std::vector<cl::Event>& events;
+
+  void operator()(const cl::Kernel& kernel, const cl::NDRange& global, const cl::NDRange& local,
+                  const cl::NDRange& offset = cl::NullRange) const {
+    cl::Event event;
+    queue.enqueueNDRangeKernel(kernel, offset, global, local, nullptr, &event);
+    events.push_back(std::move(event));
+  }
+};
+
+struct Pass {
+  Box box;
+  std::vector<Upload> uploads;
+  std::function<void(const Launcher&)> launch;
+  std::vector<Piece> pieces;                              // in order; only a tile's last step has any
+  std::vector<std::shared_ptr<HostTask>> before_merging;  // run one after another
+};
+
+class PassBuilder {
+ public:
+  virtual ~PassBuilder() = default;
+
+  // The size of a staging slot. A piece's slices, each rounded up to slice_alignment, must fit in one.
+  [[nodiscard]] virtual Index slot_bytes() const = 0;
+  static constexpr Index slice_alignment = 128;
+
+  // Whether two tiles may merge into the same memory, and so must take turns.
+  [[nodiscard]] virtual bool tiles_overlap() const = 0;
+
+  // Whether there are buffers for another pass, which may be the first of a tile.
+  [[nodiscard]] virtual bool has_room() const = 0;
+  virtual void begin(const Box& tile) = 0;
+  virtual Pass next_pass() = 0;
+
+  // Called when a piece has been merged. Throws if the merge found the device's result wrong.
+  virtual void confirm(const Box& /*piece*/) {}
+};
+
+}  // namespace hetero::detail

@@ -1,0 +1,26 @@
+// A multiply on one device: for each stretch of k, upload and pack the panels that are missing, and
+// multiply. The device returns the plain product, and the host merges it.
+#pragma once
+
+#include <memory>
+
+#include "opencl/device.hpp"
+#include "ops/gemm/tile_check.hpp"
+#include "ops/gemm/tiling.hpp"
+
+namespace hetero::detail {
+
+struct GemmOrder {
+  Problem problem;
+  Problem target;  // what tiles merge into: the problem itself, or this device's partial sum
+  Tiling tiling;
+  std::string program;
+  std::array<std::shared_ptr<const void>, 2> pinned;  // set if A, or B, needs no staging
+  std::array<std::weak_ptr<const void>, 2> kept;
+  bool check_every_tile = false;
+  CpuWorker* cpu = nullptr;  // for the checks
+};
+
+PassBuilderFactory gemm_passes(GemmOrder order);
+
+}  // namespace hetero::detail

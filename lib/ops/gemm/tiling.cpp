@@ -1,0 +1,217 @@
+#include "ops/gemm/tiling.hpp"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "opencl/slots.hpp"
+#include "ops/gemm/kernel_spec.hpp"
+
+namespace hetero::detail {
+namespace {
+
+constexpr Index smallest_grain = 128;
+constexpr Index longest_cell = 16384;
+constexpr Index largest_panel_bytes = 64 << 20;
+constexpr Index largest_partial_sum_bytes = 16 << 20;
+// How far uploads and results may run ahead: at least, and at most.
+constexpr Range raw_buffers{2, 12};
+constexpr Range tile_buffers{2, 24};
+
+// The size of the fewest equal parts of `size` that are no larger than `most`.
+Index evened(Index size, Index most, Index grain) {
+  return round_up(ceil_div(size, ceil_div(size, std::max(grain, round_down(most, grain)))), grain);
+}
+
+class Tiler {
+ public:
+  Tiler(const Problem& problem, const Box& part, const DeviceLimits& limits, std::array<bool, 2> kept)
+      : problem_(problem),
+        limits_(limits),
+        kept_(kept),
+        size_{problem.m, problem.n, problem.k},
+        reals_(reals_per_element(problem.type)),
+        element_(element_bytes(problem.type)) {
+    Workload& work = tiling_.workload;
+    work.whole = part;
+    work.grain = {std::max(smallest_grain / reals_, limits.block_rows),
+                  std::max(smallest_grain, limits.block_cols), 256};
+    work.work_per_point = flops_per_point(problem.type);
+    work.result_bytes = double(element_);
+    // Cutting k sends each worker its own part of both A and B, at the price of a partial sum of C each.
+    work.cut_depth = limits.devices > 0 && !kept[0] && !kept[1] && problem.k >= 1024 &&
+                     problem.k >= 16 * std::max(problem.m, problem.n) &&
+                     problem.m * problem.n * element_ <= largest_partial_sum_bytes;
+  }
+
+  Tiling choose() {
+    Workload& work = tiling_.workload;
+    work.cell = {size_[0], size_[1], size_[2]};
+    if (limits_.devices == 0) return tiling_;
+    choose_cell();
+    choose_panel_depth();
+    fit_memory();
+    if (work.cut_depth) {
+      const Index deep_enough =
+          std::max(problem_.k / 16 / limits_.devices, 4 * std::max(problem_.m, problem_.n));
+      work.cell[depth_axis] = round_up(deep_enough, tiling_.panel_depth);
+    }
+    work.row_bytes = kept_[0] && work.reuse == Reuse::all_panels ? 0 : double(element_);
+    work.col_bytes = kept_[1] && work.reuse == Reuse::all_panels ? 0 : double(element_);
+    const double elements = double(problem_.m + problem_.n) * double(problem_.k) + problem_.whole().area();
+    tiling_.slot_bytes = slot_bytes_for(elements * double(element_), limits_.devices);
+    return tiling_;
+  }
+
+ private:
+  Index& cell(Axis axis) { return tiling_.workload.cell[axis]; }
+  [[nodiscard]] Index grain(Axis axis) const { return tiling_.workload.grain[axis]; }
+
+  // Small cells start the pipeline sooner and end it sooner; large ones fill a large device. Rows count
+  // reals. A tall cell does both: the last panel to arrive is a narrow one of B, and little waits for it.
+  [[nodiscard]] std::pair<Index, Index> ideal_cell() const {
+    if (tiling_.workload.cut_depth) return {longest_cell, longest_cell};
+    const double side = std::sqrt(problem_.whole().area() * double(reals_));
+    if (side <= 700) return {512, 512};
+    if (side <= 1500) return {1024, 512};
+    return {is_large_device() ? 2048 : 1024, is_large_device() && side > 6000 ? 2048 : 1024};
+  }
+
+  [[nodiscard]] bool is_large_device() const { return limits_.compute_units > 32; }
+
+  void choose_cell() {
+    const auto [ideal_rows, ideal_cols] = ideal_cell();
+    // Where one side of C is short, the cell makes up for it along the other.
+    const Index area = ideal_rows * ideal_cols / reals_;
+    const Index cols = std::clamp(area / problem_.m, ideal_cols, longest_cell);
+    cell(col_axis) = evened(problem_.n, cols, grain(col_axis));
+    const Index rows = std::min(area / std::min(ideal_cols, cell(col_axis)), longest_cell);
+    cell(row_axis) = evened(problem_.m, rows, grain(row_axis));
+    if (is_large_device() && ideal_rows == 2048) fill_waves();
+  }
+
+  // A launch takes a whole number of rounds of the compute units, so a near miss wastes one for each tile.
+  void fill_waves() {
+    const auto waves = [&](Index rows, Index cols) {
+      Index total = 0;
+      for (const auto& [tall, down] : {std::pair{rows, problem_.m / rows}, {problem_.m % rows, 1}}) {
+        for (const auto& [wide, across] : {std::pair{cols, problem_.n / cols}, {problem_.n % cols, 1}}) {
+          const Index blocks = ceil_div(tall, limits_.block_rows) * ceil_div(wide, limits_.block_cols);
+          total += down * across * ceil_div(blocks, limits_.compute_units);
+        }
+      }
+      return total;
+    };
+    const Extent even = tiling_.workload.cell;
+    constexpr Index reach = 4;
+    for (Index i = -reach; i <= reach; ++i) {
+      for (Index j = -reach; j <= reach; ++j) {
+        const Index rows = even[row_axis] + i * grain(row_axis);
+        const Index cols = even[col_axis] + j * grain(col_axis);
+        if (rows <= 0 || cols <= 0 || waves(rows, cols) * 50 >= waves(cell(row_axis), cell(col_axis)) * 49)
+          continue;
+        cell(row_axis) = rows;
+        cell(col_axis) = cols;
+      }
+    }
+  }
+
+  void choose_panel_depth() {
+    const double flops_per_step = flops_per_point(problem_.type) * double(cell(row_axis) * cell(col_axis));
+    const Index by_launch = std::max<Index>(256, Index(std::min(1e6, limits_.launch_flops / flops_per_step)));
+    const Index by_bytes =
+        largest_panel_bytes / (std::max(cell(row_axis) * reals_, cell(col_axis)) * reals_ * 8);
+    tiling_.panel_depth = evened(problem_.k, std::min({by_launch, by_bytes, deepest_panel}), deepest_stage);
+  }
+
+  // Sizes the buffers for the present cell, with as few as will do. True if they fit.
+  bool fits(Reuse reuse) {
+    tiling_.workload.reuse = reuse;
+    for (const Axis axis : {row_axis, col_axis}) {
+      const Axis other = axis == row_axis ? col_axis : row_axis;
+      Retain& retain = tiling_.retain[axis];
+      if (reuse == Reuse::all_panels) {
+        retain = size_[other] <= cell(other) && !kept_[axis] ? Retain::one_cell : Retain::every_cell;
+      } else {
+        retain = reuse == Reuse::one_row_panel && axis == row_axis ? Retain::one_cell : Retain::one_panel;
+      }
+      tiling_.panel_count[axis] =
+          (retain == Retain::one_panel ? 1 : ceil_div(problem_.k, tiling_.panel_depth)) *
+          (retain == Retain::every_cell ? ceil_div(size_[axis], cell(axis)) : 1);
+      tiling_.panel_bytes[axis] =
+          cell(axis) * (axis == row_axis ? reals_ : 1) * tiling_.panel_depth * reals_ * limits_.packed_bytes;
+    }
+    tiling_.raw_bytes = std::max(cell(row_axis), cell(col_axis)) * tiling_.panel_depth * element_;
+    tiling_.tile_bytes = cell(row_axis) * cell(col_axis) * element_;
+    // Twice the least, where that is not what stands in the way, so that the pipeline flows.
+    const bool tiny = cell(row_axis) == grain(row_axis) && cell(col_axis) == grain(col_axis);
+    tiling_.raw_count = int(raw_buffers.begin) * (tiny ? 1 : 2);
+    tiling_.tile_count = int(tile_buffers.begin) + (tiny ? 0 : 1);
+    return tiling_.device_bytes() <= limits_.memory && largest_buffer() <= limits_.largest_buffer;
+  }
+
+  [[nodiscard]] Index largest_buffer() const {
+    return std::max({tiling_.panel_bytes[0], tiling_.panel_bytes[1], tiling_.raw_bytes, tiling_.tile_bytes});
+  }
+
+  // Halves whatever takes the most room until the buffers fit. False if they never do.
+  bool shrink_to_fit(Reuse reuse, bool may_shrink_rows) {
+    const auto halve = [](Index& size, Index step) {
+      return std::exchange(size, round_up(ceil_div(size, 2), step)) != size;
+    };
+    while (!fits(reuse)) {
+      const Axis longer = may_shrink_rows && cell(row_axis) * reals_ > cell(col_axis) ? row_axis : col_axis;
+      if (tiling_.raw_bytes > tiling_.tile_bytes / 2 && halve(tiling_.panel_depth, deepest_stage)) continue;
+      if (!halve(cell(longer), grain(longer)) && !halve(tiling_.panel_depth, deepest_stage)) return false;
+    }
+    return true;
+  }
+
+  // With too little memory for all panels, a band of A stays while B streams past it, once for each band.
+  bool fit_one_band() {
+    const Tiling square = tiling_;
+    const Index row_bytes = reals_ * reals_ * limits_.packed_bytes * round_up(problem_.k, deepest_stage);
+    const Index rows = std::min(longest_cell, limits_.memory / 10 * 7 / row_bytes);
+    if (rows < std::max(grain(row_axis), cell(row_axis) / 2)) return false;
+    const Index area = cell(row_axis) * cell(col_axis);
+    cell(row_axis) = evened(problem_.m, rows, grain(row_axis));
+    cell(col_axis) = evened(problem_.n, area / cell(row_axis), grain(col_axis));
+    choose_panel_depth();
+    if (shrink_to_fit(Reuse::one_row_panel, false)) return true;
+    tiling_ = square;
+    return false;
+  }
+
+  void fit_memory() {
+    if (tiling_.workload.cut_depth || !(fits(Reuse::all_panels) || fit_one_band()))
+      shrink_to_fit(Reuse::none, true);
+    // With room to spare, sizes are rounded up so that calls of like shapes share their buffers.
+    if (4 * tiling_.device_bytes() <= limits_.memory && 2 * largest_buffer() <= limits_.largest_buffer) {
+      for (Index* bytes :
+           {&tiling_.panel_bytes[0], &tiling_.panel_bytes[1], &tiling_.raw_bytes, &tiling_.tile_bytes}) {
+        *bytes = Index(std::bit_ceil(std::uint64_t(*bytes)));
+      }
+    }
+    const auto spare = [&] { return std::max<Index>(0, limits_.memory - tiling_.device_bytes()); };
+    tiling_.raw_count = int(std::min(raw_buffers.end, tiling_.raw_count + spare() / 2 / tiling_.raw_bytes));
+    tiling_.tile_count = int(std::min(tile_buffers.end, tiling_.tile_count + spare() / tiling_.tile_bytes));
+  }
+
+  const Problem& problem_;
+  const DeviceLimits& limits_;
+  std::array<bool, 2> kept_;
+  Extent size_;
+  Index reals_;
+  Index element_;
+  Tiling tiling_;
+};
+
+}  // namespace
+
+Tiling choose_tiling(const Problem& problem, const Box& part, const DeviceLimits& limits,
+                     std::array<bool, 2> kept) {
+  return Tiler(problem, part, limits, kept).choose();
+}
+
+}  // namespace hetero::detail
