@@ -18,7 +18,7 @@ double number_at(const std::byte* bytes) {
 
 // `scale` is the size of the values about them, of which a result near zero may be a difference.
 template <class Real>
-bool close(const std::byte* first, const std::byte* second, double scale) {
+bool is_close(const std::byte* first, const std::byte* second, double scale) {
   const double x = number_at<Real>(first);
   const double y = number_at<Real>(second);
   return x == y || (std::isnan(x) && std::isnan(y)) ||
@@ -33,7 +33,7 @@ bool all_close(const std::byte* first, const std::byte* second, Index bytes) {
     if (std::isfinite(value)) mean += std::abs(value) * sizeof(Real) / double(bytes);
   }
   for (Index at = 0; at < bytes; at += sizeof(Real)) {
-    if (!close<Real>(first + at, second + at, mean)) return false;
+    if (!is_close<Real>(first + at, second + at, mean)) return false;
   }
   return true;
 }
@@ -49,8 +49,8 @@ bool agree(const Parameter& parameter, const std::byte* kernels, const std::byte
                      : all_close<double>(kernels, functions, bytes);
   for (Index at = 0; at < bytes; at += 4) {
     const Index pair = round_down(at, 8);
-    if (!close<float>(kernels + at, functions + at, 0) &&
-        (size % 8 != 0 || !close<double>(kernels + pair, functions + pair, 0))) {
+    if (!is_close<float>(kernels + at, functions + at, 0) &&
+        (size % 8 != 0 || !is_close<double>(kernels + pair, functions + pair, 0))) {
       return false;
     }
   }
