@@ -3,7 +3,9 @@
 # Runs Netlib's Fortran and CBLAS level 3 testers with every call split between the CPU and a device.
 set -euo pipefail
 library=$1 testers=$2 type=$3
-[[ -x $testers/xblat3$type ]] || { echo "skipped: libblas-test is not installed"; exit 77; }
+# The testers need the reference BLAS itself, though any BLAS satisfies their package.
+[[ -x $testers/xblat3$type && -e $testers/libblas.so.3 ]] ||
+  { echo "skipped: libblas-test or libblas3 is not installed"; exit 77; }
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
