@@ -66,11 +66,11 @@ def check_same_bits(result_offset):
 """
 
 
-def launch(program, options=None, preamble=NUMPY, **variables):
+def launch(program, options=None, preamble=NUMPY, launcher=(), **variables):
     inherited = {key: value for key, value in os.environ.items() if not key.endswith("_NUM_THREADS")}
     environment = {**inherited, "LD_PRELOAD": LIBRARY, "HETERO_OPTIONS": options, **variables}
     return subprocess.run(
-        [sys.executable, "-c", preamble + textwrap.dedent(program)],
+        [*launcher, sys.executable, "-c", preamble + textwrap.dedent(program)],
         env={key: value for key, value in environment.items() if value is not None},
         capture_output=True,
         text=True,
@@ -248,6 +248,17 @@ class PreloadTest(unittest.TestCase):
         for blas in "OMP", "OPENBLAS", "MKL", "BLIS":
             limits = {"OMP_NUM_THREADS": "2", blas + "_NUM_THREADS": "1"}
             self.assertEqual(self.threads_in('fortran("dgemm_")', CPU_ONLY, NO_BLAS, **limits), [1])
+
+    def test_a_clusters_limits_do_not_end_the_program(self):
+        program = """
+            a = np.ones((1100, 1100))
+            for _ in range(4):
+                assert (a @ a == 1100).all()
+        """
+        # Only one thread with a default stack fits, and PoCL aborts unless it gets one for each core.
+        launcher = "prlimit", f"--stack={2 << 30}", f"--as={3 << 30}"
+        log = self.log_of(program, "log=calls", launcher=launcher, OMP_NUM_THREADS="1")
+        self.assertIn("dgemm 1100x1100x1100 -> hetero (large)", log)
 
     def test_a_rank_starts_no_driver_that_it_cannot_want(self):
         program = """
