@@ -23,6 +23,7 @@ endfunction()
 add_library_test(library_test
   library/arithmetic_test.cpp
   library/device_test.cpp
+  library/host_opencl_test.cpp
   library/interface_test.cpp
   library/job_test.cpp
   library/kernel_choice_test.cpp
