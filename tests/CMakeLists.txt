@@ -35,5 +35,11 @@ if(HETERO_BUILD_BLAS)
 endif()
 
 add_library_test(schedule_test schedule/partitioner_test.cpp schedule/simulation.cpp)
+# The largest teams take minutes to simulate, so they run only under `ctest -C slow`.
+set_property(TEST schedule_test APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-SixteenDevices/*)
+add_test(NAME schedule_test.sixteen_devices CONFIGURATIONS slow
+         COMMAND schedule_test --gtest_brief=1 --gtest_filter=SixteenDevices/*)
+set_tests_properties(schedule_test.sixteen_devices PROPERTIES LABELS slow TIMEOUT 900)
+
 add_subdirectory(faults)
 include(Sanitizers.cmake)

@@ -38,7 +38,10 @@ class Teams : public testing::TestWithParam<std::tuple<int, int, double>> {
 };
 
 INSTANTIATE_TEST_SUITE_P(ShapeDevicesRatio, Teams,
-                         testing::Combine(testing::Range(0, 3), testing::Values(1, 2, 4, 16),
+                         testing::Combine(testing::Range(0, 3), testing::Values(1, 2, 4),
+                                          testing::Values(1.0, 10.0, 200.0)));
+INSTANTIATE_TEST_SUITE_P(SixteenDevices, Teams,
+                         testing::Combine(testing::Range(0, 3), testing::Values(16),
                                           testing::Values(1.0, 10.0, 200.0)));
 
 TEST_P(Teams, MatchTheBestFixedSplit) {
