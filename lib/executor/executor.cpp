@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
 
 #include "core/stop.hpp"
 #include "cpu/teams.hpp"
@@ -220,9 +219,10 @@ Executor::Roster Executor::muster(Access& access, Report& report) {
     return devices[index]->traits().info.kind == DeviceKind::cpu &&
            program.obstacle(*devices[index]) == nullptr && !report.workers[1 + index].failure;
   };
-  roster.threads = std::ranges::any_of(std::views::iota(0, int(devices.size())), keeps_cores)
-                       ? device_set_.pool_threads()
-                       : device_set_.all_threads();
+  roster.threads = device_set_.all_threads();
+  for (int index = 0; index < std::ssize(devices); ++index) {
+    if (keeps_cores(index)) roster.threads = device_set_.pool_threads();
+  }
   report.workers[cpu_worker].units = std::min(roster.threads, team_->limit());
   return roster;
 }

@@ -83,7 +83,7 @@ std::optional<std::size_t> choose_spec(std::span<const KernelSpec> specs, std::s
 std::vector<KernelSpec> specs_by_preference(const std::filesystem::path& cache, const Traits& device,
                                             const Arithmetic& arithmetic) {
   auto [tuned, specs, verdict] = Candidates(cache, device, arithmetic);
-  std::ranges::rotate(specs, specs.begin() + Index(verdict.kernel() % specs.size()));
+  std::rotate(specs.begin(), specs.begin() + Index(verdict.kernel() % specs.size()), specs.end());
   return specs;
 }
 
