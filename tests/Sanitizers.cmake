@@ -43,7 +43,9 @@ function(add_sanitized_test name sanitizers)
   target_link_options(${name} PRIVATE -fsanitize=${sanitizers})
   add_dependencies(sanitized_tests ${name})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 CONFIGURATIONS sanitized)
+  # g++ 12's runtime misreads the size of some thread-local blocks, and its leak check then crashes.
   set(environment POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache UBSAN_OPTIONS=print_stacktrace=1
+      ASAN_OPTIONS=intercept_tls_get_addr=0
       LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
   set_tests_properties(${name} PROPERTIES LABELS sanitized TIMEOUT 1200 ENVIRONMENT "${environment}")
 endfunction()
