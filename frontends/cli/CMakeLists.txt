@@ -1,8 +1,10 @@
 # Folders depend one way: commands -> doctor -> show -> run -> base, and commands -> files -> base.
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # The readers need the library's headers only, so a fuzzer can be built without the library.
 add_library(hetero_cli_files STATIC
@@ -20,10 +22,9 @@ add_library(hetero_cli_files STATIC
   files/matrix_file.cpp
   files/matrix_market.cpp
   files/npy.cpp
-  files/npy_header.cpp
   files/numbers.cpp)
 target_include_directories(hetero_cli_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(hetero_cli_files PUBLIC fmt::fmt Threads::Threads)
+target_link_libraries(hetero_cli_files PUBLIC fmt::fmt Threads::Threads PRIVATE ICU::uc ZLIB::ZLIB)
 
 add_library(hetero_cli_parts STATIC
   doctor/child_process.cpp

@@ -1,17 +1,21 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 
 add_executable(cli_test
   checker_test.cpp
   delimited_test.cpp
   doctor_test.cpp
+  gzip_test.cpp
+  labelled_tables_test.cpp
   matrix_market_test.cpp
   npy_test.cpp
   program_device_test.cpp
   program_test.cpp
   show_test.cpp
   writing_test.cpp)
-target_link_libraries(cli_test PRIVATE hetero_cli_parts GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+target_link_libraries(cli_test PRIVATE
+  hetero_cli_parts GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(cli_test PRIVATE
   HETERO_GEMM_PATH="$<TARGET_FILE:hetero_gemm>" HETERO_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
 target_compile_options(cli_test PRIVATE -O0)  # a third of the time to compile, for a second more to run

@@ -49,6 +49,53 @@ TEST(Delimited, ReadsOneMatrixAsManyProgramsSaveIt) {
   }
 }
 
+TEST(Delimited, TellsLabelsAndHeadersByTheTablesStructure) {
+  for (const char* text : {
+           "Day 7\t1.5\t2\nDay 30\t3\t4\n",
+           "\tRun 1\tRun 2\na\t1.5\t2\nb\t3\t4\n",
+           "\tx\ty\n7 8\t1.5\t2\n9 10\t3\t4\n",
+           "1.5\t2\t5 apples\n3\t4\tDay 7\n",
+           "\"1\" 1.5 2\n\"2\" 3 4\n",
+           "\"1\",\"2\"\n1.5,2\n3,4\n",
+           "a,1.5,2\n% b,3,4\n",
+           ",x,y\n#1,1.5,2\n#2,3,4\n",
+           ";x;y\n#1;1,5;2\n#2;3;4\n",
+           "\"\",\"10\",\"20\"\n\"2019\",1.5,2\n\"2020\",3,4\n",
+           ",US,NA\nUS,1.5,2\nNA,3,4\n",
+           "V1\tV2\n1\t1.5\t2\n2\t3\t4\n",
+           ",10,20\n2019,1.5,2\n2020,3,4\n",
+           "US\tNA\nUS\t1.5\t2\nNA\t3\t4\n",
+           "V1 V2\n7 1.5 2\n30 3 4\n",
+           ",Unnamed: 0,a,b\n0,0,1.5,2\n1,1,3,4\n",
+           ",,x,y\n1,7,1.5,2\n1,8,3,4\n",
+           ",\"first\nrun\",y\n\"a,1,2\nb\",1.5,2\n\"c,3,4\nd\",3,4\n",
+           "1.0e+03 *\n\n0.0015 0.002\n0.003 0.004\n",
+           "A =\n\n   1.0e-03 *\n\n   1500   2000\n   3000   4000\n",
+           // These only look like the ones above.
+           "x,y\n#1,2\n1.5,2\n3,4\n#5,6\n",
+           ",x,y\n0,1.5,2\n#1,7,7\n2,3,4\n# made by hand, twice, in haste\n",
+           "\"1.5\",2\n3,\"4\"\n",
+           "1.5\t2\n3 4\n",
+           ",x,y\n,m,kg\na,1.5,2\nb,3,4\n",
+           "a 1,5 2\nb 3 4,0\n",
+           "V1\tV2\n1.5\t2\tchecked\n3\t4\tchecked\n",
+           "\"1\" 1.5 2\n\"2\" 3 4\n\nThe end\n",
+           "% 1 2\na 1.5 2\nb 3 4\n",
+           "x,\ty,\tz\na,\t1.5,\t2\nb,\t3,\t4\n",
+           "Final results, 2024\n1.5 2\n3 4\n",
+           "\"5 inch disks\n1.5,2\n3,4\n",
+       }) {
+    SCOPED_TRACE(text);
+    ASSERT_EQ(refusal_of(text), "accepted as 2 x 2");
+    EXPECT_EQ(values_in(text), (Table{{1.5, 2}, {3, 4}}));
+  }
+  for (const std::string title : {"My matrix\n", "Results, final\n", "Year,2024\n"}) {
+    const std::string rows = title.starts_with("My") ? "1 2 3\n4 5 6\n" : "1,2,3\n4,5,6\n";
+    EXPECT_EQ(values_in(title + rows), (Table{{1, 2, 3}, {4, 5, 6}})) << title;
+  }
+  EXPECT_EQ(values_in("1.0e+02 *\n0.0007 1.1\n"), (Table{{0.07, 110}}));
+}
+
 TEST(Delimited, ReadsUtf16InBothByteOrders) {
   std::string little = "\xFF\xFE";
   std::string big = "\xFE\xFF";
@@ -65,7 +112,9 @@ TEST(Delimited, ReadsUtf16InBothByteOrders) {
 TEST(Delimited, ReadsComplexNumbers) {
   const Table expected{{3, {1, 2}}, {{0, -1e-3}, {-1.5, -20}}};
   for (const char* text : {"3,1+2i\n-1e-3i,-1.5-2e+1i\n", " (3+0j)  (1+2j)\n (0+-1e-3j)  (-1.5-20j)\n",
-                           " (3,0) (1,2)\n (0,-0.001) (-1.5,-20)\n", "3;1 + 2i\n0-0,001i;-1,5-20i\n"}) {
+                           " (3,0) (1,2)\n (0,-0.001) (-1.5,-20)\n", "3;1 + 2i\n0-0,001i;-1,5-20i\n",
+                           "3.0 + 0.0im\t1.0 + 2.0im\n0.0 - 0.001im\t-1.5 - 20.0im\n",
+                           "  3 +  0i   1 +  2i\n  0 - 0.001i  -1.5 - 20i\n"}) {
     EXPECT_EQ(values_in(text), expected) << text;
     EXPECT_EQ(read_string(text).matrix.type, Type::c128);
   }
@@ -77,6 +126,8 @@ TEST(Delimited, ReadsSingleRowsColumnsAndSpecialValues) {
   EXPECT_EQ(values_in("Matrix\n1,5\n3,4\n"), (Table{{1, 5}, {3, 4}}));
   EXPECT_EQ(values_in("TRUE,FALSE\n"), (Table{{1, 0}}));
   EXPECT_EQ(values_in("-Inf,1e-999\n"), (Table{{-HUGE_VAL, 0}}));
+  EXPECT_EQ(values_in("0.4-101 -0.25+101\n"), (Table{{4e-102, -2.5e100}}));
+  EXPECT_EQ(values_in("1.5 - 2.0im\n"), (Table{{{1.5, -2}}}));
   EXPECT_TRUE(std::isnan(values_in("nan,NaN\n1,2\n").at(0).at(1).real()));
 }
 
@@ -86,12 +137,19 @@ TEST(Delimited, NamesWhatItSkipped) {
                     HasSubstr("column 1 as labels"), HasSubstr("1 empty row"), HasSubstr("decimal mark"),
                     HasSubstr("labelled 'Total', as data")));
   EXPECT_THAT(notes_on("0,1,2\n3,4,5\n"), HasSubstr("--skip-rows 1"));
+  EXPECT_THAT(notes_on("Region,10,20\nA,1.5,2\nB,3,4\n"),
+              HasSubstr("if row 1 is a header, pass --skip-rows 1"));
+  EXPECT_THAT(notes_on("year,x\n2019,1.5\n2020,3\n"),
+              HasSubstr("if column 1 holds labels, pass --skip-cols 1"));
+  EXPECT_THAT(notes_on("a,1\n% b,3\n"), HasSubstr("start of a label in 1 row, from row 2"));
+  EXPECT_THAT(notes_on("x,y,z\n1,2,\n3,4,\n"), HasSubstr("columns from 3 on"));
+  EXPECT_THAT(notes_on("1.0e+03 *\n1 2\n"), HasSubstr("multiplied all values by 1e+03"));
   EXPECT_EQ(notes_on("1,2\n3,4\n\n"), "");
 }
 
 TEST(Delimited, NeverTakesAMistypedNumberForAName) {
-  for (const std::string typo :
-       {"1.2.3", "2x", "O.5", "l2", "1e", "--1", "$5", "5%", "(5)", "x1.5", "1e999", "NA", "#DIV/0!"}) {
+  for (const std::string typo : {"1.2.3", "2x", "O.5", "l2", "1e", "--1", "$5", "5%", "(5)", "x1.5", "1e999",
+                                 "NA", "#DIV/0!", "10-100", "0.4-10", "1d", "1d2d3", "£5", "\2435"}) {
     SCOPED_TRACE(typo);
     EXPECT_THAT(refusal_of(typo + "\n2\n3\n"), HasSubstr("row 1, column 1"));
     EXPECT_THAT(refusal_of(typo + ",2\n3,4\n"), HasSubstr("row 1, column 1"));
@@ -113,6 +171,14 @@ TEST(Delimited, RefusesWithThePlace) {
       {"1,2\n\nSecond\n3,4\n", "row 3, column 1: 'Second' stands between"},
       {"# name: A\n# type: matrix\n1 2\n# name: B\n# type: matrix\n3 4\n", "not one full matrix"},
       {"# name: A\n# type: diagonal matrix\n1\n1\n", "not one full matrix"},
+      {"about 1.5\t2\n3\t4\n5\t6\n", "row 1, column 1: 'about 1.5' is not a number"},
+      {"about 1.5 2\n3 4\n5 6\n", "row 1, column 1: 'about' is not a number"},
+      {",x,y\na,,\nb,3,4\n", "row 2, column 2: it has no value"},
+      {"a,1,2\n#2,NA,4\n", "row 2, column 2: 'NA' is a missing value"},
+      {",x,y\n,1.5,2\nb,3,4\n", "row 2, column 1: this can be read in two ways; if row 2 is a header"},
+      {"Author,Bob\n1,2,3\n4,5,6\n",
+       "row 2, column 1: this can be read in two ways; if column 1 holds labels"},
+      {"1\240234,5;2\n", "save the file as UTF-8"},
       {"", "no numbers"},
       {"x,y\n", "no numbers"},
       {"PK\x03\x04", "zip"},

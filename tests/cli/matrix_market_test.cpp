@@ -17,6 +17,7 @@ TEST(MatrixMarket, ReadsEachFormatAndSymmetry) {
       {"coordinate complex hermitian\n2 2 1\n1 2 1 2\n", {{0, {1, 2}}, {{1, -2}, 0}}},
       {"coordinate real general\n1 1 3\n1 1 1\n1 1 2\n1 1 4\n", {{7}}},
       {"COORDINATE Real GENERAL\r\n% note\r\n\r\n 1 2\t2 \r\n\r\n1 1 +1.5\r\n  1 2 1.0D+02", {{1.5, 100}}},
+      {"array float general\n1 2\n0.4-101\n-.25+101\n", {{4e-102, -2.5e100}}},
   };
   for (const auto& [text, expected] : cases) EXPECT_EQ(values_in(mtx_file(text)), expected) << text;
   EXPECT_THAT(notes_on(mtx_file(cases[8].first)), HasSubstr("2 duplicates"));

@@ -66,8 +66,8 @@ TEST(Npy, ReadsEachVersionOrderAndShape) {
 }
 
 TEST(Npy, NativeElementsAreNotCopied) {
-  const Bytes bytes = owned_bytes(npy_file("'=f4'", "(1, 2)", std::string(8, '\0')));
-  EXPECT_EQ(read_matrix(bytes).matrix.elements.get(), bytes.view.data() + 128);
+  const std::string file = npy_file("'=f4'", "(1, 2)", std::string(8, '\0'));
+  EXPECT_EQ(read_matrix({file}).matrix.elements.get(), file.data() + 128);
 }
 
 TEST(Npy, RefusesByName) {

@@ -30,7 +30,8 @@ inline Table table_of(const Matrix& matrix) {
 }
 
 inline Reading read_string(const std::string& content, const ReadOptions& options = {}) {
-  return read_matrix(owned_bytes(content), options);
+  const auto owner = std::make_shared<std::string>(content);
+  return read_matrix({*owner, owner}, options);
 }
 
 inline Table values_in(const std::string& content, const ReadOptions& options = {}) {

@@ -1,8 +1,11 @@
 #include "base/words.hpp"
 
 #include <fmt/core.h>
+#include <unicode/unistr.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdio>
 
 namespace hetero::cli {
@@ -28,16 +31,21 @@ std::string count_of(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string valid_utf8(std::string_view text) {
+  std::string valid;
+  return icu::UnicodeString::fromUTF8(text).toUTF8String(valid);
+}
+
 std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 40;
-  std::string shown = "'";
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool inside_character = (byte & 0xC0) == 0x80 && shown.size() < longest + 4;
-    if (shown.size() > longest && !inside_character) return shown + "...'";
-    shown += byte < ' ' || byte == 0x7F ? ' ' : c;
-  }
-  return shown + "'";
+  constexpr int longest = 40;
+  constexpr std::size_t enough_bytes = 4 * longest + 1;
+  const auto characters = icu::UnicodeString::fromUTF8(text.substr(0, enough_bytes));
+  const int end = characters.moveIndex32(0, longest);
+  std::string shown;
+  characters.tempSubString(0, end).toUTF8String(shown);
+  std::ranges::replace_if(
+      shown, [](unsigned char c) { return std::iscntrl(c); }, ' ');
+  return fmt::format("'{}{}'", shown, end < characters.length() ? "..." : "");
 }
 
 std::string first_lines_of_log(std::string_view log) {

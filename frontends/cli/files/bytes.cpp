@@ -2,84 +2,79 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <iconv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <unicode/ucnv.h>
+#include <zlib.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstring>
+#include <filesystem>
 
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/memory.hpp"
+#include "base/words.hpp"
 
 namespace hetero::cli {
 namespace {
 
-Bytes read_to_end(int descriptor) {
+Bytes read_to_end(gzFile file, double& memory_bytes) {
   constexpr std::size_t step = 1 << 16;
-  std::string content;
-  for (std::size_t size = 0;;) {
-    if (size + step > content.size()) {
-      require_memory("its contents", 2.0 * static_cast<double>(size));
-      content.resize(2 * size + step);
+  std::unique_ptr<char, decltype(&std::free)> memory(nullptr, std::free);
+  std::size_t size = 0;
+  for (std::size_t capacity = 0; gzeof(file) == 0;) {
+    if (size + step > capacity) {
+      // realloc moves a large block without a second copy, and pages not yet written take no memory.
+      capacity = size + size / 4 + step;
+      memory.reset(static_cast<char*>(std::realloc(memory.release(), capacity)));
+      if (!memory) throw std::bad_alloc();
     }
-    const ssize_t count = read(descriptor, content.data() + size, content.size() - size);
-    if (count < 0) throw InputError(std::strerror(errno));
-    if (count == 0) {
-      content.resize(size);
-      return owned_bytes(std::move(content));
-    }
-    size += count;
+    size += gzfread(memory.get() + size, 1, step, file);
+    int status = Z_OK;
+    const std::string_view reason = gzerror(file, &status);
+    if (status == Z_ERRNO) throw InputError(std::strerror(errno));
+    if (status != Z_OK)
+      throw InputError(fmt::format("its gzip data is damaged{}", reason.substr(reason.rfind(':'))));
+    require_memory("the start of its contents", static_cast<double>(size), memory_bytes);
   }
-}
-
-Bytes to_utf8(std::string_view text, const char* encoding) {
-  const auto converter = iconv_open("UTF-8", encoding);
-  if (converter == reinterpret_cast<iconv_t>(-1)) {
-    throw InputError(fmt::format("this system cannot convert {}; save the file as UTF-8", encoding));
-  }
-  const std::shared_ptr<void> closer(converter, iconv_close);
-  std::string result(text.size() / 2 * 3, '\0');  // two bytes become three at most
-  char* in = const_cast<char*>(text.data());
-  char* out = result.data();
-  std::size_t in_left = text.size();
-  std::size_t out_left = result.size();
-  if (iconv(converter, &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1)) {
-    throw InputError(fmt::format("the {} text is damaged at byte {}", encoding, text.size() - in_left));
-  }
-  result.resize(result.size() - out_left);
-  return owned_bytes(std::move(result));
+  memory_bytes -= static_cast<double>(size);
+  return {{memory.get(), size}, std::move(memory)};
 }
 
 }  // namespace
 
-Bytes owned_bytes(std::string content) {
-  auto owner = std::make_shared<std::string>(std::move(content));
-  return {*owner, owner};
-}
-
-Bytes load_file(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw InputError(std::strerror(errno));
-  const auto size = static_cast<std::size_t>(status.st_size);
-  if (!S_ISREG(status.st_mode) || size == 0) return read_to_end(file.get());
-  void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (start == MAP_FAILED) return read_to_end(file.get());
+Bytes load_file(const std::string& path, double& memory_bytes) {
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
+  if (!file) throw InputError(std::strerror(errno));
+  if (!std::filesystem::is_regular_file(path) || gzdirect(file.get()) == 0)
+    return read_to_end(file.get(), memory_bytes);
+  const std::size_t size = std::filesystem::file_size(path);
+  void* const start =
+      mmap(nullptr, size, PROT_READ, MAP_PRIVATE, Descriptor(open(path.c_str(), O_RDONLY)).get(), 0);
+  if (start == MAP_FAILED) return read_to_end(file.get(), memory_bytes);
   return {{static_cast<const char*>(start), size}, {start, [size](void* mapping) { munmap(mapping, size); }}};
 }
 
-Bytes decode_text(const Bytes& bytes) {
-  using namespace std::string_view_literals;
-  const std::string_view text = bytes.view;
-  if (text.starts_with("\xEF\xBB\xBF"sv)) return {text.substr(3), bytes.owner};
-  if (text.starts_with("\xFF\xFE\0\0"sv)) return to_utf8(text.substr(4), "UTF-32LE");
-  if (text.starts_with("\0\0\xFE\xFF"sv)) return to_utf8(text.substr(4), "UTF-32BE");
-  if (text.starts_with("\xFF\xFE"sv)) return to_utf8(text.substr(2), "UTF-16LE");
-  if (text.starts_with("\xFE\xFF"sv)) return to_utf8(text.substr(2), "UTF-16BE");
-  return bytes;
+Bytes decode_text(const Bytes& bytes, double& memory_bytes) {
+  UErrorCode status = U_ZERO_ERROR;
+  int mark = 0;
+  const int size = static_cast<int>(std::min<std::size_t>(bytes.view.size(), INT_MAX));
+  const char* const encoding = ucnv_detectUnicodeSignature(bytes.view.data(), size, &mark, &status);
+  const std::string_view text = bytes.view.substr(mark);
+  if (encoding == nullptr || contains(encoding, "UTF-8")) return {text, bytes.owner};
+  // UTF-8 takes at most three bytes for each two of UTF-16.
+  const double most = 1.5 * static_cast<double>(text.size());
+  require_memory(fmt::format("its {} text", encoding), most, memory_bytes);
+  if (most > INT_MAX) throw InputError(fmt::format("it is too large for {}; save it as UTF-8", encoding));
+  memory_bytes -= most;
+  const auto utf8 = std::make_shared<std::string>(static_cast<std::size_t>(most), '\0');
+  const icu::LocalUConverterPointer converter(ucnv_open(encoding, &status));
+  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  utf8->resize(ucnv_toAlgorithmic(UCNV_UTF8, converter.getAlias(), utf8->data(), static_cast<int>(most),
+                                  text.data(), size - mark, &status));
+  if (U_FAILURE(status)) throw InputError(fmt::format("its {} text is damaged", encoding));
+  return {*utf8, utf8};
 }
 
 }  // namespace hetero::cli

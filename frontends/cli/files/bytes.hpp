@@ -12,13 +12,10 @@ struct Bytes {
   std::shared_ptr<void> owner{};  // keeps `view` valid
 };
 
-// Maps a regular file, and reads anything else, such as a pipe. Throws InputError with the system's reason.
-Bytes load_file(const std::string& path);
+// Maps a plain file. A pipe or a gzipped file is read into memory, which is taken off `memory_bytes`.
+Bytes load_file(const std::string& path, double& memory_bytes);
 
-Bytes owned_bytes(std::string content);
-
-// Text without its byte-order mark, in which ASCII characters are single bytes. UTF-16 and UTF-32 are
-// converted. Other encodings differ only in titles and labels, which are skipped anyway.
-Bytes decode_text(const Bytes& bytes);
+// As UTF-8, which is what no byte-order mark means. Other encodings differ from it only in titles and labels.
+Bytes decode_text(const Bytes& bytes, double& memory_bytes);
 
 }  // namespace hetero::cli

@@ -1,28 +1,17 @@
 #include "files/cells.hpp"
 
-#include <algorithm>
+#include <unicode/uchar.h>
+#include <unicode/unistr.h>
+
 #include <array>
 
 #include "base/words.hpp"
-#include "files/numbers.hpp"
 
 namespace hetero::cli {
 namespace {
 
 constexpr std::array<std::string_view, 7> spreadsheet_errors{"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
                                                              "#NUM!", "#NAME?",  "#NULL!"};
-
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
-// In UTF-8 and the older Asian encodings. The three exceptions start currency and minus signs.
-bool starts_foreign_letter(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return byte >= 0xB0 && byte != 0xC2 && byte != 0xE2 && byte != 0xEF;
-}
-
-bool separates(char c, char separator) {
-  return c == separator || (separator == blank_separator && c == '\t');
-}
 
 // The position of the quote that closes the one at the start, past any doubled ones.
 std::size_t closing_quote(std::string_view text) {
@@ -31,11 +20,41 @@ std::size_t closing_quote(std::string_view text) {
   return at;
 }
 
+// Between blanks, the "1 - 2i" that Julia, MATLAB and Octave print is still one cell.
+std::size_t end_of_word(std::string_view line, std::size_t from) {
+  const auto blank_from = [&](std::size_t at) {
+    while (at < line.size() && line[at] != ' ' && line[at] != '\t') ++at;
+    return std::min(at, line.size());
+  };
+  const std::size_t end = blank_from(from);
+  if (!line.substr(end).starts_with(" + ") && !line.substr(end).starts_with(" - ")) return end;
+  const std::size_t sum_end = blank_from(line.find_first_not_of(' ', end + 3));
+  return is_number(line.substr(0, sum_end)) ? sum_end : end;
+}
+
 // Such as 2024-01-31, 31/1/24, 31.01.2024 or 12:30.
 bool is_date_or_time(std::string_view text) {
-  if (text.empty() || !is_digit(text.front()) || is_number(text)) return false;
-  const auto count = [&](char c) { return std::count(text.begin(), text.end(), c); };
-  return count('-') >= 2 || count('/') == 2 || count(':') >= 1 || (count('.') == 2 && text.size() == 10);
+  const auto count = [&](char c) { return std::ranges::count(text, c); };
+  return is_digit(text.front()) &&
+         (count('-') >= 2 || count('/') == 2 || count(':') >= 1 || (count('.') == 2 && text.size() == 10));
+}
+
+// Tells "run 7", "V1", "列3" and "2024年1月" from "2x", "£5", "x1.5" and "O.5".
+bool reads_as_words(std::string_view text) {
+  constexpr std::size_t longest_number = 1000;
+  if (text.size() > longest_number) return true;
+  const auto characters = icu::UnicodeString::fromUTF8(text);
+  // One character that cannot be read may be a sign; several in a row are writing.
+  const auto is_letter = [&](int at) {
+    return u_isalpha(characters.char32At(at)) ||
+           (characters[at] == u'\uFFFD' && characters[at + 1] == u'\uFFFD');
+  };
+  for (int at = 0, in_a_row = 0, beyond_ascii = 0; at < characters.length(); ++at) {
+    in_a_row = is_letter(at) ? in_a_row + 1 : 0;
+    if (in_a_row >= 3 || (in_a_row > 0 && characters[at] > u'z' && ++beyond_ascii >= 2)) return true;
+  }
+  return is_letter(0) && !contains("OolI", text.substr(0, 1)) &&
+         (is_letter(1) || text.find_first_of(".,") == std::string_view::npos);
 }
 
 }  // namespace
@@ -49,52 +68,56 @@ Cell take_cell(std::string_view& line, char separator) {
   if (line.starts_with('"')) closer = closing_quote(line);
   if (line.starts_with('(')) closer = line.find_first_of("()", 1);
   if (closer != std::string_view::npos && line[closer] == '(') closer = std::string_view::npos;
-  std::size_t end = closer == std::string_view::npos ? 0 : closer;
-  while (end < line.size() && !separates(line[end], separator)) ++end;
-
+  const std::size_t from = closer == std::string_view::npos ? 0 : closer;
+  const std::size_t end = separator == blank_separator ? end_of_word(line, from)
+                                                       : std::min(line.find(separator, from), line.size());
   const std::string_view text = trimmed(line.substr(0, end));
   line.remove_prefix(std::min(end + 1, line.size()));
   if (text.starts_with('"') && closer == text.size() - 1) return {trimmed(text.substr(1, closer - 1)), true};
   return {text};
 }
 
-void split_cells(std::string_view line, char separator, std::vector<Cell>& cells) {
+void Row::split(std::string_view line, char separator) {
   cells.clear();
-  while (!line.empty()) cells.push_back(take_cell(line, separator));
+  if (separator == blank_separator) line = trimmed(line);
+  for (std::string_view rest = line; !rest.empty();) cells.push_back(take_cell(rest, separator));
+  fields = std::ssize(cells) + (line.ends_with(separator) ? 1 : 0);
   while (!cells.empty() && cells.back().text.empty()) cells.pop_back();
 }
 
-bool is_comment(std::string_view line) {
+void Row::read(Lines& lines, char separator) {
+  constexpr int most_line_breaks = 16;  // a quote that stays open for longer is a slip
+  const auto is_malformed = [&] { return std::ranges::any_of(cells, &Cell::has_stray_quote); };
+  split(lines.line(), separator);
+  if (!is_malformed() || has_comment_mark(lines.line())) return;
+  Lines joined = lines;
+  for (int i = 0; i < most_line_breaks && std::ranges::count(joined.line(), '"') % 2 == 1; ++i)
+    joined.extend();
+  split(joined.line(), separator);
+  if (is_malformed()) return split(lines.line(), separator);
+  lines = joined;
+}
+
+Cells Row::part(std::int64_t first, std::int64_t end) const {
+  end = std::min(end, std::ssize(cells));
+  return {cells.begin() + std::min(first, end), cells.begin() + end};
+}
+
+bool has_comment_mark(std::string_view line) {
   line = trimmed(line);
-  if (!line.starts_with('#') && !line.starts_with('%')) return false;
-  return std::none_of(spreadsheet_errors.begin(), spreadsheet_errors.end(),
-                      [&](std::string_view error) { return line.starts_with(error); });
+  return (line.starts_with('#') || line.starts_with('%')) &&
+         std::ranges::none_of(spreadsheet_errors, [&](auto error) { return line.starts_with(error); });
 }
 
 bool is_missing_value(std::string_view text) {
   constexpr std::array<std::string_view, 9> marks{"na",      "n/a", "<na>", "null", "none",
                                                   "missing", "-",   "?",    "."};
-  return std::find(marks.begin(), marks.end(), lower_case(text)) != marks.end() ||
-         std::find(spreadsheet_errors.begin(), spreadsheet_errors.end(), text) != spreadsheet_errors.end();
+  return std::ranges::count(marks, lower_case(text)) + std::ranges::count(spreadsheet_errors, text) > 0;
 }
 
-bool is_meant_as_number(std::string_view text) {
-  if (is_number(text) || is_missing_value(text)) return true;
-  if (std::none_of(text.begin(), text.end(), is_digit)) return false;
-  // A word has three letters in a row; a character outside ASCII counts for more, as it has several bytes.
-  // A currency sign has up to three.
-  int letters = 0;
-  int other_bytes = 0;
-  for (const char c : text) {
-    letters = is_letter(c) ? letters + 1 : 0;
-    if (letters >= 3 || (static_cast<unsigned char>(c) >= 0x80 && ++other_bytes > 3)) return false;
-  }
-  // Names such as V1, x_2 and 列3 start with a letter. So do O.5 and l2, where it is a slip for a digit.
-  const bool starts_with_letter = is_letter(text.front()) || starts_foreign_letter(text.front());
-  return !starts_with_letter || contains("OolI", text.substr(0, 1)) ||
-         (text.size() > 1 && !is_letter(text[1]) && text.find_first_of(".,") != std::string_view::npos);
+bool is_name(std::string_view text) {
+  if (is_number(text) || is_missing_value(text)) return false;
+  return std::ranges::none_of(text, is_digit) || is_date_or_time(text) || reads_as_words(text);
 }
-
-bool is_name(std::string_view text) { return !is_meant_as_number(text) || is_date_or_time(text); }
 
 }  // namespace hetero::cli

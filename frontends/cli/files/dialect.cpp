@@ -2,58 +2,49 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <vector>
+#include <map>
 
 #include "base/errors.hpp"
 #include "base/words.hpp"
-#include "files/cells.hpp"
-#include "files/numbers.hpp"
 
 namespace hetero::cli {
 namespace {
 
-// The start of each of the first lines that hold a digit, which leaves out most titles and headers.
-std::vector<std::string_view> sample_lines(Lines lines) {
-  constexpr std::size_t most_lines = 64;
-  constexpr std::size_t most_bytes = 2048;
-  std::vector<std::string_view> sample;
-  while (sample.size() < most_lines && lines.next()) {
-    const std::string_view line = lines.line().substr(0, most_bytes);
-    const bool has_value = std::any_of(line.begin(), line.end(), is_digit) || contains(line, "TRUE") ||
-                           contains(lower_case(line), "nan") || contains(line, "True");
-    if (has_value && !is_comment(line)) sample.push_back(line);
-  }
-  return sample;
-}
-
-double part_that_is_numbers(const std::vector<std::string_view>& sample, char separator) {
-  std::vector<Cell> cells;
+// What a separator makes of one line.
+struct Fit {
+  char separator = blank_separator;
   double numbers = 0;
-  double all = 0;
-  bool separates_any = separator == blank_separator;
-  for (const std::string_view line : sample) {
-    split_cells(line, separator, cells);
-    separates_any = separates_any || cells.size() > 1 || trimmed(line).ends_with(separator);
-    for (const Cell& cell : cells) {
-      all += cell.text.empty() ? 0 : 1;
-      numbers += is_number(cell.text) ? 1 : 0;
+  double cells = 0;
+  int faults = 0;  // cells that it has cut in the wrong place
+};
+
+// Under a header with tabs, a label may look like anything.
+Fit fit_of(std::string_view line, char separator, bool has_tabbed_header) {
+  Row row;
+  row.split(line, separator);
+  Fit fit{separator, 0, static_cast<double>(row.cells.size())};
+  if (row.fields < 2 && separator != blank_separator) return fit;
+  if (separator == '\t' && row.at(0).ends_with(',')) return fit;  // the tabs only align the cells
+  if (separator == ',' && fit_of(row.at(0), blank_separator, false).numbers > 1) ++fit.faults;  // a 1 2,5
+  for (const Cell& cell : row.part(has_tabbed_header && separator == '\t' && row.fields > 2 ? 1 : 0)) {
+    if (is_number(cell.text) && (separator != ',' || cell.is_quoted || !contains(cell.text, " "))) {
+      ++fit.numbers;
+    } else if (!cell.text.empty() &&
+               (is_digit(cell.text.front()) || contains("+-.\"", cell.text.substr(0, 1)) ||
+                (separator == blank_separator && fit.numbers > 0))) {
+      ++fit.faults;
     }
   }
-  return separates_any && all > 0 ? numbers / all : -1;
+  return fit;
 }
 
 // "1,05" in each line is one number, as nobody writes 5 as 05; "1,2" in each line is a pair.
-void refuse_if_single_column_of_decimals(Lines lines) {
-  std::vector<Cell> cells;
+void refuse_one_column_of_decimals(Lines lines) {
   std::optional<Lines> telling;
   while (lines.next()) {
-    if (is_comment(lines.line())) continue;
-    split_cells(lines.line(), ',', cells);
-    if (cells.empty() || !is_meant_as_number(cells[0].text)) continue;
-    if (cells.size() > 2 || !parse_cell(trimmed(lines.line()), DecimalMark::comma)) return;
-    const std::string_view last = cells.back().text;
-    if (!telling && cells.size() == 2 && last.size() > 1 && last.front() == '0') telling = lines;
+    const std::string_view line = trimmed(lines.line());
+    if (!parse_cell(line, DecimalMark::comma) && !has_comment_mark(line) && !is_name(line)) return;
+    if (!telling && contains(line, ",0") && !line.ends_with(",0") && is_number(line)) telling = lines;
   }
   if (!telling) return;
   throw InputError(
@@ -64,36 +55,54 @@ void refuse_if_single_column_of_decimals(Lines lines) {
 
 }  // namespace
 
+// Each of the first lines votes, with its numbers, for the separator that cuts it best. A tie goes to the
+// earlier one: "1,5;2,5" is two numbers, and so is "Day 7<tab>1.5<tab>2".
 char infer_separator(Lines lines, std::optional<DecimalMark> decimal) {
-  const std::vector<std::string_view> sample = sample_lines(lines);
-  // A tie goes to the earlier one: "1,5;2,5" is two numbers, and so is "1,5" unless the user says otherwise.
+  constexpr int most_voters = 64;
+  constexpr std::size_t most_bytes = 2048;
+  constexpr double weight_of_comment = 1e-6;  // it decides only if every label starts with #
   const std::string_view candidates = decimal == DecimalMark::comma ? ";\t| ," : ";\t|, ";
-  char best = blank_separator;
-  double best_part = -1;
-  for (const char candidate : candidates) {
-    if (const double part = part_that_is_numbers(sample, candidate); part > best_part) {
-      best = candidate;
-      best_part = part;
+  std::map<char, double> votes;
+  bool has_tabbed_header = false;
+  bool spaces_divide_numbers = false;
+  for (int voters = 0; voters < most_voters && lines.next();) {
+    const std::string_view line = lines.line().substr(0, most_bytes);
+    Fit best;
+    for (const char separator : candidates) {
+      const Fit fit = fit_of(line, separator, has_tabbed_header);
+      if (fit.numbers > 0 && (best.numbers == 0 || fit.faults < best.faults)) best = fit;
+      if (best.numbers > 0 && best.faults == 0) break;
     }
+    const bool is_marked = has_comment_mark(line);
+    const bool is_blank = best.separator == blank_separator;
+    has_tabbed_header |= voters == 0 && contains(line, "\t") && fit_of(line, '\t', false).numbers == 0;
+    if (best.numbers == 0) continue;
+    spaces_divide_numbers |= is_blank && best.numbers > 1 && best.numbers == best.cells;
+    // Blanks also cut titles, so the words among the numbers count against them.
+    const double purity = is_blank ? best.numbers / best.cells : 1;
+    votes[best.separator] += best.numbers * purity * purity * (is_marked ? weight_of_comment : 1);
+    voters += is_marked ? 0 : 1;
   }
-  if (best == ',' && !decimal) refuse_if_single_column_of_decimals(lines);
-  return best;
+  const char winner = std::ranges::max(candidates, {}, [&](char separator) { return votes[separator]; });
+  return votes[winner] == 0 || (winner == '\t' && spaces_divide_numbers) ? blank_separator : winner;
 }
 
-DecimalMark infer_decimal_mark(Lines lines, char separator, std::int64_t first_col) {
+DecimalMark infer_decimal_mark(const Margins& margins) {
   // Where semicolons separate, "1.234" may well be a thousand and more. Elsewhere only a comma raises doubt.
+  const char separator = margins.separator;
+  Lines lines = margins.body;
+  if (separator == ',' && margins.end_col == 2) refuse_one_column_of_decimals(lines);
   const bool may_have_commas = contains(lines.rest(), separator == ',' ? "\"" : ",");
-  if (!may_have_commas && separator != ';') return DecimalMark::point;
+  if (!may_have_commas && (separator != ';' || !contains(lines.rest(), "."))) return DecimalMark::point;
 
-  std::vector<Cell> cells;
   std::optional<std::string> doubt;
   bool doubts_point = false;
   bool doubts_comma = false;
-  while (lines.next()) {
-    if (is_comment(lines.line())) continue;
-    split_cells(lines.line(), separator, cells);
-    for (std::int64_t col = first_col; col < std::ssize(cells); ++col) {
-      const std::string_view text = cells[col].text;
+  for (Row row; lines.next();) {
+    row.read(lines, separator);
+    if (margins.is_comment(lines.line(), row)) continue;
+    for (std::int64_t col = margins.first_col; col < std::ssize(row.cells); ++col) {
+      const std::string_view text = row.cells[col].text;
       if (text.find_first_of(".,") == std::string_view::npos) continue;
       const auto as_point = parse_cell(text, DecimalMark::point);
       const auto as_comma = parse_cell(text, DecimalMark::comma);

@@ -29,6 +29,12 @@ class Lines {
     return true;
   }
 
+  // Adds the next line, if there is one, to this one.
+  void extend() {
+    const char* const start = line_.data();
+    if (next()) line_ = {start, line_.data() + line_.size()};
+  }
+
   [[nodiscard]] std::string_view line() const { return line_; }
   [[nodiscard]] std::int64_t number() const { return number_; }  // from 1
   [[nodiscard]] std::string_view rest() const { return rest_; }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/errors.hpp"
@@ -18,13 +19,12 @@ std::string extension_of(const std::string& path) {
 }
 
 void refuse_foreign_formats(std::string_view content) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> formats{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> formats{{
       {"PK\x03\x04", "it is a zip archive, such as .xlsx, .ods or .npz; save the one matrix as CSV or .npy"},
       {"\xD0\xCF\x11\xE0", "it is an Excel workbook; save the sheet as CSV"},
       {"MATLAB 5.0 MAT", "it is a MAT-file; save the matrix with writematrix or csvwrite"},
       {"MATLAB 7.3 MAT", "it is a MAT-file; save the matrix with writematrix or csvwrite"},
       {"\x89HDF", "it is an HDF5 file; save the matrix as CSV or .npy"},
-      {"\x1F\x8B", "it is compressed with gzip; unpack it first"},
       {"\x80\x04\x95", "it is a Python pickle; save the matrix with numpy.save"},
   }};
   for (const auto& [magic, message] : formats) {
@@ -34,28 +34,25 @@ void refuse_foreign_formats(std::string_view content) {
 
 }  // namespace
 
-Reading read_matrix(const Bytes& bytes, const ReadOptions& options) {
+Reading read_matrix(const Bytes& bytes, ReadOptions options, const std::string& name) {
   if (is_npy(bytes.view)) return read_npy(bytes, options);
   refuse_foreign_formats(bytes.view);
-  const Bytes text = decode_text(bytes);
+  const Bytes text = decode_text(bytes, options.memory_bytes);
+  if (is_matrix_market(text.view)) return read_matrix_market(text.view, options);
   if (text.view.substr(0, 4096).find('\0') != std::string_view::npos) {
     throw InputError(
-        "it is binary but not .npy, or is UTF-16 without a byte-order mark; save it as .npy or UTF-8");
+        "it is binary but not .npy, or is UTF-16 without a byte-order mark; unpack it, or save it as UTF-8");
   }
-  return is_matrix_market(text.view) ? read_matrix_market(text.view, options)
-                                     : read_delimited(text.view, options);
+  // Without its banner, a list of coordinates would pass for a table of three columns.
+  if (extension_of(name) == ".mtx" || lower_case(name).ends_with(".mtx.gz"))
+    throw InputError("line 1: the %%MatrixMarket banner is missing; if this is a plain table, name it .txt");
+  return read_delimited(text.view, options);
 }
 
-Reading read_matrix_file(const std::string& path, const ReadOptions& options) {
+Reading read_matrix_file(const std::string& path, ReadOptions options) {
   try {
-    const Bytes bytes = load_file(path);
-    // Without its banner, a list of coordinates would pass for a table of three columns.
-    if (extension_of(path) == ".mtx" && !is_npy(bytes.view) && !is_matrix_market(decode_text(bytes).view)) {
-      refuse_foreign_formats(bytes.view);
-      throw InputError(
-          "line 1: the %%MatrixMarket banner is missing; if this is a plain table, name it .txt");
-    }
-    Reading reading = read_matrix(bytes, options);
+    const Bytes bytes = load_file(path, options.memory_bytes);
+    Reading reading = read_matrix(bytes, options, path);
     for (std::string& note : reading.notes) note = fmt::format("{}: {}", path, note);
     return reading;
   } catch (const InputError& error) {
@@ -64,13 +61,9 @@ Reading read_matrix_file(const std::string& path, const ReadOptions& options) {
 }
 
 void require_matrix_output(const std::string& path) {
-  const std::string extension = extension_of(path);
-  for (const std::string_view foreign :
-       {".xlsx", ".xls", ".ods", ".mat", ".npz", ".h5", ".gz", ".zip", ".json"}) {
-    if (extension == foreign) {
-      throw InputError(fmt::format("cannot write {}: the formats are .npy, .mtx, .csv, .tsv and .txt", path));
-    }
-  }
+  constexpr std::array foreign{".xlsx", ".xls", ".ods", ".mat", ".npz", ".h5", ".gz", ".zip", ".json"};
+  if (std::ranges::count(foreign, extension_of(path)) > 0)
+    throw InputError(fmt::format("cannot write {}: the formats are .npy, .mtx, .csv, .tsv and .txt", path));
   require_writable(path);
 }
 

@@ -10,10 +10,11 @@
 
 namespace hetero::cli {
 
-Reading read_matrix(const Bytes& bytes, const ReadOptions& options = {});
+// A `name` that ends in .mtx or .mtx.gz rules out delimited text.
+Reading read_matrix(const Bytes& bytes, ReadOptions options = {}, const std::string& name = "");
 
 // Errors and notes start with the path.
-Reading read_matrix_file(const std::string& path, const ReadOptions& options = {});
+Reading read_matrix_file(const std::string& path, ReadOptions options = {});
 
 // Throws InputError if the path cannot be written, or promises a format that this program does not write.
 void require_matrix_output(const std::string& path);

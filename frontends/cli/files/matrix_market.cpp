@@ -91,8 +91,7 @@ class MatrixMarketReader {
 
   Scalar take_value() {
     if (is_pattern_) return 1;
-    const double real = take_real("the value");
-    return {real, is_complex(type_) ? take_real("the imaginary part") : 0};
+    return {take_real("the value"), is_complex(type_) ? take_real("the imaginary part") : 0};
   }
 
   void read_banner() {
@@ -100,8 +99,8 @@ class MatrixMarketReader {
     take_choice("the first word", {"%%matrixmarket", "%matrixmarket"});
     take_choice("the object", {"matrix"});
     is_coordinate_ = take_choice("the format", {"coordinate", "array"}) == 0;
-    const std::size_t field =
-        take_choice("the field", {"pattern", "complex", "real", "double", "integer", "unsigned-integer"});
+    const std::size_t field = take_choice(
+        "the field", {"pattern", "complex", "real", "double", "float", "integer", "unsigned-integer"});
     is_pattern_ = field == 0;
     type_ = field == 1 ? Type::c128 : Type::f64;
     symmetry_ = static_cast<Symmetry>(

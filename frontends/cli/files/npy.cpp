@@ -11,12 +11,76 @@
 #include "base/errors.hpp"
 #include "base/parallel.hpp"
 #include "base/words.hpp"
-#include "files/npy_header.hpp"
+#include "files/cells.hpp"
 
 namespace hetero::cli {
 namespace {
 
+constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+
+struct NpyHeader {
+  std::string_view descr;  // such as "<f8"
+  bool fortran_order = false;
+  std::vector<std::int64_t> shape{};
+};
+
+[[noreturn]] void fail_at(std::string_view text) {
+  throw InputError(fmt::format("its .npy header is damaged at {}", excerpt(text)));
+}
+
+// The header is a Python dictionary with three keys. Gives the text from the value of one of them on.
+std::string_view value_of(std::string_view dictionary, std::string_view key) {
+  const std::size_t colon = dictionary.find(':', dictionary.find(key));
+  if (colon == std::string_view::npos) throw InputError(fmt::format("its .npy header lacks the key {}", key));
+  return trimmed(dictionary.substr(colon + 1));
+}
+
+// What stands between one of `openers` at the start, and the first of `closers`.
+std::string_view enclosed(std::string_view text, std::string_view openers, std::string_view closers) {
+  const std::size_t end = text.find_first_of(closers, 1);
+  if (text.find_first_of(openers) != 0 || end == std::string_view::npos) fail_at(text);
+  return trimmed(text.substr(1, end - 1));
+}
+
+NpyHeader parse_dictionary(std::string_view dictionary) {
+  const std::string_view descr = value_of(dictionary, "descr");
+  if (descr.starts_with('[')) throw InputError("it holds records with named fields, not a matrix of numbers");
+  if (std::ranges::count(dictionary, ':') > 3) throw InputError("its .npy header has an unknown key");
+  const std::string_view order = value_of(dictionary, "fortran_order");
+  if (!order.starts_with("True") && !order.starts_with("False")) fail_at(order);
+  NpyHeader header{enclosed(descr, "'\"", "'\""), order.starts_with("True")};
+  for (std::string_view rest = enclosed(value_of(dictionary, "shape"), "(", ")"); !rest.empty();) {
+    const std::string_view side = take_cell(rest, ',').text;
+    const auto count =
+        parse_count(side.substr(0, side.size() - side.ends_with('L')));  // Python 2's long integers
+    if (!count) fail_at(side);
+    header.shape.push_back(*count);
+  }
+  return header;
+}
+
+std::string_view take_header_bytes(std::string_view& content, std::size_t count) {
+  if (content.size() < count) throw InputError("it is cut short inside its .npy header");
+  const std::string_view taken = content.substr(0, count);
+  content.remove_prefix(count);
+  return taken;
+}
+
+NpyHeader take_npy_header(std::string_view& content) {
+  take_header_bytes(content, npy_magic.size());
+  const int version = static_cast<unsigned char>(take_header_bytes(content, 2).front());
+  if (version < 1 || version > 3) {
+    throw InputError(fmt::format("it is in .npy version {}, and only versions 1 to 3 are known", version));
+  }
+  std::size_t length = 0;
+  int shift = 0;
+  for (const char byte : take_header_bytes(content, version == 1 ? 2 : 4)) {
+    length |= std::size_t{static_cast<unsigned char>(byte)} << shift;
+    shift += 8;
+  }
+  return parse_dictionary(take_header_bytes(content, length));
+}
 
 struct Bool {
   std::uint8_t byte;
@@ -79,24 +143,13 @@ const Encoding& encoding_of(std::string_view descr) {
   for (const Encoding& encoding : encodings) {
     if (encoding.code == code) return encoding;
   }
-  const char* what = "elements of an unknown type";
-  switch (code.empty() ? '?' : code.front()) {
-    case 'O': what = "Python objects"; break;
-    case 'S':
-    case 'U': what = "strings"; break;
-    case 'M':
-    case 'm': what = "dates or times"; break;
-    case 'f':
-    case 'c': what = "extended-precision numbers"; break;
-    default: break;
-  }
+  const auto is_one_of = [&](std::string_view kinds) { return code.find_first_of(kinds) == 0; };
+  const char* const what = is_one_of("O")    ? "Python objects"
+                           : is_one_of("SU") ? "strings"
+                           : is_one_of("Mm") ? "dates or times"
+                           : is_one_of("fc") ? "extended-precision numbers"
+                                             : "elements of an unknown type";
   throw InputError(fmt::format("it holds {} ({}); save array.astype(float) instead", what, excerpt(descr)));
-}
-
-bool has_rounded_integers(const Encoding& encoding, const Matrix& matrix) {
-  if (encoding.code != "i8" && encoding.code != "u8") return false;
-  return std::any_of(matrix.data<double>(), matrix.data<double>() + matrix.size(),
-                     [](double value) { return std::abs(value) >= 0x1p53; });
 }
 
 }  // namespace
@@ -136,15 +189,23 @@ Reading read_npy(const Bytes& bytes, const ReadOptions& options) {
   require_memory(fmt::format("its {} matrix", matrix.shape()), matrix.bytes(), options.memory_bytes);
   matrix = Matrix::zeros(matrix.type, matrix.rows, matrix.cols, matrix.layout);
   encoding.decode(data.data(), swap, matrix);
-  if (has_rounded_integers(encoding, matrix))
+  const auto is_large = [](double value) { return std::abs(value) >= 0x1p53; };
+  const bool is_long = encoding.code == "i8" || encoding.code == "u8";
+  if (is_long && std::any_of(matrix.data<double>(), matrix.data<double>() + matrix.size(), is_large))
     reading.notes.emplace_back("integers above 2^53 are rounded to f64");
   return reading;
 }
 
 void write_npy(OutputFile& file, const Matrix& matrix, const std::vector<std::int64_t>& shape) {
-  const std::string descr =
-      fmt::format("{}{}{}", native_order, is_complex(matrix.type) ? 'c' : 'f', element_bytes(matrix.type));
-  file.write(format_npy_header({descr, matrix.layout == Layout::col_major, shape}));
+  constexpr char dictionary_bytes = 118;  // makes the header a multiple of 64, and is enough for two sides
+  std::string sides;
+  for (const std::int64_t side : shape) sides += fmt::format("{}, ", side);
+  const std::string dictionary =
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': ({}), }}", native_order,
+                  is_complex(matrix.type) ? 'c' : 'f', element_bytes(matrix.type),
+                  matrix.layout == Layout::col_major ? "True" : "False", sides);
+  file.write(std::string(npy_magic) + std::string{1, 0, dictionary_bytes, 0});
+  file.write(fmt::format("{:<{}}\n", dictionary, dictionary_bytes - 1));
   file.write({static_cast<const char*>(matrix.elements.get()), static_cast<std::size_t>(matrix.bytes())});
 }
 

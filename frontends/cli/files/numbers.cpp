@@ -11,22 +11,16 @@
 namespace hetero::cli {
 namespace {
 
-void replace_all(std::string& text, std::string_view from, char to) {
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < text.size(); ++kept) {
-    const bool matches = text.compare(at, from.size(), from) == 0;
-    text[kept] = matches ? to : text[at];
-    at += matches ? from.size() : 1;
-  }
-  text.resize(kept);
-}
-
 // Spreadsheets and word processors have their own minus signs, spaces and apostrophes.
 std::string with_ascii_signs(std::string_view text) {
-  std::string ascii(text);
-  for (const char* minus : {"\u2212", "\u2013"}) replace_all(ascii, minus, '-');
-  for (const char* space : {"\u00A0", "\u202F", "\u2009", "\xA0"}) replace_all(ascii, space, ' ');
-  replace_all(ascii, "\u2019", '\'');
+  constexpr std::array<std::string_view, 6> signs{"\u2212", "\u2013", "\u00A0", "\u202F", "\u2009", "\u2019"};
+  constexpr std::string_view in_ascii = "--   '";
+  std::string ascii;
+  while (!text.empty()) {
+    const auto* sign = std::ranges::find_if(signs, [&](auto one) { return text.starts_with(one); });
+    ascii += sign == signs.end() ? text.front() : in_ascii[sign - signs.begin()];
+    text.remove_prefix(sign == signs.end() ? 1 : sign->size());
+  }
   return ascii;
 }
 
@@ -87,6 +81,7 @@ std::optional<CellValue> parse_ascii_cell(std::string_view text, DecimalMark mar
   // A real number in parentheses is refused: to an accountant it is negative.
   const bool in_parentheses = text.starts_with('(') && text.ends_with(')');
   if (in_parentheses) text = trimmed(text.substr(1, text.size() - 2));
+  if (text.ends_with("im")) text.remove_suffix(1);  // Julia's unit
   if (text.ends_with('i') || text.ends_with('j')) return parse_sum(text.substr(0, text.size() - 1), mark);
   if (in_parentheses) {
     const std::size_t comma = text.find(',');
@@ -116,13 +111,17 @@ std::optional<double> parse_real(std::string_view text) {
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error == std::errc::invalid_argument) return std::nullopt;
   if (stop != end) {
-    if (*stop != 'D' && *stop != 'd') return std::nullopt;
-    if (text.substr(0, stop - text.data()).find_first_of("eEnN") != std::string_view::npos)
+    // Fortran writes D for E, and no letter before an exponent of three digits.
+    const std::string_view mantissa(text.data(), stop);
+    std::string_view exponent(stop, end);
+    if (mantissa.find_first_of("eEnN") != std::string_view::npos) return std::nullopt;
+    if (*stop == 'D' || *stop == 'd') {
+      exponent.remove_prefix(1);
+    } else if (exponent.size() != 4 || !contains("+-", exponent.substr(0, 1)) || exponent[1] == '0' ||
+               mantissa.find('.') > (text.starts_with('-') ? 2 : 1)) {
       return std::nullopt;
-    std::string with_e(text);
-    with_e[stop - text.data()] = 'e';
-    if (with_e.find_first_of("dD") != std::string::npos) return std::nullopt;
-    return parse_real(with_e);
+    }
+    return parse_real(std::string(mantissa) + 'e' + std::string(exponent));
   }
   if (error == std::errc()) return value;
   // Out of range, and from_chars does not say at which end. The program's locale is always "C".

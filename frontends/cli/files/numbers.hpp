@@ -14,7 +14,7 @@ namespace hetero::cli {
 
 std::optional<std::int64_t> parse_count(std::string_view text);  // not negative
 
-// C's and Fortran's forms: "+1.5", "1.0D+02", "inf", "NaN". A value beyond double's range is no number.
+// C's and Fortran's forms: "+1.5", "1.0D+02", "0.4-101", "inf", "NaN". What overflows is no number.
 std::optional<double> parse_real(std::string_view text);
 
 struct CellValue {
@@ -23,7 +23,7 @@ struct CellValue {
   bool has_thousands = false;
 };
 
-// Also "1,5", "1 234,5", "1,234.5", "TRUE", "1+2i", "(1+2j)" and "(1,2)".
+// Also "1,5", "1 234,5", "1,234.5", "TRUE", "1+2i", "1 + 2im", "(1+2j)" and "(1,2)".
 std::optional<CellValue> parse_cell(std::string_view text, DecimalMark mark);
 
 // With either decimal mark.

@@ -4,29 +4,27 @@
 
 #include <charconv>
 #include <string_view>
+#include <vector>
 
 namespace hetero::cli {
 
-// After a false, the position means nothing.
 class PlainCells {
  public:
   PlainCells(std::string_view line, char separator)
       : at_(line.data()), end_(line.data() + line.size()), separator_(separator) {}
 
-  // 1.5 or "1.5"
-  bool take_real(double& value) {
-    const char closer = open_cell();
-    return closer != ')' && take_number(value) && close_cell(closer);
+  // Reads 1.5 and "1.5", or else 1+2j, (1+2j) and "1+2i". False, perhaps after appending some, if the line is
+  // not `count` such cells.
+  bool append_to(std::vector<double>& numbers, std::int64_t count, bool are_complex) {
+    for (; count > 0; --count) {
+      while (take(' ')) continue;
+      const char closer = take('"') ? '"' : are_complex && take('(') ? ')' : '\0';
+      if (!take_number(numbers)) return false;
+      if (are_complex && !(is_at_sign() && take_number(numbers) && (take('j') || take('i')))) return false;
+      if ((closer != '\0' && !take(closer)) || (at_ != end_ && !take(separator_))) return false;
+    }
+    return at_ == end_;
   }
-
-  // 1+2j, (1+2j) or "1+2i"
-  bool take_complex(double& real, double& imaginary) {
-    const char closer = open_cell();
-    return take_number(real) && (take('+') || (at_ != end_ && *at_ == '-')) && take_number(imaginary) &&
-           (take('j') || take('i')) && close_cell(closer);
-  }
-
-  [[nodiscard]] bool at_end() const { return at_ == end_; }
 
  private:
   bool take(char c) {
@@ -35,15 +33,11 @@ class PlainCells {
     return true;
   }
 
-  char open_cell() {
-    while (take(' ')) continue;
-    return take('"') ? '"' : take('(') ? ')' : '\0';
-  }
+  [[nodiscard]] bool is_at_sign() const { return at_ != end_ && (*at_ == '+' || *at_ == '-'); }
 
-  bool close_cell(char closer) { return (closer == '\0' || take(closer)) && (at_end() || take(separator_)); }
-
-  bool take_number(double& value) {
-    const auto [stop, error] = std::from_chars(at_, end_, value);
+  bool take_number(std::vector<double>& numbers) {
+    if (take('+') && is_at_sign()) return false;
+    const auto [stop, error] = std::from_chars(at_, end_, numbers.emplace_back());
     at_ = stop;
     return error == std::errc();
   }

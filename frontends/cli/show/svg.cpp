@@ -2,28 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "base/words.hpp"
+
 namespace hetero::cli {
 namespace {
-
-// The length of the UTF-8 character at the start, or 0 if there is none.
-std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const std::size_t length = lead < 0x80   ? 1
-                             : lead < 0xC2 ? 0
-                             : lead < 0xE0 ? 2
-                             : lead < 0xF0 ? 3
-                             : lead < 0xF5 ? 4
-                                           : 0;
-  if (length > text.size()) return 0;
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((text[i] & 0xC0) != 0x80) return 0;
-  }
-  return length;
-}
 
 std::string close_shape(std::string_view tag, std::string_view tip) {
   return tip.empty() ? "/>\n" : fmt::format("><title>{}</title></{}>\n", escaped(tip), tag);
@@ -33,20 +18,15 @@ std::string close_shape(std::string_view tag, std::string_view tip) {
 
 std::string escaped(std::string_view text) {
   std::string result;
-  while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    switch (text.front()) {
+  for (const char c : valid_utf8(text)) {
+    switch (c) {
       case '&': result += "&amp;"; break;
       case '<': result += "&lt;"; break;
       case '>': result += "&gt;"; break;
       case '"': result += "&quot;"; break;
       case '\'': result += "&#39;"; break;
-      default: {
-        const bool is_control = static_cast<unsigned char>(text.front()) < ' ' && text.front() != '\n';
-        result += length == 0 || is_control ? "\uFFFD" : text.substr(0, length);
-      }
+      default: result += static_cast<unsigned char>(c) < ' ' && c != '\n' ? ' ' : c;  // XML forbids controls
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return result;
 }

@@ -15,8 +15,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if ((flags & 2) != 0) options.skip_cols = flags >> 6;
   if ((flags & 4) != 0) options.decimal = (flags & 8) != 0 ? DecimalMark::comma : DecimalMark::point;
   try {
-    const Matrix matrix =
-        read_matrix(owned_bytes(READER_PREFIX + std::string(data + 1, data + size)), options).matrix;
+    const std::string content = READER_PREFIX + std::string(data + 1, data + size);
+    const Matrix matrix = read_matrix({content}, options).matrix;
     // Touches every element, so that a matrix larger than its memory shows.
     clone(matrix);
   } catch (const InputError&) {
