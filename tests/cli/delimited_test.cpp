@@ -71,6 +71,11 @@ TEST(Delimited, TellsLabelsAndHeadersByTheTablesStructure) {
            ",\"first\nrun\",y\n\"a,1,2\nb\",1.5,2\n\"c,3,4\nd\",3,4\n",
            "1.0e+03 *\n\n0.0015 0.002\n0.003 0.004\n",
            "A =\n\n   1.0e-03 *\n\n   1500   2000\n   3000   4000\n",
+           "\t#1\t#2\n2019\t1.5\t2\n2020\t3\t4\n",
+           "id,Day 1,Day 8\n#1,1.5,2\n#2,3,4\n",
+           "id,2024Q1,2024Q2\nX.1,1.5,2\nX.2,3,4\n",
+           "\"(0, 1]\" 1.5 2\n\"(1, 2]\" 3 4\n",
+           "id;x;y\n#1;1,5;2\n#2;3;4\n",
            // These only look like the ones above.
            "x,y\n#1,2\n1.5,2\n3,4\n#5,6\n",
            ",x,y\n0,1.5,2\n#1,7,7\n2,3,4\n# made by hand, twice, in haste\n",
@@ -80,6 +85,7 @@ TEST(Delimited, TellsLabelsAndHeadersByTheTablesStructure) {
            "a 1,5 2\nb 3 4,0\n",
            "V1\tV2\n1.5\t2\tchecked\n3\t4\tchecked\n",
            "\"1\" 1.5 2\n\"2\" 3 4\n\nThe end\n",
+           "a\t1.5\t2\n\t#7\t8\nb\t3\t4\n",
            "% 1 2\na 1.5 2\nb 3 4\n",
            "x,\ty,\tz\na,\t1.5,\t2\nb,\t3,\t4\n",
            "Final results, 2024\n1.5 2\n3 4\n",
@@ -141,6 +147,8 @@ TEST(Delimited, NamesWhatItSkipped) {
               HasSubstr("if row 1 is a header, pass --skip-rows 1"));
   EXPECT_THAT(notes_on("year,x\n2019,1.5\n2020,3\n"),
               HasSubstr("if column 1 holds labels, pass --skip-cols 1"));
+  EXPECT_THAT(notes_on("2019,1.5\n2020,3.5\n"), HasSubstr("pass --skip-cols 1"));
+  EXPECT_THAT(notes_on("2019,2020\n1.5,3.5\n"), HasSubstr("pass --skip-rows 1"));
   EXPECT_THAT(notes_on("a,1\n% b,3\n"), HasSubstr("start of a label in 1 row, from row 2"));
   EXPECT_THAT(notes_on("x,y,z\n1,2,\n3,4,\n"), HasSubstr("columns from 3 on"));
   EXPECT_THAT(notes_on("1.0e+03 *\n1 2\n"), HasSubstr("multiplied all values by 1e+03"));

@@ -32,14 +32,14 @@ std::size_t end_of_word(std::string_view line, std::size_t from) {
   return is_number(line.substr(0, sum_end)) ? sum_end : end;
 }
 
-// Such as 2024-01-31, 31/1/24, 31.01.2024 or 12:30.
+// Such as 2024-01-31, 31/1/24, 31.01.2024, 2024Q1 or 12:30.
 bool is_date_or_time(std::string_view text) {
   const auto count = [&](char c) { return std::ranges::count(text, c); };
-  return is_digit(text.front()) &&
-         (count('-') >= 2 || count('/') == 2 || count(':') >= 1 || (count('.') == 2 && text.size() == 10));
+  return is_digit(text.front()) && (count('-') >= 2 || count('/') == 2 || count(':') >= 1 ||
+                                    text.find('Q') == 4 || (count('.') == 2 && text.size() == 10));
 }
 
-// Tells "run 7", "V1", "列3" and "2024年1月" from "2x", "£5", "x1.5" and "O.5".
+// Tells "run 7", "V1", "X.1", "列3" and "2024年1月" from "2x", "£5", "x1.5" and "O.5".
 bool reads_as_words(std::string_view text) {
   constexpr std::size_t longest_number = 1000;
   if (text.size() > longest_number) return true;
@@ -54,7 +54,7 @@ bool reads_as_words(std::string_view text) {
     if (in_a_row >= 3 || (in_a_row > 0 && characters[at] > u'z' && ++beyond_ascii >= 2)) return true;
   }
   return is_letter(0) && !contains("OolI", text.substr(0, 1)) &&
-         (is_letter(1) || text.find_first_of(".,") == std::string_view::npos);
+         (is_letter(1) || text.find('.') == 1 || text.find_first_of(".,") == std::string_view::npos);
 }
 
 }  // namespace

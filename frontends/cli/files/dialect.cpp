@@ -76,7 +76,9 @@ char infer_separator(Lines lines, std::optional<DecimalMark> decimal) {
     const bool is_marked = has_comment_mark(line);
     const bool is_blank = best.separator == blank_separator;
     has_tabbed_header |= voters == 0 && contains(line, "\t") && fit_of(line, '\t', false).numbers == 0;
-    if (best.numbers == 0) continue;
+    // Between blanks, the header "id,Day 7" would be a label and a number.
+    const bool is_header = is_blank && best.numbers == 1 && line.find_first_of(",;") < line.rfind(' ') + 1;
+    if (best.numbers == 0 || is_header) continue;
     spaces_divide_numbers |= is_blank && best.numbers > 1 && best.numbers == best.cells;
     // Blanks also cut titles, so the words among the numbers count against them.
     const double purity = is_blank ? best.numbers / best.cells : 1;

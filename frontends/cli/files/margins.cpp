@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/errors.hpp"
 #include "base/words.hpp"
 
@@ -38,7 +40,7 @@ std::vector<SampledRow> corner_rows(Lines lines, char separator, std::int64_t sk
     row.read(lines, separator);
     const Cells cells = row.part(0, skipped_cols + side);
     if (cells.empty()) continue;
-    if (!has_comment_mark(lines.line())) {
+    if (!has_comment_mark(lines.line()) || (rows.empty() && row.at(0).empty())) {  // or after an empty corner
       rows.erase(rows.begin() + unmarked++, rows.end());
       bytes += lines.line().size();
     } else if (std::ssize(rows) >= side || !could_be_labelled(row, rows, separator)) {
@@ -126,7 +128,9 @@ class MarginFinder : Margins {
   [[nodiscard]] bool are_quoted_as_text(Cells cells, Cells others) const {
     const auto is_bare = [](const Cell& cell) { return !cell.is_quoted && !cell.text.empty(); };
     const auto is_bare_number = [](const Cell& cell) { return !cell.is_quoted && is_number(cell.text); };
-    const auto needs_quotes = [](auto text) { return text.empty() || contains(text, ","); };
+    const auto needs_quotes = [&](auto text) {
+      return text.empty() || (contains(text, ",") && (separator == ',' || is_number(text)));
+    };
     if (separator != ';' && all_are(cells, needs_quotes)) return false;
     return std::ranges::none_of(cells, is_bare) && std::ranges::any_of(others, is_bare_number);
   }
@@ -179,7 +183,8 @@ class MarginFinder : Margins {
   [[nodiscard]] bool holds_labels() const {
     const std::vector<Cell> cells = column(first_col);
     if (first_col < declared_cols_ || are_quoted_as_text(cells, cells_of(rows_, first_col + 1))) return true;
-    if (!has_number(cells) && (has_word(cells) || are_names(cells))) return true;
+    if (!has_number(cells) && (has_word(cells) || are_names(cells) || all_are(cells, has_comment_mark)))
+      return true;
     if (header_ && is_as_wide(*header_, rows_[0])) return is_unnamed(header_->at(first_col));
     if (!header_ || first_col > 0 || !is_one_short(*header_, rows_[0]) || header_->end > 0) return false;
     // A title may by chance have one word or comma too few, but hardly one tab. V1 is R's own name.
@@ -195,8 +200,10 @@ class MarginFinder : Margins {
     const bool counts = has_labels && cells.size() > 1 ? counts_up(cells) : counts_up(cells, 0);
     const bool stands_out = stand_out(cells, cells_of(rows_.subspan(1), first_col, end_col));
     if (counts && stands_out) return skip_row();
-    if (counts && all_are(rows_[1].part(first_col, end_col), is_real)) doubt(Edge::row, Doubt::refuse);
-    if (has_labels || stands_out || (counts && cells.size() > 1)) doubt(Edge::row, Doubt::note);
+    const bool is_unlike_next = all_are(rows_[1].part(first_col, end_col), is_real);
+    if (counts && is_unlike_next) doubt(Edge::row, Doubt::refuse);
+    if (has_labels || stands_out || (cells.size() > 1 && (counts || (is_unlike_next && counts_up(cells)))))
+      doubt(Edge::row, Doubt::note);
   }
 
   void judge_first_column(bool has_labels) {
@@ -215,7 +222,7 @@ class MarginFinder : Margins {
       signs += is_prose || header_->end > 0 ? 1 : 2;
     }
     if (!has_labels && signs >= 2) doubt(Edge::column, Doubt::refuse);
-    if (is_index || (stands_out && cells.size() > 1) || lacks_name || (header_ && counts))
+    if (is_index || (stands_out && cells.size() > 1) || lacks_name || (counts && (header_ || is_unlike_next)))
       doubt(Edge::column, Doubt::note);
   }
 
@@ -280,7 +287,8 @@ std::string labels_hint(std::int64_t col) {
 bool Margins::is_comment(std::string_view line, const Row& row) const {
   if (!has_comment_mark(line)) return false;
   const Cells values = row.part(first_col, end_col);
-  if (first_col == 0 || row.fields < end_col || values.empty() || has_word(values)) return true;
+  if (first_col == 0 || row.at(0).empty() || row.fields < end_col || values.empty() || has_word(values))
+    return true;
   // Among labels such as 1, 2, 3 or dates, "#4" is a row that was put out of use.
   const std::string_view label = trimmed(row.at(0).substr(1));
   return label.empty() ? separator == blank_separator || has_numbered_labels
