@@ -1,5 +1,6 @@
 # Folders depend one way: commands -> doctor -> show -> run -> base, and commands -> files -> base.
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
@@ -24,7 +25,7 @@ add_library(hetero_cli_files STATIC
   files/npy.cpp
   files/numbers.cpp)
 target_include_directories(hetero_cli_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(hetero_cli_files PUBLIC fmt::fmt Threads::Threads PRIVATE ICU::uc ZLIB::ZLIB)
+target_link_libraries(hetero_cli_files PUBLIC fmt::fmt Threads::Threads PRIVATE Eigen3::Eigen ICU::uc ZLIB::ZLIB)
 
 add_library(hetero_cli_parts STATIC
   doctor/child_process.cpp

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "base/errors.hpp"
 #include "base/parallel.hpp"
@@ -87,17 +87,6 @@ struct Bool {
   explicit operator double() const { return byte != 0; }
 };
 
-struct Half {
-  std::uint16_t bits;
-  explicit operator float() const {
-    const int exponent = (bits >> 10) & 0x1F;
-    const auto fraction = static_cast<float>(bits & 0x3FF);
-    float size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-    if (exponent == 0x1F) size = fraction == 0 ? std::numeric_limits<float>::infinity() : std::nanf("");
-    return (bits & 0x8000) != 0 ? -size : size;
-  }
-};
-
 // Fills the matrix from numbers of type Stored. A complex element is two of them.
 template <class Stored, class Real>
 void decode_numbers(const char* source, bool swap, Matrix& matrix) {
@@ -126,7 +115,7 @@ constexpr std::array<Encoding, 14> encodings{{
     {"f8", 8, Type::f64, decode_numbers<double, double>, true},
     {"c8", 8, Type::c64, decode_numbers<float, float>, true},
     {"c16", 16, Type::c128, decode_numbers<double, double>, true},
-    {"f2", 2, Type::f32, decode_numbers<Half, float>},
+    {"f2", 2, Type::f32, decode_numbers<Eigen::half, float>},
     {"b1", 1, Type::f64, decode_numbers<Bool, double>},
     {"i1", 1, Type::f64, decode_numbers<std::int8_t, double>},
     {"i2", 2, Type::f64, decode_numbers<std::int16_t, double>},

@@ -1,4 +1,5 @@
 # One libFuzzer target for each reader; docs/files.md has the commands.
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(ZLIB REQUIRED)
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -11,7 +12,7 @@ target_include_directories(hetero_cli_files_fuzzed PUBLIC ${reader_folder} ${PRO
 target_compile_definitions(hetero_cli_files_fuzzed PUBLIC _GLIBCXX_ASSERTIONS)
 target_compile_options(hetero_cli_files_fuzzed PUBLIC -g -O1 -fsanitize=fuzzer-no-link ${sanitizers})
 target_link_options(hetero_cli_files_fuzzed PUBLIC -fsanitize=fuzzer ${sanitizers})
-target_link_libraries(hetero_cli_files_fuzzed PUBLIC fmt::fmt ICU::uc ZLIB::ZLIB)
+target_link_libraries(hetero_cli_files_fuzzed PUBLIC fmt::fmt Eigen3::Eigen ICU::uc ZLIB::ZLIB)
 
 function(add_reader_fuzzer name prefix)
   add_executable(${name} EXCLUDE_FROM_ALL read_fuzzer.cpp)
