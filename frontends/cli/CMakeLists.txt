@@ -6,6 +6,8 @@ find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
 
 # The readers need the library's headers only, so a fuzzer can be built without the library.
 add_library(hetero_cli_files STATIC
@@ -47,7 +49,7 @@ add_library(hetero_cli_parts STATIC
   show/tracks.cpp)
 target_link_libraries(hetero_cli_parts
   PUBLIC hetero_cli_files hetero::hetero ${CMAKE_DL_LIBS}
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::libuv)
 
 add_executable(hetero_gemm
   commands/devices.cpp

@@ -11,6 +11,7 @@
 #include "base/interrupt.hpp"
 #include "base/words.hpp"
 #include "commands/commands.hpp"
+#include "doctor/probes.hpp"
 
 namespace hetero::cli {
 namespace {
@@ -34,6 +35,7 @@ int fail_with(int status, std::string_view message) {
 
 int run_program(int count, const char* const* arguments) {
   try {
+    if (count > 1 && arguments[1] == probe_flag) answer_probe({arguments + 2, arguments + count});
     watch_for_interrupts();
     const std::optional<Request> request = parse_arguments(count, arguments);
     const int status = request ? run_command(*request) : exit_done;

@@ -1,7 +1,3 @@
-#include <unistd.h>
-
-#include <csignal>
-
 #include "doctor/child_process.hpp"
 #include "doctor/diagnosis.hpp"
 #include "support.hpp"
@@ -121,20 +117,16 @@ TEST_F(Doctor, ShowsTheLogOfAFailedBuildAndWhatIsUsedInstead) {
 }
 
 TEST(ChildProcess, BringsBackAnyAnswer) {
-  Answer answer{"", "3:a.!", std::string(1 << 20, '\0')};
-  const ChildOutcome outcome = run_in_child(60, [&] { return answer; });
+  const ChildOutcome outcome = run_child({"sh", "-c", "head -c 1000000 /dev/zero >&3"}, 60);
   EXPECT_FALSE(outcome.failure);
-  EXPECT_EQ(outcome.answer, answer);
+  EXPECT_EQ(outcome.answer, std::string(1'000'000, '\0'));
 }
 
-TEST(ChildProcess, SurvivesAHangACrashAnExitAndAnException) {
-  const auto failure_of = [](double seconds, const std::function<void()>& work) {
-    return run_in_child(seconds, [&] { return work(), Answer(); }).failure.value_or("none");
-  };
-  EXPECT_EQ(failure_of(0.05, [] { pause(); }), "gave no answer in 0.05 s");
-  EXPECT_THAT(failure_of(60, [] { std::raise(SIGUSR1); }), HasSubstr("crashed"));
-  EXPECT_EQ(failure_of(60, [] { std::_Exit(3); }), "ended the process with status 3");
-  EXPECT_EQ(failure_of(60, [] { throw RunError("no luck"); }), "failed: no luck");
+TEST(ChildProcess, SurvivesAHangACrashAndAnExit) {
+  EXPECT_EQ(run_child({"sleep", "60"}, 0.05).failure, "gave no answer in 0.05 s");
+  EXPECT_THAT(run_child({"sh", "-c", "kill -USR1 $$"}, 60).failure, testing::Optional(HasSubstr("crashed")));
+  EXPECT_EQ(run_child({"sh", "-c", "exit 3"}, 60).failure, "ended the process with status 3");
+  EXPECT_THROW(run_child({"/no/such/program"}, 60), RunError);
 }
 
 }  // namespace

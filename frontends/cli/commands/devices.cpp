@@ -93,7 +93,7 @@ int run_doctor(const Request& request) {
   print_now("ICD files\n");
   show(diagnose_icd_files(machine));
   print_now("Platforms\n");
-  const Probed<DeviceInfo> devices = probe_devices(request.options);
+  const Probed<DeviceInfo> devices = probe_devices(request.options_text);
   show(diagnose_platforms(machine, devices));
   if (!devices.failure) {
     print_now("GPUs\n");
@@ -102,7 +102,7 @@ int run_doctor(const Request& request) {
       print_now(fmt::format("Device {}: {}\n", device.index, device.name));
       show(diagnose_device(device));
       for (const Type type : chosen_types(device, request.type)) {
-        show(diagnose_kernels(device, type, probe_kernels(device.index, type, 0, request.options)));
+        show(diagnose_kernels(device, type, probe_kernels(device.index, type, 0, request.options_text)));
       }
     }
   }
@@ -136,7 +136,7 @@ int run_tune(const Request& request) {
 }
 
 int run_dump_kernels(const Request& request) {
-  const Probed<DeviceInfo> devices = probe_devices(request.options);
+  const Probed<DeviceInfo> devices = probe_devices(request.options_text);
   if (devices.failure) throw RunError(fmt::format("listing the devices {}", *devices.failure));
   const auto work = chosen_work(devices.items, request);
   const std::filesystem::path folder = request.dump_folder;
@@ -146,7 +146,8 @@ int run_dump_kernels(const Request& request) {
   int status = exit_done;
   for (const auto& [device, types] : work) {
     for (const Type type : types) {
-      const Probed<KernelTrial> trials = probe_kernels(device.index, type, dump_test_size, request.options);
+      const Probed<KernelTrial> trials =
+          probe_kernels(device.index, type, dump_test_size, request.options_text);
       if (trials.failure) {
         tell(fmt::format("device {}, {}: building the kernels {}", device.index, type_name(type),
                          *trials.failure));

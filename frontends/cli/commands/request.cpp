@@ -278,7 +278,8 @@ class ArgumentParser {
     } catch (const Error& error) {
       throw InputError(fmt::format("in HETERO_OPTIONS: {}", error.what()));
     }
-    request_.options = parse_options(defaults + option_pairs_);
+    request_.options_text = defaults + option_pairs_;
+    request_.options = parse_options(request_.options_text);
   }
 
   static constexpr const char* commands_group = "Instead of multiplying";

@@ -26,7 +26,8 @@ struct InputFile {
 
 struct Request {
   Command command = Command::multiply;
-  Options options;  // HETERO_OPTIONS, overridden by the flags
+  Options options;           // HETERO_OPTIONS, overridden by the flags
+  std::string options_text;  // the same, for child processes
   std::optional<Type> type;
   bool json = false;
   std::string dump_folder;

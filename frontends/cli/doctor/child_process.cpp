@@ -1,111 +1,118 @@
 #include "doctor/child_process.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
-#include <sys/wait.h>
+#include <uv.h>
 
 #include <array>
-#include <cerrno>
-#include <chrono>
-#include <csignal>
+#include <climits>
 #include <cstring>
-#include <thread>
 
-#include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/interrupt.hpp"
 
 namespace hetero::cli {
 namespace {
 
-constexpr std::chrono::milliseconds poll_interval{10};
-
-// A message is its fields, each after its length and a colon, and then one of these marks. The last field
-// of a failure is its cause.
-constexpr char success_mark = '.';
-constexpr char failure_mark = '!';
-
-[[noreturn]] void answer_parent(int pipe, const std::function<Answer()>& work) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_DFL);
-  std::string message;
-  const auto add = [&](std::string_view field) { message += fmt::format("{}:{}", field.size(), field); };
-  try {
-    for (const std::string& field : work()) add(field);
-    message += success_mark;
-  } catch (const std::exception& error) {
-    add(error.what());
-    message += failure_mark;
-  }
-  for (std::string_view rest = message; !rest.empty();) {
-    const ssize_t count = write(pipe, rest.data(), rest.size());
-    if (count < 0 && errno != EINTR) break;
-    if (count > 0) rest.remove_prefix(count);
-  }
-  std::_Exit(0);  // the parent's exit handlers and buffers are not the child's to run
+void require_success(int status) {
+  if (status < 0) throw RunError(fmt::format("cannot start a process: {}", uv_strerror(status)));
 }
 
-// Nothing, if the message is not complete.
-std::optional<ChildOutcome> decode_message(std::string_view message) {
-  ChildOutcome outcome;
-  for (std::size_t colon = 0; (colon = message.find(':')) != std::string_view::npos;) {
-    const std::size_t length = std::stoul(std::string(message.substr(0, colon)));
-    if (message.size() - colon - 1 < length) return std::nullopt;
-    outcome.answer.emplace_back(message.substr(colon + 1, length));
-    message.remove_prefix(colon + 1 + length);
+class Child {
+ public:
+  Child() {
+    require_success(uv_loop_init(&loop_));
+    loop_.data = this;
+    uv_pipe_init(&loop_, &pipe_, 0);
+    uv_timer_init(&loop_, &timer_);
   }
-  if (message.starts_with(failure_mark)) return ChildOutcome{{}, "failed: " + outcome.answer.back()};
-  if (message.starts_with(success_mark)) return outcome;
-  return std::nullopt;
-}
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
 
-// Kills the child and gives its status. One that is stuck inside the kernel is left behind.
-int end_child(pid_t child) {
-  constexpr int most_polls = 200;
-  kill(child, SIGKILL);
-  int status = 0;
-  for (int i = 0; i < most_polls && waitpid(child, &status, WNOHANG) == 0; ++i) {
-    std::this_thread::sleep_for(poll_interval);
+  // Does not wait for the process, which may be stuck inside the kernel.
+  ~Child() {
+    if (is_running_) uv_process_kill(&process_, SIGKILL);
+    const auto close = [](uv_handle_t* handle, void*) { uv_close(handle, nullptr); };
+    uv_walk(&loop_, close, nullptr);
+    uv_run(&loop_, UV_RUN_DEFAULT);
+    uv_loop_close(&loop_);
   }
-  return status;
-}
+
+  void start(std::vector<std::string>& command) {
+    std::vector<char*> arguments(command.size() + 1);
+    for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
+    auto* const stream = reinterpret_cast<uv_stream_t*>(&pipe_);
+    std::array<uv_stdio_container_t, answer_descriptor + 1> streams{
+        {{UV_IGNORE, {}},
+         {UV_INHERIT_FD, {.fd = 1}},
+         {UV_INHERIT_FD, {.fd = 2}},
+         {static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_WRITABLE_PIPE), {stream}}}};
+    uv_process_options_t options{};
+    options.exit_cb = on_exit;
+    options.file = arguments.front();
+    options.args = arguments.data();
+    options.stdio_count = streams.size();
+    options.stdio = streams.data();
+    require_success(uv_spawn(&loop_, &process_, &options));
+    is_running_ = true;
+    require_success(uv_read_start(stream, lend_buffer, on_read));
+  }
+
+  ChildOutcome wait(double seconds) {
+    constexpr int milliseconds_to_notice_interrupt = 10;
+    const auto wake = [](uv_timer_t*) {};
+    uv_timer_start(&timer_, wake, 0, milliseconds_to_notice_interrupt);
+    for (const std::uint64_t start = uv_hrtime(); is_running_ || !has_read_all_;) {
+      if (1e-9 * static_cast<double>(uv_hrtime() - start) > seconds)
+        return {{}, fmt::format("gave no answer in {:g} s", seconds)};
+      uv_run(&loop_, UV_RUN_ONCE);
+      throw_if_interrupted();
+    }
+    return outcome_;
+  }
+
+ private:
+  static Child& owner_of(const auto* handle) { return *static_cast<Child*>(handle->loop->data); }
+
+  static void lend_buffer(uv_handle_t* pipe, std::size_t /*suggested*/, uv_buf_t* buffer) {
+    *buffer = uv_buf_init(owner_of(pipe).piece_.data(), owner_of(pipe).piece_.size());
+  }
+
+  static void on_read(uv_stream_t* pipe, ssize_t count, const uv_buf_t* buffer) {
+    if (count > 0) owner_of(pipe).outcome_.answer.append(buffer->base, count);
+    if (count < 0) owner_of(pipe).has_read_all_ = true;
+  }
+
+  static void on_exit(uv_process_t* process, std::int64_t status, int signal) {
+    Child& child = owner_of(process);
+    child.is_running_ = false;
+    if (status != 0) child.outcome_.failure = fmt::format("ended the process with status {}", status);
+    if (signal != 0) child.outcome_.failure = fmt::format("crashed ({})", strsignal(signal));
+  }
+
+  CleanupPending cleanup_;
+  uv_loop_t loop_{};
+  uv_pipe_t pipe_{};
+  uv_timer_t timer_{};
+  uv_process_t process_{};
+  std::array<char, 1 << 14> piece_{};
+  bool is_running_ = false;
+  bool has_read_all_ = false;
+  ChildOutcome outcome_;
+};
 
 }  // namespace
 
-ChildOutcome run_in_child(double seconds, const std::function<Answer()>& work) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
-    throw RunError(fmt::format("cannot make a pipe: {}", std::strerror(errno)));
-  const Descriptor from_child(ends[0]);
-  Descriptor to_parent(ends[1]);
-  std::fflush(nullptr);
-  const CleanupPending cleanup;
-  const pid_t child = fork();
-  if (child < 0) throw RunError(fmt::format("cannot start a process: {}", std::strerror(errno)));
-  if (child == 0) answer_parent(to_parent.get(), work);
-  to_parent.reset();
+ChildOutcome run_child(std::vector<std::string> command, double seconds) {
+  Child child;
+  child.start(command);
+  return child.wait(seconds);
+}
 
-  const auto start = std::chrono::steady_clock::now();
-  const auto is_late = [&] {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() > seconds;
-  };
-  std::string message;
-  std::string piece(1 << 16, '\0');
-  bool has_ended = false;
-  while (!has_ended && !is_late() && !interrupt_token().stop_requested()) {
-    pollfd ready{from_child.get(), POLLIN, 0};
-    if (poll(&ready, 1, poll_interval.count()) <= 0) continue;
-    const ssize_t count = read(from_child.get(), piece.data(), piece.size());
-    if (count > 0) message.append(piece, 0, count);
-    has_ended = count == 0;
-  }
-  const int status = end_child(child);
-  throw_if_interrupted();
-
-  if (const auto outcome = decode_message(message)) return *outcome;
-  if (!has_ended) return {{}, fmt::format("gave no answer in {:g} s", seconds)};
-  if (WIFSIGNALED(status)) return {{}, fmt::format("crashed ({})", strsignal(WTERMSIG(status)))};
-  return {{}, fmt::format("ended the process with status {}", WEXITSTATUS(status))};
+std::string path_of_this_program() {
+  std::array<char, PATH_MAX> path{};
+  std::size_t size = path.size();
+  require_success(uv_exepath(path.data(), &size));
+  return path.data();
 }
 
 }  // namespace hetero::cli

@@ -1,22 +1,23 @@
 // Runs what may hang or crash, such as a broken driver, where it cannot take this process with it.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace hetero::cli {
 
-using Answer = std::vector<std::string>;
+// Where a child writes its answer. Drivers print to standard output.
+inline constexpr int answer_descriptor = 3;
 
 struct ChildOutcome {
-  Answer answer{};
+  std::string answer{};
   std::optional<std::string> failure{};  // "crashed (Segmentation fault)", "gave no answer in 60 s"
 };
 
-// Runs `work` in a forked child, which is killed after `seconds`. A driver does not survive a fork, so
-// the calling process must not have started OpenCL.
-ChildOutcome run_in_child(double seconds, const std::function<Answer()>& work);
+// `command` is a program and its arguments. It is killed after `seconds`.
+ChildOutcome run_child(std::vector<std::string> command, double seconds);
+
+std::string path_of_this_program();
 
 }  // namespace hetero::cli

@@ -1,6 +1,5 @@
 #include "doctor/machine.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 
@@ -13,7 +12,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/words.hpp"
-#include "doctor/child_process.hpp"
+#include "doctor/probes.hpp"
 
 namespace hetero::cli {
 namespace {
@@ -44,20 +43,6 @@ const std::vector<GpuVendor>& gpu_vendors() {
 std::optional<std::string> try_opening(const fs::path& node) {
   if (Descriptor(open(node.c_str(), O_RDWR | O_CLOEXEC)).get() >= 0) return std::nullopt;
   return std::strerror(errno);
-}
-
-// Loading a driver runs its code, which may hang or crash.
-std::optional<std::string> try_loading(const std::string& library) {
-  constexpr double seconds_to_load = 20;
-  const ChildOutcome outcome = run_in_child(seconds_to_load, [&]() -> Answer {
-    void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (handle == nullptr) return {dlerror()};
-    if (dlsym(handle, "clGetExtensionFunctionAddress") == nullptr) return {"it is not an OpenCL driver"};
-    return {};
-  });
-  if (outcome.failure) return "it " + *outcome.failure;
-  if (outcome.answer.empty()) return std::nullopt;
-  return outcome.answer.front();
 }
 
 std::vector<std::string> split_path_list(const std::string& list) {
@@ -113,7 +98,7 @@ std::string value_of(const Machine& machine, const fs::path& path, std::string_v
 }  // namespace
 
 Machine Machine::real() {
-  Machine machine{"/", {}, try_opening, try_loading};
+  Machine machine{"/", {}, try_opening, probe_loading};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view pair = *entry;
     machine.environment.emplace(pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1));

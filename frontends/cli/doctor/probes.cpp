@@ -1,67 +1,103 @@
 #include "doctor/probes.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "base/errors.hpp"
 #include "base/matrix.hpp"
 #include "doctor/child_process.hpp"
 
+namespace hetero {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, index, name, vendor, platform, driver, kind, compute_units,
+                                   memory_bytes, has_fp64)
+
+void to_json(nlohmann::json& json, const KernelTrial& trial) {
+  json = {trial.name, trial.source, trial.build_options, trial.build_log, trial.binary, trial.gflops};
+  if (trial.failure) json.push_back(*trial.failure);
+}
+
+void from_json(const nlohmann::json& json, KernelTrial& trial) {
+  trial = {json[0], json[1], json[2], json[3], json[4], {}, json[5]};
+  if (json.back().is_string()) trial.failure = json.back();
+}
+
+}  // namespace hetero
+
 namespace hetero::cli {
 namespace {
 
 // The library gives up on a silent driver by itself, and says more when it does. This is for a driver that
 // hangs where the library cannot see it.
-double child_seconds(const Options& options) {
-  constexpr double usual_seconds = 120;
+double child_seconds(const std::string& options, double usual_seconds) {
   constexpr double timeouts_per_probe = 4;
-  return options.timeout ? 1 + timeouts_per_probe * *options.timeout : usual_seconds;
+  const std::optional<double> timeout = parse_options(options).timeout;
+  return timeout ? 1 + timeouts_per_probe * *timeout : usual_seconds;
+}
+
+// The answer is a list of items, or else the text of an error. It travels as CBOR, which holds any bytes.
+template <class Item>
+Probed<Item> ask(std::vector<std::string> question, double seconds) {
+  question.insert(question.begin(), {path_of_this_program(), std::string(probe_flag)});
+  const ChildOutcome outcome = run_child(question, seconds);
+  if (outcome.failure) return {{}, outcome.failure};
+  if (outcome.answer.empty()) return {{}, "ended the process"};
+  const auto answer = nlohmann::json::from_cbor(outcome.answer);
+  if (answer.is_string()) return {{}, "failed: " + answer.get<std::string>()};
+  return {answer.get<std::vector<Item>>()};
+}
+
+std::vector<std::string> faults_of_driver(const std::string& library) {
+  void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) return {dlerror()};
+  if (dlsym(handle, "clGetExtensionFunctionAddress") == nullptr) return {"it is not an OpenCL driver"};
+  return {};
+}
+
+nlohmann::json answer_to(const std::vector<std::string>& question) {
+  try {
+    if (question.at(0) == "load") return faults_of_driver(question.at(1));
+    if (question.at(0) == "devices") return list_devices();
+    return examine_kernels(std::stoi(question.at(1)), static_cast<Type>(std::stoi(question.at(2))),
+                           std::stoll(question.at(3)), parse_options(question.at(4)));
+  } catch (const std::exception& error) {
+    return error.what();
+  }
 }
 
 }  // namespace
 
-Probed<DeviceInfo> probe_devices(const Options& options) {
-  constexpr double seconds_to_start = 60;
-  const ChildOutcome outcome = run_in_child(options.timeout ? child_seconds(options) : seconds_to_start, [] {
-    Answer answer;
-    for (const DeviceInfo& device : list_devices()) {
-      answer.insert(answer.end(),
-                    {device.name, device.vendor, device.platform, device.driver,
-                     fmt::format("{} {} {} {} {:d}", device.index, static_cast<int>(device.kind),
-                                 device.compute_units, device.memory_bytes, device.has_fp64)});
-    }
-    return answer;
-  });
-  Probed<DeviceInfo> probed{{}, outcome.failure};
-  for (auto field = outcome.answer.begin(); field != outcome.answer.end(); field += 5) {
-    DeviceInfo device{0, field[0], field[1], field[2], field[3]};
-    int kind = 0;
-    std::istringstream(field[4]) >> device.index >> kind >> device.compute_units >> device.memory_bytes >>
-        device.has_fp64;
-    device.kind = static_cast<DeviceKind>(kind);
-    probed.items.push_back(device);
-  }
-  return probed;
+void answer_probe(const std::vector<std::string>& question) {
+  std::FILE* const parent = fdopen(answer_descriptor, "wb");
+  if (parent == nullptr) throw InputError(fmt::format("{} is for the use of --doctor", probe_flag));
+  const std::vector<std::uint8_t> answer = nlohmann::json::to_cbor(answer_to(question));
+  const bool is_sent = std::fwrite(answer.data(), answer.size(), 1, parent) == 1 && std::fclose(parent) == 0;
+  std::_Exit(is_sent ? exit_done : exit_failed);  // a driver's exit handlers may hang
 }
 
-Probed<KernelTrial> probe_kernels(int device, Type type, std::int64_t size, const Options& options) {
-  const ChildOutcome outcome = run_in_child(child_seconds(options), [&] {
-    Answer answer;
-    for (const KernelTrial& trial : examine_kernels(device, type, size, options)) {
-      answer.insert(answer.end(),
-                    {trial.name, trial.source, trial.build_options, trial.build_log, trial.binary,
-                     trial.failure ? "!" + *trial.failure : "", std::to_string(trial.gflops)});
-    }
-    return answer;
-  });
-  Probed<KernelTrial> probed{{}, outcome.failure};
-  for (auto field = outcome.answer.begin(); field != outcome.answer.end(); field += 7) {
-    const auto failure = field[5].empty() ? std::nullopt : std::optional(field[5].substr(1));
-    probed.items.push_back({field[0], field[1], field[2], field[3], field[4], failure, std::stod(field[6])});
-  }
-  return probed;
+std::optional<std::string> probe_loading(const std::string& library) {
+  constexpr double seconds_to_load = 20;
+  const Probed<std::string> faults = ask<std::string>({"load", library}, seconds_to_load);
+  if (faults.failure) return "it " + *faults.failure;
+  if (faults.items.empty()) return std::nullopt;
+  return faults.items.front();
+}
+
+Probed<DeviceInfo> probe_devices(const std::string& options) {
+  constexpr double seconds_to_start = 60;
+  return ask<DeviceInfo>({"devices"}, child_seconds(options, seconds_to_start));
+}
+
+Probed<KernelTrial> probe_kernels(int device, Type type, std::int64_t size, const std::string& options) {
+  constexpr double seconds_to_build = 120;
+  return ask<KernelTrial>({"kernels", std::to_string(device), std::to_string(static_cast<int>(type)),
+                           std::to_string(size), options},
+                          child_seconds(options, seconds_to_build));
 }
 
 std::vector<DeviceInfo> chosen_devices(std::vector<DeviceInfo> devices,

@@ -5,6 +5,7 @@
 #include <hetero/hetero.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hetero::cli {
@@ -15,10 +16,18 @@ struct Probed {
   std::optional<std::string> failure{};  // as ChildOutcome has it
 };
 
-Probed<DeviceInfo> probe_devices(const Options& options);
+// The child is this program again, with this flag and then the question as its arguments.
+inline constexpr std::string_view probe_flag = "--answer-probe";
+[[noreturn]] void answer_probe(const std::vector<std::string>& question);
+
+// Why a driver's library cannot be loaded; nothing if it can.
+std::optional<std::string> probe_loading(const std::string& library);
+
+// `options` is text for parse_options.
+Probed<DeviceInfo> probe_devices(const std::string& options);
 
 // `size` is as examine_kernels takes it.
-Probed<KernelTrial> probe_kernels(int device, Type type, std::int64_t size, const Options& options);
+Probed<KernelTrial> probe_kernels(int device, Type type, std::int64_t size, const std::string& options);
 
 // The devices that the option `devices` names; all of them if it is unset. Throws InputError if a named
 // one is not there.
