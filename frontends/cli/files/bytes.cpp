@@ -39,7 +39,8 @@ Bytes read_to_end(gzFile file, double& memory_bytes) {
     require_memory("the start of its contents", static_cast<double>(size), memory_bytes);
   }
   memory_bytes -= static_cast<double>(size);
-  return {{memory.get(), size}, std::move(memory)};
+  char* const start = memory.release();
+  return {{start, size}, {start, std::free}};
 }
 
 }  // namespace
