@@ -9,6 +9,7 @@ add_executable(cli_test
   gzip_test.cpp
   labelled_tables_test.cpp
   matrix_market_test.cpp
+  memory_test.cpp
   npy_test.cpp
   program_device_test.cpp
   program_test.cpp

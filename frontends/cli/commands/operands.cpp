@@ -54,7 +54,9 @@ Operands random_operands(const Request& request) {
 }
 
 Reading read_and_tell(const InputFile& file) {
-  Reading reading = read_matrix_file(file.path, file.options);
+  ReadOptions options = file.options;
+  options.memory_bytes = available_memory();  // after the files read so far
+  Reading reading = read_matrix_file(file.path, options);
   for (const std::string& note : reading.notes) tell(note);
   return reading;
 }
