@@ -77,6 +77,32 @@ TEST_F(Doctor, NamesTheNodeThatMayNotBeOpened) {
   EXPECT_THAT(about_gpus({gpu}), AllOf(HasSubstr("warning"), Not(HasSubstr("PROBLEM"))));
 }
 
+TEST_F(Doctor, KnowsWhichMesaServesAnAmdCard) {
+  root.write("dev/kfd", "");
+  EXPECT_THAT(about_gpus(), AllOf(HasSubstr("no OpenCL driver"), HasSubstr("Debian 12's is too old")));
+
+  root.write("etc/OpenCL/vendors/rusticl.icd", "libRusticlOpenCL.so.1\n");
+  EXPECT_THAT(about_gpus(), AllOf(HasSubstr("export RUSTICL_ENABLE=radeonsi"), HasSubstr("Debian 12")));
+
+  machine.environment["RUSTICL_ENABLE"] = "radeonsi";
+  EXPECT_THAT(about_gpus(),
+              AllOf(HasSubstr("rusticl has no radeonsi"), HasSubstr("ROCm"), Not(HasSubstr("export"))));
+
+  root.write("etc/OpenCL/vendors/amd.icd", "libamdocl64.so\n");
+  EXPECT_THAT(about_gpus(), HasSubstr("restart the machine"));
+}
+
+TEST_F(Doctor, FindsTheOneTbbThatADriverCameWith) {
+  root.write("etc/OpenCL/vendors/intel.icd", "/opt/intel/lib/cpu/libintelocl.so\n");
+  machine.why_not_loadable = [](const std::string& library) {
+    return library + ": undefined symbol: _ZN3tbb6detail2r127get_thread_reference_vertexE";
+  };
+  EXPECT_THAT(text_of(diagnose_icd_files(machine)),
+              AllOf(HasSubstr("newer oneTBB"), Not(HasSubstr("Reinstall"))));
+  root.write("opt/intel/lib/libtbb.so.12", "");
+  EXPECT_THAT(text_of(diagnose_icd_files(machine)), HasSubstr("export LD_LIBRARY_PATH=/opt/intel/lib$"));
+}
+
 TEST_F(Doctor, JudgesEachIcdFile) {
   EXPECT_THAT(text_of(diagnose_icd_files(machine)), HasSubstr("no ICD file in /etc/OpenCL/vendors"));
   root.write("usr/lib/libgood.so", "");
@@ -98,7 +124,9 @@ TEST_F(Doctor, ExplainsMissingPlatformsAndMissingDoublePrecision) {
   EXPECT_THAT(text_of(diagnose_platforms(machine, {{}, "crashed"})), HasSubstr("one ICD file at a time"));
   DeviceInfo single = gpu;
   single.has_fp64 = false;
-  EXPECT_THAT(text_of(diagnose_device(single)), HasSubstr("--type f32"));
+  EXPECT_THAT(text_of(diagnose_device(single)), AllOf(HasSubstr("--type f32"), Not(HasSubstr("RUSTICL"))));
+  single.platform = "rusticl";
+  EXPECT_THAT(text_of(diagnose_device(single)), HasSubstr("RUSTICL_FEATURES=fp64"));
   EXPECT_EQ(chosen_types(single, {}), std::vector{Type::f32});
   EXPECT_THAT(text_of(diagnose_device(gpu)), Not(HasSubstr("warning")));
 }

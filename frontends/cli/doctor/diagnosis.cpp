@@ -15,6 +15,20 @@ namespace {
 constexpr std::string_view install_any_driver =
     "Install your GPU's OpenCL driver, or the package pocl-opencl-icd to use the CPU as an OpenCL device.";
 
+// This program has loaded the system's oneTBB, so a driver cannot load the newer one that it came with.
+Finding needs_newer_tbb(const Machine& machine, const std::filesystem::path& library,
+                        const std::string& what) {
+  std::string tbb_folder = "FOLDER";
+  for (const std::filesystem::path& folder : {library.parent_path(), library.parent_path().parent_path()}) {
+    if (folder.is_absolute() && machine.has(folder / "libtbb.so.12")) tbb_folder = folder;
+  }
+  return {
+      Severity::problem, what,
+      "That driver needs a newer oneTBB than the one in use. Put the folder of its own libtbb.so.12 first on "
+      "LD_LIBRARY_PATH; libhetero works with that one too.",
+      "export LD_LIBRARY_PATH=" + tbb_folder + "${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"};
+}
+
 Finding diagnose_icd_file(const Machine& machine, const IcdFile& file) {
   const std::string path = file.path;
   const std::string library(trimmed(file.library));
@@ -29,8 +43,11 @@ Finding diagnose_icd_file(const Machine& machine, const IcdFile& file) {
             "Write it again:", fmt::format("echo {} | sudo tee {}", library, path)};
   }
   if (const auto reason = machine.why_not_loadable(library)) {
+    const std::string what = fmt::format("{} names {}, which cannot be loaded: {}.", path, library, *reason);
+    if (contains(*reason, "undefined symbol: _ZN3tbb") || contains(*reason, "libtbb.so"))
+      return needs_newer_tbb(machine, library, what);
     return {
-        Severity::problem, fmt::format("{} names {}, which cannot be loaded: {}.", path, library, *reason),
+        Severity::problem, what,
         "Reinstall that driver, or put the library's full path into the file. If the driver was removed on "
         "purpose, remove this file too."};
   }
@@ -59,6 +76,16 @@ Finding missing_icd_file(const Machine& machine, const GpuVendor& vendor,
                       folder, library.string(), vendor.icd_name)};
 }
 
+Finding diagnose_rusticl(const Machine& machine) {
+  const std::string too_old =
+      "Before Mesa 23.1, as on Debian 12, rusticl has no radeonsi. There, install a newer mesa-opencl-icd, "
+      "or rocm-opencl-runtime from AMD's ROCm.";
+  if (contains(machine.variable("RUSTICL_ENABLE"), "radeonsi"))
+    return {Severity::problem, "Mesa's rusticl does not list the AMD GPU, though it is asked to.", too_old};
+  return {Severity::problem, "Mesa's rusticl lists the AMD GPU only when asked to.", too_old,
+          "export RUSTICL_ENABLE=radeonsi"};
+}
+
 // Each step of the way from the hardware to the loader, until one is missing.
 Finding diagnose_hidden_gpu(const Machine& machine, const GpuSighting& gpu) {
   const GpuVendor& vendor = *gpu.vendor;
@@ -82,14 +109,14 @@ Finding diagnose_hidden_gpu(const Machine& machine, const GpuSighting& gpu) {
     }
   }
   const std::vector<IcdFile> files = find_icd_files(machine);
-  const bool has_icd_file = std::any_of(files.begin(), files.end(), [&](const IcdFile& file) {
-    // Debian's and Ubuntu's loader ignores this variable, and the GPU is not listed, so a file is the cure.
-    if (file.path == "OCL_ICD_FILENAMES") return false;
-    return std::any_of(vendor.libraries.begin(), vendor.libraries.end(), [&](std::string_view library) {
-      return contains(file.library, library.substr(0, library.find(".so")));
+  const auto has_icd_file = [&](std::string_view library) {
+    return std::ranges::any_of(files, [&](const IcdFile& file) {
+      // Debian's and Ubuntu's loader ignores this variable, and the GPU is not listed, so a file is the cure.
+      return file.path != "OCL_ICD_FILENAMES" &&
+             contains(file.library, library.substr(0, library.find(".so")));
     });
-  });
-  if (!has_icd_file) {
+  };
+  if (std::ranges::none_of(vendor.libraries, has_icd_file)) {
     for (const std::string_view name : vendor.libraries) {
       if (const auto library = find_library(machine, name))
         return missing_icd_file(machine, vendor, *library);
@@ -97,6 +124,8 @@ Finding diagnose_hidden_gpu(const Machine& machine, const GpuSighting& gpu) {
     return {Severity::problem, fmt::format("The {} GPU has no OpenCL driver.", vendor.name),
             std::string(vendor.how_to_install)};
   }
+  if (vendor.name == "AMD" && has_icd_file("libRusticlOpenCL") && !has_icd_file("libamdocl64"))
+    return diagnose_rusticl(machine);
   for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}) {
     if (!machine.environment.contains(name) || std::string_view(name).starts_with("CUDA") != is_nvidia)
       continue;
@@ -203,6 +232,9 @@ Findings diagnose_device(const DeviceInfo& device) {
     findings.push_back({Severity::warning,
                         "It has no double precision (fp64), so f64 and c128 stay on the CPU.",
                         "Pass --type f32 or --type c64 to use it."});
+    if (device.platform == "rusticl")
+      findings.back().advice +=
+          " From Mesa 23.2 on, RUSTICL_FEATURES=fp64 turns it on if the hardware has it.";
   }
   return findings;
 }

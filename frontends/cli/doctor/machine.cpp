@@ -35,7 +35,8 @@ const std::vector<GpuVendor>& gpu_vendors() {
        "advanced micro",
        {"libamdocl64.so", "libRusticlOpenCL.so.1", "libMesaOpenCL.so.1"},
        "amd.icd",
-       "Install rocm-opencl-runtime from AMD's ROCm, or mesa-opencl-icd and set RUSTICL_ENABLE=radeonsi."},
+       "Install rocm-opencl-runtime from AMD's ROCm, or mesa-opencl-icd 23.1 or later (Debian 12's is too "
+       "old) and set RUSTICL_ENABLE=radeonsi."},
       {"Intel", "0x8086", "intel", {"libigdrcl.so"}, "intel.icd", "Install the package intel-opencl-icd."}};
   return vendors;
 }
