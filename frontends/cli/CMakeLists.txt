@@ -45,6 +45,7 @@ add_library(hetero_cli_parts STATIC
   show/plots.cpp
   show/progress_bar.cpp
   show/svg.cpp
+  show/sweep_tables.cpp
   show/tables.cpp
   show/tracks.cpp)
 target_link_libraries(hetero_cli_parts
@@ -53,8 +54,10 @@ target_link_libraries(hetero_cli_parts
 
 add_executable(hetero_gemm
   commands/devices.cpp
+  commands/measurer.cpp
   commands/multiply.cpp
   commands/operands.cpp
+  commands/report.cpp
   commands/request.cpp
   main.cpp)
 target_link_libraries(hetero_gemm PRIVATE hetero_cli_parts CLI11::CLI11)

@@ -8,6 +8,19 @@ namespace {
 
 double share_of_device(const nlohmann::json& run) { return run.at("workers").at(1).at("share"); }
 
+class ProgramOnPocl : public Program {
+ protected:
+  void SetUp() override {
+    const nlohmann::json listing = gemm("--list-devices --json").json();
+    for (const nlohmann::json& device : listing["devices"]) {
+      if (device["platform"] == "Portable Computing Language") pocl = device["index"].dump();
+    }
+    ASSERT_NE(pocl, "") << "this test needs PoCL";
+  }
+
+  std::string pocl;  // its index
+};
+
 TEST_F(Program, ListsDevices) {
   const nlohmann::json devices = gemm("--list-devices --json").json()["devices"];
   ASSERT_FALSE(devices.empty());
@@ -61,6 +74,57 @@ TEST_F(Program, ASweepRunsEachSplitAndTheReportPlotsIt) {
                     HasSubstr("<title>multiply "), HasSubstr("Verified")));
 }
 
+TEST_F(Program, ASweepOverSizesGivesOnePage) {
+  const bool has_gpu = gemm("--list-devices --json").json()["devices"].at(0)["kind"] != "cpu";
+  const Outcome outcome = gemm("--size 64,128 --type f32 --repeat 1 --sweep --report 'my run.html'");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("best fixed +adaptive\n +64 .*%\n +128 .*%\n$"));
+  const std::string page = folder.read("my run.html");
+  for (const char* part :
+       {"HETERO_OPTIONS=", " hetero_gemm --size 64,128 ", "--report &#39;my run.html&#39;", "Processor",
+        "<title>Throughput against size", "split: f32, m = 64,", "split: f32, m = 128,"})
+    EXPECT_THAT(page, HasSubstr(part));
+  EXPECT_EQ(page.find("No GPU was found") != std::string::npos, !has_gpu);
+}
+
+TEST_F(Program, TheReportsNameChoosesItsFormat) {
+  const auto report = [&](const std::string& sizes, const std::string& name, const std::string& note = "") {
+    const Outcome outcome = gemm("--type f32 --devices 0 --repeat 1 --size " + sizes + " --report " + name);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr(note));
+    return folder.read(name);
+  };
+  using testing::StartsWith;
+  EXPECT_THAT(report("64", "a.svg"), AllOf(StartsWith("<svg "), HasSubstr("against split")));
+  EXPECT_THAT(report("32,64", "a.SVG"), AllOf(StartsWith("<svg "), HasSubstr("against size")));
+  EXPECT_THAT(report("64", "a.csv"),
+              AllOf(StartsWith("split,"), HasSubstr("\n0.5,"), HasSubstr("\nadaptive,")));
+  EXPECT_THAT(report("32,64", "a.csv"), AllOf(StartsWith("size,"), HasSubstr("\n32,"), HasSubstr("\n64,")));
+  EXPECT_THAT(report("64", "a.png", "a.png will be an HTML page"), StartsWith("<!DOCTYPE html>"));
+}
+
+TEST_F(Program, ASweepsOutputIsTheProductWithANoteOnTheReport) {
+  const Outcome outcome = gemm("--size 64 --type f32 --devices 0 --repeat 1 --sweep -o sweep.csv");
+  EXPECT_THAT(outcome.err, HasSubstr("--report sweep.csv"));
+  EXPECT_EQ(read_matrix_file(folder.path("sweep.csv")).matrix.shape(), "64 x 64");
+}
+
+TEST_F(ProgramOnPocl, ASweepAlsoRunsTheCpuAloneOnAllCores) {
+  const nlohmann::json cores =
+      gemm("--size 200 --devices none --json").json()["runs"][0]["workers"][0]["units"];
+  const nlohmann::json json =
+      shell(
+          "HETERO_OPTIONS=\"$HETERO_OPTIONS threads=1\" \"$gemm\" --size 200 --type f32 "
+          "--repeat 2 --sweep --json --devices " +
+          pocl)
+          .json();
+  EXPECT_EQ(json["sweep"][0]["runs"][0]["workers"][0]["units"], 1);
+  ASSERT_EQ(json.at("all_cores").size(), 2);
+  const nlohmann::json& workers = json["all_cores"][0]["workers"];
+  ASSERT_EQ(workers.size(), 1);
+  EXPECT_EQ(workers[0]["units"], cores);
+}
+
 TEST_F(Program, TheDoctorTestsTheDevice) {
   const Outcome outcome = gemm("--doctor --devices 0 --type f32");
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("Device 0: "),
@@ -68,15 +132,9 @@ TEST_F(Program, TheDoctorTestsTheDevice) {
   EXPECT_EQ(outcome.status, outcome.out.find("PROBLEM") == std::string::npos ? 0 : 1);
 }
 
-TEST_F(Program, AFailedBuildIsShownByNameWithItsLog) {
-  const nlohmann::json devices = gemm("--list-devices --json").json()["devices"];
-  const auto pocl = std::find_if(devices.begin(), devices.end(), [](const nlohmann::json& device) {
-    return device["platform"] == "Portable Computing Language";
-  });
-  ASSERT_NE(pocl, devices.end()) << "this test needs PoCL";
+TEST_F(ProgramOnPocl, AFailedBuildIsShownByNameWithItsLog) {
   const std::string broken =
-      "POCL_EXTRA_BUILD_FLAGS=-Dget_group_id=no.such.name \"$gemm\" --cache off --type f32 --devices " +
-      (*pocl)["index"].dump();
+      "POCL_EXTRA_BUILD_FLAGS=-Dget_group_id=no.such.name \"$gemm\" --cache off --type f32 --devices " + pocl;
   const Outcome doctor = shell(broken + " --doctor");
   EXPECT_EQ(doctor.status, 1);
   EXPECT_THAT(doctor.out, AllOf(HasSubstr("CL_BUILD_PROGRAM_FAILURE"), HasSubstr("error: ")));

@@ -53,6 +53,14 @@ TEST_F(Program, BadUsageExitsWith2AndNamesTheCause) {
       {"--size -3", "whole number"},
       {"-m 3", "all of -m, -n and -k"},
       {"--size 9999999", "would need 2.1 PiB"},
+      {"--size 4,,8", "each size in --size"},
+      {"--size 1,024", "without a comma"},
+      {"--size 4,8 -m 1 -n 1 -k 1", "nothing to vary"},
+      {"--size 4,8 -o sweep.csv", "--report sweep.csv"},
+      {"--size 4,8 --trace t.json", "one size"},
+      {"--doctor --report d.svg", ".html"},
+      {"--doctor --report missing/d.html", "cannot write"},
+      {"--tune --report t.html", "does not go with --report"},
       {"--size 4 --repeat 0", "from 1 up"},
       {"--size 4 --type f16", "f32, f64, c64 or c128"},
       {"--size 4 --split 1.5", "from 0 to 1"},
@@ -80,6 +88,34 @@ TEST_F(Program, BadUsageExitsWith2AndNamesTheCause) {
     EXPECT_EQ(outcome.status, 2) << arguments;
     EXPECT_THAT(outcome.err, HasSubstr(cause)) << arguments;
   }
+}
+
+TEST_F(Program, AListOfSizesRunsEachInRisingOrder) {
+  const nlohmann::json json = gemm("--size '30, 10,20,10' -k 7 --verify --json").json();
+  EXPECT_EQ(json["verified"], true);
+  ASSERT_EQ(json["sizes"].size(), 3);
+  for (int index = 0; index < 3; ++index) {
+    const nlohmann::json& run = json["sizes"][index]["runs"][0];
+    EXPECT_EQ(nlohmann::json({run["m"], run["k"]}), nlohmann::json({10 * index + 10, 7}));
+  }
+  ASSERT_EQ(gemm("--size 10,20 --devices none --report t.csv").status, 0);
+  EXPECT_THAT(folder.read("t.csv"), testing::ContainsRegex("\n10,[0-9][^,]*,,,,,\n20,"));
+}
+
+TEST_F(Program, AListThatCannotFitIsRefusedBeforeAnythingRuns) {
+  const Outcome outcome = gemm("--size 8,9999999,16 --sweep --report r.html");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, HasSubstr("would need 2.1 PiB"));
+}
+
+TEST_F(Program, ManyRunsAreSummarisedButAllAreInTheJson) {
+  const std::string arguments = "--size 8 --devices none --repeat 200";
+  const Outcome outcome = gemm(arguments + " --report r.html");
+  EXPECT_LT(std::ranges::count(outcome.out, '\n'), 20);
+  for (const std::string& text : {outcome.out, folder.read("r.html")})
+    EXPECT_THAT(text, AllOf(HasSubstr("\n  5 "), HasSubstr("Runs 6 to 200: ")));
+  EXPECT_EQ(gemm(arguments + " --json").json()["runs"].size(), 200);
 }
 
 TEST_F(Program, MultipliesFilesOfAnyFormat) {
@@ -142,10 +178,14 @@ TEST_F(Program, CtrlCStopsTheRunAndLeavesTheOlderFile) {
 
 TEST_F(Program, DoctorNamesAMissingLibrary) {
   folder.write("vendors/gone.icd", "libnot_installed.so\n");
-  const Outcome outcome = shell("unset OCL_ICD_FILENAMES; OCL_ICD_VENDORS=$PWD/vendors \"$gemm\" --doctor");
+  const Outcome outcome =
+      shell("unset OCL_ICD_FILENAMES; OCL_ICD_VENDORS=$PWD/vendors \"$gemm\" --doctor --report d.html");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("gone.icd"), HasSubstr("libnot_installed.so"),
                                  HasSubstr("no OpenCL platform")));
+  EXPECT_THAT(folder.read("d.html"),
+              AllOf(HasSubstr("hetero_gemm --doctor --report d.html"), HasSubstr("Processor"),
+                    HasSubstr("libnot_installed.so"), HasSubstr("problems found")));
 }
 
 }  // namespace

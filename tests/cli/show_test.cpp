@@ -3,6 +3,7 @@
 #include "show/page.hpp"
 #include "show/plots.hpp"
 #include "show/svg.hpp"
+#include "show/sweep_tables.hpp"
 #include "show/tables.hpp"
 #include "show/tracks.hpp"
 #include "support.hpp"
@@ -68,6 +69,55 @@ TEST(SweepSummary, ComparesMedians) {
               AllOf(HasSubstr("at best 25.0 GFLOP/s, at 1.0"), HasSubstr("adaptive: 50.0 GFLOP/s, at 0.75")));
 }
 
+// The CPU alone reaches 10 GFLOP/s with 2 threads and 20 with 4, the devices 40, and the adaptive split 100.
+Measurement swept(std::int64_t size) {
+  const auto at = [](double share, double gflops, int threads = 2) {
+    Report report = split_run("GPU", 50 / gflops).report;
+    report.workers[0].share = 1 - share;
+    report.workers[0].units = threads;
+    report.workers[1].share = share;
+    return SweepPoint{share, {report}};
+  };
+  return {"",
+          Type::f64,
+          size,
+          {split_run("GPU")},
+          Sweep{{at(0, 10), at(0.5, 50), at(1, 40)}, at(0.75, 100), at(0, 20, 4)}};
+}
+
+TEST(SweepSummary, ComparesWithTheCpuOnAllCores) {
+  const Sweep sweep = *swept(100).sweep;
+  EXPECT_THAT(sweep_table(sweep), testing::ContainsRegex("all cores +0.0% +2.50 s +20.0 "));
+  EXPECT_THAT(sweep_conclusion(sweep),
+              HasSubstr("5.00 times the speed of the CPU alone on all cores, with 4"));
+  EXPECT_THAT(sweep_plot(sweep), HasSubstr("all cores: 20.0 GFLOP/s"));
+  EXPECT_THAT(sweep_csv(sweep), HasSubstr("\nall cores,4,0.0000,2.5,20,20,20\n0.0,2,0.0000,5,10,10,10\n"));
+}
+
+TEST(SizeSummary, HoldsOnlyWhatRanAsItsNameSays) {
+  std::vector measurements{swept(100), swept(200), swept(400)};
+  measurements[1].sweep->all_cores.reset();
+  measurements[2].sweep->fixed.back() = measurements[2].sweep->fixed.front();  // the device has failed
+  EXPECT_THAT(size_csv(measurements), testing::EndsWith("\n100,20,40,50,100,0.5000,0.7500\n"
+                                                        "200,10,40,50,100,0.5000,0.7500\n"
+                                                        "400,20,,50,100,0.5000,0.7500\n"));
+  EXPECT_THAT(size_table(measurements), testing::ContainsRegex("400 +20.0 +- +50.0 +50% +100.0 +75%\n"));
+  // Each doubling of the size is one equal step, and the axis reaches 120 GFLOP/s.
+  EXPECT_THAT(size_plot(measurements), AllOf(HasSubstr(R"(points="100.0,85.0 400.0,85.0 700.0,85.0 ")"),
+                                             HasSubstr(R"(points="100.0,220.0 400.0,220.0 ")")));
+}
+
+TEST(RunTable, SummarisesAllButTheFirstOfManyRuns) {
+  std::vector<cli::Run> runs(5, split_run("GPU", 50));
+  for (const double seconds : {1.0, 2.0, 0.5, 5.0, 0.25}) runs.push_back(split_run("GPU", seconds));
+  EXPECT_EQ(unlisted_runs_summary(runs), "");
+  runs.push_back(split_run("GPU", 0.1));
+  runs.back().report.workers[1].share = 0.5;
+  EXPECT_THAT(
+      unlisted_runs_summary(runs),
+      HasSubstr("Runs 6 to 11: 10.0 to 500.0 GFLOP/s, 50.0% to 75.0% on devices. Their median:\n  6 "));
+}
+
 TEST(TileMap, DrawsEachTileOnceAndToScale) {
   const std::string map = tile_map(split_run("GPU"));
   EXPECT_THAT(map, AllOf(HasSubstr(R"(x="70.00" y="40.00" width="105.00" height="420.00" fill="#0072b2")"),
@@ -78,14 +128,13 @@ TEST(TileMap, DrawsEachTileOnceAndToScale) {
 TEST(ReportPage, EscapesEveryName) {
   const std::string name = "<script>\"&\xFF";
   const auto run = split_run(name);
-  const std::string page = report_page({name,
-                                        {{name, name}},
-                                        {{0, name, name, name, name}},
-                                        {run},
-                                        Sweep{{{0.5, {run.report}}}, {{}, {run.report}}},
-                                        name});
-  EXPECT_THAT(page, AllOf(Not(HasSubstr("<script")), Not(HasSubstr("\xFF")),
-                          HasSubstr("&lt;script&gt;&quot;&amp;\uFFFD")));
+  const PageHead head{name, {name}, {{name, name}}, {{0, name, name, name, name}}};
+  const Measurement measurement{
+      name, Type::f64, 100, {run}, Sweep{{{0.5, {run.report}}}, {{}, {run.report}}}};
+  for (const std::string& page : {report_page(head, {measurement}), doctor_page(head, name)}) {
+    EXPECT_THAT(page, AllOf(Not(HasSubstr("<script")), Not(HasSubstr("\xFF")),
+                            HasSubstr("&lt;script&gt;&quot;&amp;\uFFFD")));
+  }
   EXPECT_EQ(escaped("矩阵 é"), "矩阵 é");
 }
 

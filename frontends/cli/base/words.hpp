@@ -25,6 +25,9 @@ std::string first_lines_of_log(std::string_view log);
 
 std::string lower_case(std::string_view text);
 
+// With its dot, and in lower case.
+std::string extension_of(const std::string& path);
+
 // Without the spaces, tabs and line ends around it.
 inline std::string_view trimmed(std::string_view text) {
   const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };

@@ -9,8 +9,10 @@
 #include "base/output_file.hpp"
 #include "base/words.hpp"
 #include "commands/commands.hpp"
+#include "commands/report.hpp"
 #include "doctor/diagnosis.hpp"
 #include "show/json.hpp"
+#include "show/page.hpp"
 #include "show/tables.hpp"
 
 namespace hetero::cli {
@@ -80,34 +82,43 @@ int run_list_devices(const Request& request) {
 }
 
 int run_doctor(const Request& request) {
+  if (request.report_path) check_report_path(request);
+  std::string transcript;
+  const auto say = [&](std::string_view text) {
+    print_now(text);
+    transcript += text;
+  };
   int problems = 0;
   const auto show = [&](const Findings& findings) {
     for (const Finding& finding : findings) {
-      print_now(format_finding(finding));
+      say(format_finding(finding));
       problems += finding.severity == Severity::problem ? 1 : 0;
     }
   };
   const Machine machine = Machine::real();
-  print_now("Loader\n");
+  say("Loader\n");
   show({diagnose_loader()});
-  print_now("ICD files\n");
+  say("ICD files\n");
   show(diagnose_icd_files(machine));
-  print_now("Platforms\n");
+  say("Platforms\n");
   const Probed<DeviceInfo> devices = probe_devices(request.options_text);
   show(diagnose_platforms(machine, devices));
   if (!devices.failure) {
-    print_now("GPUs\n");
+    say("GPUs\n");
     show(diagnose_gpus(machine, devices.items));
     for (const DeviceInfo& device : chosen_devices(devices.items, request.options.devices)) {
-      print_now(fmt::format("Device {}: {}\n", device.index, device.name));
+      say(fmt::format("Device {}: {}\n", device.index, device.name));
       show(diagnose_device(device));
       for (const Type type : chosen_types(device, request.type)) {
         show(diagnose_kernels(device, type, probe_kernels(device.index, type, 0, request.options_text)));
       }
     }
   }
-  print_now(problems == 0 ? "\nNo problem found.\n"
-                          : fmt::format("\n{} found.\n", count_of(problems, "problem")));
+  say(problems == 0 ? "\nNo problem found.\n" : fmt::format("\n{} found.\n", count_of(problems, "problem")));
+  if (request.report_path) {
+    write_file(*request.report_path,
+               doctor_page({request.command_line, {}, describe_host(machine), devices.items}, transcript));
+  }
   return problems == 0 ? exit_done : exit_failed;
 }
 

@@ -35,24 +35,6 @@ Product scalars_in(Type type, const Request& request) {
   return {{}, {}, {}, scalar_in(type, request.alpha, "--alpha"), scalar_in(type, request.beta, "--beta")};
 }
 
-Operands random_operands(const Request& request) {
-  const auto [m, n, k] = *request.sizes;
-  const Type type = choose_type(request, Type::f64);
-  Product product = scalars_in(type, request);
-  const bool has_c = product.beta != 0.0;
-  require_memory(
-      fmt::format("the matrices of a {} x {} x {} product in {}", m, n, k, type_name(type)),
-      matrix_bytes(type, m, k) + matrix_bytes(type, k, n) + (has_c ? 2 : 1) * matrix_bytes(type, m, n));
-  const std::uint64_t stream = 3 * request.seed;
-  product.a =
-      request.trans_a ? random_matrix(type, k, m, stream).transposed() : random_matrix(type, m, k, stream);
-  product.b = request.trans_b ? random_matrix(type, n, k, stream + 1).transposed()
-                              : random_matrix(type, k, n, stream + 1);
-  if (has_c) product.c = random_matrix(type, m, n, stream + 2);
-  product.is_random = true;
-  return {product, "random matrices", {m, n}};
-}
-
 Reading read_and_tell(const InputFile& file) {
   ReadOptions options = file.options;
   options.memory_bytes = available_memory();  // after the files read so far
@@ -80,6 +62,30 @@ void require_matching_shapes(const Request& request, const Matrix& a, const Matr
                                a.shape(), request.trans_a ? " once transposed" : "", request.b->path,
                                b.shape(), request.trans_b ? " once transposed" : "",
                                count_of(a.cols, "column"), count_of(b.rows, "row"), advice));
+}
+
+}  // namespace
+
+void require_memory_for(const Request& request, const Sizes& sizes) {
+  const auto [m, n, k, nominal] = sizes;
+  const Type type = choose_type(request, Type::f64);
+  const int results = request.beta != 0.0 ? 2 : 1;  // each run starts from the old C
+  require_memory(fmt::format("the matrices of a {} x {} x {} product in {}", m, n, k, type_name(type)),
+                 matrix_bytes(type, m, k) + matrix_bytes(type, k, n) + results * matrix_bytes(type, m, n));
+}
+
+Operands random_operands(const Request& request, const Sizes& sizes) {
+  const auto [m, n, k, nominal] = sizes;
+  const Type type = choose_type(request, Type::f64);
+  Product product = scalars_in(type, request);
+  const std::uint64_t stream = 3 * request.seed;
+  product.a =
+      request.trans_a ? random_matrix(type, k, m, stream).transposed() : random_matrix(type, m, k, stream);
+  product.b = request.trans_b ? random_matrix(type, n, k, stream + 1).transposed()
+                              : random_matrix(type, k, n, stream + 1);
+  if (product.beta != 0.0) product.c = random_matrix(type, m, n, stream + 2);
+  product.is_random = true;
+  return {product, "random matrices", {m, n}};
 }
 
 Operands file_operands(const Request& request) {
@@ -116,12 +122,6 @@ Operands file_operands(const Request& request) {
   if (!a.is_vector || request.trans_a) operands.result_shape.push_back(m);
   if (!b.is_vector || request.trans_b) operands.result_shape.push_back(n);
   return operands;
-}
-
-}  // namespace
-
-Operands make_operands(const Request& request) {
-  return request.sizes ? random_operands(request) : file_operands(request);
 }
 
 }  // namespace hetero::cli

@@ -16,7 +16,12 @@ struct Operands {
   std::vector<std::int64_t> result_shape;  // as NumPy would have it: without a side that came from a vector
 };
 
-// The request has sizes or files. What a reader skipped goes to standard error. Throws InputError.
-Operands make_operands(const Request& request);
+// Throws InputError if the matrices of these sizes do not fit in memory.
+void require_memory_for(const Request& request, const Sizes& sizes);
+
+Operands random_operands(const Request& request, const Sizes& sizes);
+
+// What a reader skipped goes to standard error. Throws InputError.
+Operands file_operands(const Request& request);
 
 }  // namespace hetero::cli

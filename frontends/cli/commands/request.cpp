@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <hetero/hetero.hpp>
+#include <set>
 
 #include "base/errors.hpp"
 #include "base/words.hpp"
@@ -35,6 +36,7 @@ constexpr const char* help_footer = R"(Examples:
   hetero_gemm --size 4096 --verify             random matrices
   hetero_gemm A.npy B.mtx -o C.csv             your own files
   hetero_gemm --size 2048 --report run.html    a page with plots
+  hetero_gemm --size 256,512,1024 --sweep      throughput against split and size
 
 Exit status: 0 done, 1 the run or its check failed, 2 bad usage or input, 130 interrupted.)";
 
@@ -46,6 +48,34 @@ std::int64_t count_from(std::string_view flag, std::string_view text, std::int64
   }
   if (*count > most) throw InputError(fmt::format("{} can be {} at most", flag, most));
   return *count;
+}
+
+std::vector<std::string> comma_separated(const std::string& list) {
+  std::vector<std::string> values;
+  std::istringstream stream(list + ',');
+  for (std::string value; std::getline(stream, value, ',');) values.emplace_back(trimmed(value));
+  return values;
+}
+
+std::set<std::int64_t> sizes_from(const std::string& list) {
+  if (!contains(list, ",")) return {count_from("--size", list)};
+  std::set<std::int64_t> sizes;
+  for (const std::string& text : comma_separated(list)) {
+    sizes.insert(count_from("each size in --size", text, 1));
+    if (text.starts_with('0'))
+      throw InputError(fmt::format("--size {} is a list of sizes; write thousands without a comma", list));
+  }
+  return sizes;
+}
+
+std::string shell_word(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || contains("-_.,/:=+", std::string(1, c));
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
 }
 
 Scalar scalar_from(std::string_view flag, std::string_view text) {
@@ -97,6 +127,8 @@ class ArgumentParser {
     choose_sizes();
     choose_files();
     choose_options();
+    request_.command_line += "hetero_gemm";
+    for (int index = 1; index < count; ++index) request_.command_line += ' ' + shell_word(arguments[index]);
     return request_;
   }
 
@@ -126,7 +158,8 @@ class ArgumentParser {
 
   void add_matrix_flags() {
     group_ = "Random matrices";
-    add_count("--size", "Sets m, n and k", size_);
+    add_value("--size", "N", "Sets m, n and k; a list such as 256,512 runs each",
+              [this](const std::string& text) { sizes_ = sizes_from(text); });
     add_count("-m", "Rows of C", m_);
     add_count("-n", "Columns of C", n_);
     add_count("-k", "Columns of A, and rows of B", k_);
@@ -161,7 +194,8 @@ class ArgumentParser {
     add_switch("--json", "Print one JSON object and nothing else", request_.json);
     add_switch("--sweep", "Compare fixed splits 0, 0.1 ... 1 with the adaptive one", request_.sweep);
     add_text("--trace", "FILE", "Write the timeline, for Perfetto", request_.trace_path);
-    add_text("--report", "FILE", "Sweep, and write one HTML page with plots", request_.report_path);
+    add_text("--report", "FILE", "Sweep, and write a page (.html), plot (.svg) or table (.csv)",
+             request_.report_path);
   }
 
   void add_commands() {
@@ -201,8 +235,8 @@ class ArgumentParser {
     std::string other_flag;
     for (const CLI::Option* option : app_.parse_order()) {
       const std::string flag = option->get_name();
-      const bool applies =
-          option->get_group() == options_group || flag == (list_devices_ ? "--json" : "--type");
+      const bool applies = option->get_group() == options_group ||
+                           flag == (list_devices_ ? "--json" : "--type") || (doctor_ && flag == "--report");
       if (option->get_group() == commands_group && (command_flag.empty() || command_flag == flag)) {
         command_flag = flag;
       } else if (!applies) {
@@ -214,14 +248,23 @@ class ArgumentParser {
   }
 
   void choose_sizes() {
-    if (paths_[0] && (size_ || m_ || n_ || k_ || seed_)) {
+    if (paths_[0] && (!sizes_.empty() || m_ || n_ || k_ || seed_)) {
       throw InputError("--size, -m, -n, -k and --seed are for random matrices, and do not go with files");
     }
     request_.seed = seed_.value_or(request_.seed);
-    if (!size_ && !m_ && !n_ && !k_) return;
-    if (!size_ && !(m_ && n_ && k_)) throw InputError("give all of -m, -n and -k, or --size for the rest");
-    const std::int64_t size = size_.value_or(0);
-    request_.sizes = {m_.value_or(size), n_.value_or(size), k_.value_or(size)};
+    if (m_ && n_ && k_) {
+      if (sizes_.size() > 1)
+        throw InputError("with -m, -n and -k all given, a list in --size has nothing to vary");
+      sizes_ = {*m_};
+    } else if (sizes_.empty() && (m_ || n_ || k_)) {
+      throw InputError("give all of -m, -n and -k, or --size for the rest");
+    }
+    for (const std::int64_t size : sizes_)
+      request_.sizes.push_back({m_.value_or(size), n_.value_or(size), k_.value_or(size), size});
+    if (sizes_.size() > 1 && request_.trace_path) throw InputError("--trace needs one size, not a list");
+    if (sizes_.size() > 1 && request_.output_path)
+      throw InputError(
+          "-o writes one product, and needs one size; for the table of a sweep, pass --report sweep.csv");
   }
 
   void choose_files() {
@@ -257,9 +300,7 @@ class ArgumentParser {
   [[nodiscard]] std::optional<std::string> for_file(std::size_t index, std::string_view flag,
                                                     const std::optional<std::string>& list) const {
     if (!list) return std::nullopt;
-    std::vector<std::string> values;
-    std::istringstream stream(*list + ',');
-    for (std::string value; std::getline(stream, value, ',');) values.push_back(value);
+    const std::vector<std::string> values = comma_separated(*list);
     const std::size_t files = paths_[2] ? 3 : 2;
     if (values.size() != 1 && values.size() != files) {
       throw InputError(fmt::format("{} needs one value, or one for each of the {} files", flag, files));
@@ -269,7 +310,8 @@ class ArgumentParser {
     return value;
   }
 
-  // The library would read the variable itself, but the checker and the demo need to know the outcome.
+  // The library would read the variable itself, but the checker and the demo need to know the outcome,
+  // and a sweep needs a context without its `threads`.
   void choose_options() {
     const char* const variable = std::getenv("HETERO_OPTIONS");
     const std::string defaults = variable != nullptr ? variable : "";
@@ -278,6 +320,8 @@ class ArgumentParser {
     } catch (const Error& error) {
       throw InputError(fmt::format("in HETERO_OPTIONS: {}", error.what()));
     }
+    unsetenv("HETERO_OPTIONS");
+    if (!defaults.empty()) request_.command_line = fmt::format("HETERO_OPTIONS={} ", shell_word(defaults));
     request_.options_text = defaults + option_pairs_;
     request_.options = parse_options(request_.options_text);
   }
@@ -289,7 +333,8 @@ class ArgumentParser {
                 "hetero_gemm"};
   std::string group_;  // of the flags being added
   Request request_;
-  std::optional<std::int64_t> size_, m_, n_, k_, seed_;
+  std::set<std::int64_t> sizes_;
+  std::optional<std::int64_t> m_, n_, k_, seed_;
   std::array<std::optional<std::string>, 3> paths_;
   std::optional<std::string> skip_rows_, skip_cols_, decimal_, dump_folder_;
   bool list_devices_ = false;

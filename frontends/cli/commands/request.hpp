@@ -5,6 +5,7 @@
 #include <hetero/options.hpp>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/matrix.hpp"
 #include "files/reading.hpp"
@@ -17,6 +18,7 @@ struct Sizes {
   std::int64_t m = 0;
   std::int64_t n = 0;
   std::int64_t k = 0;
+  std::int64_t nominal = 0;  // as --size gives it, else m
 };
 
 struct InputFile {
@@ -26,6 +28,7 @@ struct InputFile {
 
 struct Request {
   Command command = Command::multiply;
+  std::string command_line;  // as a shell would take it
   Options options;           // HETERO_OPTIONS, overridden by the flags
   std::string options_text;  // the same, for child processes
   std::optional<Type> type;
@@ -33,7 +36,7 @@ struct Request {
   std::string dump_folder;
 
   // Random matrices of these sizes, or files; with neither, the demo.
-  std::optional<Sizes> sizes;
+  std::vector<Sizes> sizes;  // rising
   std::uint64_t seed = 1;
   std::optional<InputFile> a;
   std::optional<InputFile> b;
@@ -50,10 +53,12 @@ struct Request {
   std::optional<std::string> output_path;
   std::optional<std::string> trace_path;
   std::optional<std::string> report_path;
+
+  [[nodiscard]] bool sweeps() const { return sweep || report_path; }
 };
 
 // Nothing, if the arguments asked for the help or the version, which has then been printed.
-// Throws InputError or hetero::Error.
+// Moves HETERO_OPTIONS out of the environment and into the request. Throws InputError or hetero::Error.
 std::optional<Request> parse_arguments(int count, const char* const* arguments);
 
 }  // namespace hetero::cli

@@ -29,6 +29,8 @@ Probed<DeviceInfo> probe_devices(const std::string& options);
 // `size` is as examine_kernels takes it.
 Probed<KernelTrial> probe_kernels(int device, Type type, std::int64_t size, const std::string& options);
 
+inline bool is_not_cpu(const DeviceInfo& device) { return device.kind != DeviceKind::cpu; }
+
 // The devices that the option `devices` names; all of them if it is unset. Throws InputError if a named
 // one is not there.
 std::vector<DeviceInfo> chosen_devices(std::vector<DeviceInfo> devices,

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/errors.hpp"
 #include "base/words.hpp"
@@ -13,10 +12,6 @@
 
 namespace hetero::cli {
 namespace {
-
-std::string extension_of(const std::string& path) {
-  return lower_case(std::filesystem::path(path).extension().string());
-}
 
 void refuse_foreign_formats(std::string_view content) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 6> formats{{

@@ -32,6 +32,30 @@ const SweepPoint& Sweep::best_fixed() const {
   });
 }
 
+const char* series_name(Series series) {
+  constexpr std::array names{"CPU alone", "devices alone", "best fixed", "adaptive"};
+  return names.at(static_cast<std::size_t>(series));
+}
+
+std::optional<SweepPoint> Measurement::point(Series series) const {
+  if (!sweep) return series == Series::cpu_alone ? std::optional(point_of(runs)) : std::nullopt;
+  switch (series) {
+    case Series::cpu_alone: return sweep->all_cores.value_or(sweep->fixed.front());
+    case Series::best_fixed: return sweep->best_fixed();
+    case Series::adaptive: return sweep->adaptive;
+    case Series::devices_alone: break;
+  }
+  // The CPU takes over from a device that fails, or lacks the type.
+  if (sweep->fixed.back().median().workers.front().share > 0) return std::nullopt;
+  return sweep->fixed.back();
+}
+
+SweepPoint point_of(std::span<const Run> runs) {
+  SweepPoint point;
+  for (const Run& run : runs) point.reports.push_back(run.report);
+  return point;
+}
+
 double device_share(const Report& report) {
   double share = 0;
   for (const WorkerReport& worker : report.workers)

@@ -15,6 +15,11 @@ Layout result_layout(const Product& product) {
 
 }  // namespace
 
+ProgressCallback step_progress(const ProgressCallback& overall, int step, int steps) {
+  if (!overall) return {};
+  return [=](double part) { overall((step + part) / steps); };
+}
+
 Runner::Runner(Context& context, const Product& product, Precision precision, bool verifies)
     : context_(context),
       product_(product),
@@ -22,7 +27,8 @@ Runner::Runner(Context& context, const Product& product, Precision precision, bo
   if (verifies) checker_.emplace(product, precision);
 }
 
-Run Runner::run(const std::optional<Split>& split, bool traces, const ProgressCallback& progress) {
+Run Runner::run_in(Context& context, const std::optional<Split>& split, bool traces,
+                   const ProgressCallback& progress) {
   throw_if_interrupted();
   if (product_.c) {
     copy_elements(*product_.c, result_);
@@ -38,8 +44,8 @@ Run Runner::run(const std::optional<Split>& split, bool traces, const ProgressCa
   run.start_seconds = std::chrono::duration<double>(start - *first_start_).count();
   const CallOptions call{&run.report, split, progress, interrupt_token(), traces ? &run.trace : nullptr};
   with_element(result_.type, [&]<class T>(T) {
-    context_.gemm(narrowed<T>(product_.alpha), product_.a.view<T>(), product_.b.view<T>(),
-                  narrowed<T>(product_.beta), result_.view<T>(), call);
+    context.gemm(narrowed<T>(product_.alpha), product_.a.view<T>(), product_.b.view<T>(),
+                 narrowed<T>(product_.beta), result_.view<T>(), call);
   });
 
   if (checker_) {
@@ -49,24 +55,30 @@ Run Runner::run(const std::optional<Split>& split, bool traces, const ProgressCa
   return run;
 }
 
-Sweep Runner::sweep(int rounds, const ProgressCallback& progress) {
+Sweep Runner::sweep(int rounds, Context* all_cores, const ProgressCallback& progress) {
   constexpr int points = 11;
   constexpr int fixed_runs_per_adaptive = 4;
+  constexpr int adaptive_runs = 3;
+  const int steps = rounds * (points + adaptive_runs + (all_cores != nullptr ? 1 : 0));
+  int step = 0;
+  const auto add_run = [&](SweepPoint& point, Context& context) {
+    const Split split = point.split ? Split::fixed(*point.split) : Split::automatic();
+    point.reports.push_back(run_in(context, split, false, step_progress(progress, step++, steps)).report);
+  };
+
   Sweep sweep;
   for (int point = 0; point < points; ++point) sweep.fixed.push_back({point / (points - 1.0)});
-  for (int step = 0; step < rounds * points; ++step) {
-    const auto run_at = [&](const Split& split, double part_done) {
-      ProgressCallback overall;
-      if (progress)
-        overall = [&](double part) { progress((step + std::max(part, part_done)) / (rounds * points)); };
-      return run(split, false, overall).report;
-    };
-    // Up, then down: no split always follows the same one.
-    const int position = step % points;
-    SweepPoint& point = sweep.fixed[step / points % 2 == 0 ? position : points - 1 - position];
-    point.reports.push_back(run_at(Split::fixed(*point.split), 0));
-    if (position % fixed_runs_per_adaptive == 1)
-      sweep.adaptive.reports.push_back(run_at(Split::automatic(), 1));
+  if (all_cores != nullptr) {
+    sweep.all_cores = {0.0};
+    run_in(*all_cores, {}, false, {});  // warms it up, as the usual runs did the other context
+  }
+  for (int round = 0; round < rounds; ++round) {
+    if (all_cores != nullptr) add_run(*sweep.all_cores, *all_cores);
+    for (int position = 0; position < points; ++position) {
+      // Up, then down: no split always follows the same one.
+      add_run(sweep.fixed[round % 2 == 0 ? position : points - 1 - position], context_);
+      if (position % fixed_runs_per_adaptive == 1) add_run(sweep.adaptive, context_);
+    }
   }
   return sweep;
 }

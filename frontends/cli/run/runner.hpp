@@ -13,15 +13,19 @@ namespace hetero::cli {
 
 using ProgressCallback = std::function<void(double)>;
 
+// Turns the progress of one of `steps` steps, counted from 0, into that of all. Empty if `overall` is.
+ProgressCallback step_progress(const ProgressCallback& overall, int step, int steps);
+
 class Runner {
  public:
   Runner(Context& context, const Product& product, Precision precision, bool verifies);
 
-  Run run(const std::optional<Split>& split, bool traces, const ProgressCallback& progress);
+  Run run(bool traces, const ProgressCallback& progress) { return run_in(context_, {}, traces, progress); }
 
   // Goes `rounds` times through the fixed splits 0, 0.1 ... 1, with adaptive runs in between, so that a
-  // change in the machine's speed meets all alike.
-  Sweep sweep(int rounds, const ProgressCallback& progress);
+  // change in the machine's speed meets all alike. `all_cores`, if not null, has no devices and runs once a
+  // round.
+  Sweep sweep(int rounds, Context* all_cores, const ProgressCallback& progress);
 
   [[nodiscard]] const Matrix& result() const { return result_; }
 
@@ -29,6 +33,9 @@ class Runner {
   [[nodiscard]] const std::optional<Verdict>& verdict() const { return verdict_; }
 
  private:
+  Run run_in(Context& context, const std::optional<Split>& split, bool traces,
+             const ProgressCallback& progress);
+
   Context& context_;
   Product product_;
   Matrix result_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -18,10 +19,29 @@ std::string json_line(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-Json sweep_point_json(const SweepPoint& point) {
+Json runs_json(const SweepPoint& point) {
   Json runs = Json::array();
   for (const Report& report : point.reports) runs.push_back(Json::parse(to_json(report)));
-  return {{"split", point.split ? Json(*point.split) : Json("auto")}, {"runs", runs}};
+  return runs;
+}
+
+Json sweep_point_json(const SweepPoint& point) {
+  return {{"split", point.split ? Json(*point.split) : Json("auto")}, {"runs", runs_json(point)}};
+}
+
+Json verified_json(std::span<const Measurement> measurements) {
+  if (!measurements.front().verdict) return nullptr;
+  return std::ranges::none_of(measurements, &Measurement::has_failed);
+}
+
+Json measurement_json(const Measurement& measurement) {
+  Json json{{"verified", verified_json({&measurement, 1})}, {"runs", runs_json(point_of(measurement.runs))}};
+  if (const std::optional<Sweep>& sweep = measurement.sweep) {
+    for (const SweepPoint& point : sweep->fixed) json["sweep"].push_back(sweep_point_json(point));
+    json["sweep"].push_back(sweep_point_json(sweep->adaptive));
+    if (sweep->all_cores) json["all_cores"] = runs_json(*sweep->all_cores);
+  }
+  return json;
 }
 
 Json naming_event(const char* what, int process, int thread, const std::string& name) {
@@ -40,14 +60,10 @@ Json timed_event(const std::string& name, int process, int thread, double start,
 
 }  // namespace
 
-std::string runs_json(std::optional<bool> verified, const std::vector<Run>& runs,
-                      const std::optional<Sweep>& sweep) {
-  Json json{{"verified", verified ? Json(*verified) : Json()}, {"runs", Json::array()}};
-  for (const Run& run : runs) json["runs"].push_back(Json::parse(to_json(run.report)));
-  if (sweep) {
-    for (const SweepPoint& point : sweep->fixed) json["sweep"].push_back(sweep_point_json(point));
-    json["sweep"].push_back(sweep_point_json(sweep->adaptive));
-  }
+std::string measurements_json(const std::vector<Measurement>& measurements) {
+  if (measurements.size() == 1) return json_line(measurement_json(measurements.front()));
+  Json json{{"verified", verified_json(measurements)}};
+  for (const Measurement& measurement : measurements) json["sizes"].push_back(measurement_json(measurement));
   return json_line(json);
 }
 

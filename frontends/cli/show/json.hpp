@@ -2,7 +2,6 @@
 #pragma once
 
 #include <hetero/hetero.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,8 +9,7 @@
 
 namespace hetero::cli {
 
-std::string runs_json(std::optional<bool> verified, const std::vector<Run>& runs,
-                      const std::optional<Sweep>& sweep);
+std::string measurements_json(const std::vector<Measurement>& measurements);
 
 std::string devices_json(const std::vector<DeviceInfo>& devices);
 

@@ -5,6 +5,7 @@
 #include "base/words.hpp"
 #include "show/plots.hpp"
 #include "show/svg.hpp"
+#include "show/sweep_tables.hpp"
 #include "show/tables.hpp"
 
 namespace hetero::cli {
@@ -19,7 +20,8 @@ constexpr std::string_view page_start = R"(<!DOCTYPE html>
 <style>
 body { font: 15px/1.5 sans-serif; color: #24292f; background: white; max-width: 760px; margin: 2em auto; padding: 0 1em; }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #dde1e6; break-after: avoid; }
-p, td { overflow-wrap: anywhere; }
+h3 { font-size: 1em; margin-top: 2em; break-after: avoid; }
+p, td, h3 { overflow-wrap: anywhere; }
 th { text-align: left; vertical-align: top; padding-right: 1.5em; white-space: nowrap; }
 pre { font-size: 12px; overflow-x: auto; }
 svg { max-width: 100%; height: auto; break-inside: avoid; }
@@ -33,13 +35,13 @@ std::string html_element(std::string_view tag, std::string_view text) {
   return fmt::format("<{0}>{1}</{0}>\n", tag, escaped(text));
 }
 
-std::string machine_table(const PageContent& content) {
+std::string machine_table(const PageHead& head) {
   std::string table = "<table>\n";
   const auto add = [&](std::string_view name, std::string_view value) {
     table += "<tr>" + html_element("th", name) + html_element("td", value) + "</tr>\n";
   };
-  for (const auto& [name, value] : content.host) add(name, value);
-  for (const DeviceInfo& device : content.devices) {
+  for (const auto& [name, value] : head.host) add(name, value);
+  for (const DeviceInfo& device : head.devices) {
     add(fmt::format("Device {}", device.index),
         fmt::format("{} ({}); {}, driver {}", device.name, describe_device(device), device.platform,
                     device.driver));
@@ -48,36 +50,58 @@ std::string machine_table(const PageContent& content) {
   return table + "</table>\n";
 }
 
-std::string sweep_section(const std::optional<Sweep>& sweep) {
-  if (!sweep) return html_element("p", "No OpenCL device was in use, so there was no split to vary.");
-  return html_element("p", sweep_conclusion(*sweep) +
-                               " Dots are medians, and bars reach from the slowest run to the fastest.") +
-         sweep_plot(*sweep) + html_element("pre", sweep_table(*sweep));
+std::string whole_page(const PageHead& head, const std::string& body) {
+  std::string page = std::string(page_start) + "<p>" + html_element("code", head.command) + "</p>\n";
+  for (const std::string& note : head.notes) page += html_element("p", note);
+  return page + html_element("h2", "Machine") + machine_table(head) + body + "</body>\n</html>\n";
 }
 
-std::string runs_section(const std::vector<Run>& runs) {
+std::string sweep_section(const Measurement& measurement) {
+  std::string section = html_element("h3", measurement.subject);
+  if (measurement.verdict)
+    section += html_element("p", describe_verdict(*measurement.verdict, measurement.type));
+  const std::optional<Sweep>& sweep = measurement.sweep;
+  if (!sweep)
+    return section + html_element("p", "No OpenCL device was in use, so there was no split to vary.");
+  return section + html_element("p", sweep_conclusion(*sweep)) + sweep_plot(*sweep) +
+         html_element("pre", sweep_table(*sweep));
+}
+
+std::string runs_section(const Measurement& measurement) {
+  const std::vector<Run>& runs = measurement.runs;
+  const Report& last = runs.back().report;
   std::string table = run_table_heading();
-  int number = 0;
-  for (const Run& run : runs) table += run_table_rows(++number, run.report);
-  return settling_plot(runs) + html_element("pre", table + '\n' + worker_list(runs.back().report));
+  for (int run = 0; run < listed_runs(static_cast<int>(runs.size())); ++run)
+    table += run_table_rows(run + 1, runs[run].report);
+  return html_element("p", fmt::format("{}. The last of {} took {}: {} GFLOP/s.", measurement.subject,
+                                       count_of(std::ssize(runs), "run"), format_seconds(last.seconds),
+                                       format_rate(last.gflops))) +
+         settling_plot(runs) +
+         html_element("pre", table + unlisted_runs_summary(runs) + '\n' + worker_list(last));
 }
 
 }  // namespace
 
-std::string report_page(const PageContent& content) {
-  const Run& last = content.runs.back();
-  std::string page(page_start);
-  page += html_element("p", content.subject);
-  page += html_element(
-      "p", fmt::format("The last of {} took {}, from host memory to host memory: {} GFLOP/s. {}",
-                       count_of(std::ssize(content.runs), "run"), format_seconds(last.report.seconds),
-                       format_rate(last.report.gflops), content.verdict));
-  page += html_element("h2", "Machine") + machine_table(content);
-  page += html_element("h2", "Throughput against split") + sweep_section(content.sweep);
-  page += html_element("h2", "The share, run by run") + runs_section(content.runs);
-  page += html_element("h2", "Tiles of the last run") + tile_map(last);
-  page += html_element("h2", "Timeline of the last run") + timeline_plot(last);
-  return page + "</body>\n</html>\n";
+std::string report_page(const PageHead& head, const std::vector<Measurement>& measurements) {
+  std::string body =
+      html_element("h2", measurements.size() > 1 ? "Throughput against size" : "Throughput against split");
+  body += html_element("p",
+                       "Times are from host memory to host memory. Dots are medians, and bars reach from the "
+                       "slowest run to the fastest.");
+  if (measurements.size() > 1) {
+    body += size_plot(measurements) + html_element("pre", size_table(measurements));
+    body += html_element("h2", "Throughput against split");
+  }
+  for (const Measurement& measurement : measurements) body += sweep_section(measurement);
+  const Measurement& largest = measurements.back();
+  body += html_element("h2", "The share, run by run") + runs_section(largest);
+  body += html_element("h2", "Tiles of the last run") + tile_map(largest.runs.back());
+  body += html_element("h2", "Timeline of the last run") + timeline_plot(largest.runs.back());
+  return whole_page(head, body);
+}
+
+std::string doctor_page(const PageHead& head, std::string_view findings) {
+  return whole_page(head, html_element("h2", "Findings") + html_element("pre", findings));
 }
 
 }  // namespace hetero::cli

@@ -1,8 +1,7 @@
-// The page that --report writes: one HTML file that needs no script and nothing from elsewhere.
+// The pages that --report writes: each is one HTML file that needs no script and nothing from elsewhere.
 #pragma once
 
 #include <hetero/hetero.hpp>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,15 +10,16 @@
 
 namespace hetero::cli {
 
-struct PageContent {
-  std::string subject;
+struct PageHead {
+  std::string command;
+  std::vector<std::string> notes;
   std::vector<std::pair<std::string, std::string>> host;
   std::vector<DeviceInfo> devices;
-  std::vector<Run> runs;  // at least one, and the last with its trace
-  std::optional<Sweep> sweep;
-  std::string verdict;  // empty if the results were not checked
 };
 
-std::string report_page(const PageContent& content);
+// The measurements come by rising size, and the last run of the last has its trace.
+std::string report_page(const PageHead& head, const std::vector<Measurement>& measurements);
+
+std::string doctor_page(const PageHead& head, std::string_view findings);
 
 }  // namespace hetero::cli

@@ -8,6 +8,7 @@
 
 #include "base/words.hpp"
 #include "show/svg.hpp"
+#include "show/sweep_tables.hpp"
 #include "show/tracks.hpp"
 
 namespace hetero::cli {
@@ -23,6 +24,11 @@ constexpr std::array<std::string_view, 7> palette{"#0072b2", "#e69f00", "#009e73
                                                   "#56b4e9", "#d55e00", "#f0e442"};
 
 std::string_view colour_of(std::size_t index) { return palette[index % palette.size()]; }
+
+std::string_view colour_of(Series series) {
+  constexpr std::array colours{palette[2], palette[1], palette[0], palette[5]};
+  return colours.at(static_cast<std::size_t>(series));
+}
 
 std::string product_label(const Report& report) {
   return fmt::format("{}, m = {}, n = {}, k = {}", report.type, report.m, report.n, report.k);
@@ -65,6 +71,28 @@ void draw_sweep_point(Svg& svg, const SweepPoint& point, double x, const Axis& y
   svg.dot({x, y(point.median().gflops)}, radius, colour, format_rate(point.median().gflops) + " GFLOP/s");
 }
 
+void draw_level(Svg& svg, double y, std::string_view colour) {
+  svg.line({{plot_area.x, y}, {plot_area.right(), y}}, colour, 1, true);
+}
+
+// Two entries to a line, under the plot area.
+class Legend {
+ public:
+  void add(Svg& svg, double radius, std::string_view colour, std::string_view text) {
+    const Point at{plot_area.x + 6 + (entries_ % 2) * plot_area.width / 2, line_y(entries_ / 2)};
+    svg.dot(at, radius, colour);
+    svg.text({at.x + 14, at.y}, text);
+    ++entries_;
+  }
+
+  [[nodiscard]] double bottom() const { return line_y((entries_ + 1) / 2); }
+
+ private:
+  static double line_y(int line) { return plot_area.bottom() + 64 + line * legend_row_height; }
+
+  int entries_ = 0;
+};
+
 // The spans that put values into C.
 std::vector<Span> finishing_spans(const Run& run) {
   std::vector<Span> spans;
@@ -78,13 +106,14 @@ std::vector<Span> finishing_spans(const Run& run) {
 }  // namespace
 
 std::string sweep_plot(const Sweep& sweep) {
-  constexpr std::string_view fixed_colour = palette[0];
-  constexpr std::string_view adaptive_colour = palette[5];
+  const std::string_view fixed_colour = colour_of(Series::best_fixed);
+  const std::string_view adaptive_colour = colour_of(Series::adaptive);
   const Report& adaptive = sweep.adaptive.median();
   Svg svg("Throughput against split");
   svg.text({plot_area.x, 16}, "Throughput against split: " + product_label(adaptive));
   double most = sweep.adaptive.highest_gflops();
   for (const SweepPoint& point : sweep.fixed) most = std::max(most, point.highest_gflops());
+  if (sweep.all_cores) most = std::max(most, sweep.all_cores->highest_gflops());
   const Axis y = draw_value_axis(svg, 1.02 * most, "GFLOP/s");
   const Axis x{1, plot_area.x + 15, plot_area.right() - 15};
 
@@ -93,28 +122,87 @@ std::string sweep_plot(const Sweep& sweep) {
     curve.push_back({x(*point.split), y(point.median().gflops)});
     svg.text({x(*point.split), plot_area.bottom() + 14}, fmt::format("{:.1f}", *point.split), Anchor::middle);
   }
-  svg.text({x(0.5), plot_area.bottom() + 36}, "devices' share of the work (0: CPU alone, 1: devices alone)",
+  svg.text({x(0.5), plot_area.bottom() + 36},
+           fmt::format("devices' share of the work (0: {} alone, 1: devices alone)",
+                       cpu_threads(sweep.fixed.front())),
            Anchor::middle);
   svg.line(curve, fixed_colour, 2);
   for (const SweepPoint& point : sweep.fixed)
     draw_sweep_point(svg, point, x(*point.split), y, 4, fixed_colour);
-  svg.line({{plot_area.x, y(adaptive.gflops)}, {plot_area.right(), y(adaptive.gflops)}}, adaptive_colour, 1,
-           true);
+  draw_level(svg, y(adaptive.gflops), adaptive_colour);
   draw_sweep_point(svg, sweep.adaptive, x(device_share(adaptive)), y, 7, adaptive_colour);
 
-  const double legend = plot_area.bottom() + 64;
+  Legend legend;
   const SweepPoint& best = sweep.best_fixed();
-  svg.dot({plot_area.x + 6, legend}, 4, fixed_colour);
-  svg.text({plot_area.x + 18, legend}, fmt::format("fixed: at best {} GFLOP/s, at {:.1f}",
-                                                   format_rate(best.median().gflops), *best.split));
-  svg.dot({x(0.5), legend}, 7, adaptive_colour);
-  svg.text({x(0.5) + 14, legend}, fmt::format("adaptive: {} GFLOP/s, at {:.2f}", format_rate(adaptive.gflops),
-                                              device_share(adaptive)));
-  return svg.finish(plot_width, legend + legend_row_height);
+  legend.add(
+      svg, 4, fixed_colour,
+      fmt::format("fixed: at best {} GFLOP/s, at {:.1f}", format_rate(best.median().gflops), *best.split));
+  legend.add(
+      svg, 7, adaptive_colour,
+      fmt::format("adaptive: {} GFLOP/s, at {:.2f}", format_rate(adaptive.gflops), device_share(adaptive)));
+  if (sweep.all_cores) {
+    const std::string_view colour = colour_of(Series::cpu_alone);
+    const double gflops = sweep.all_cores->median().gflops;
+    draw_level(svg, y(gflops), colour);
+    draw_sweep_point(svg, *sweep.all_cores, x(0), y, 4, colour);
+    legend.add(svg, 4, colour, fmt::format("CPU alone on all cores: {} GFLOP/s", format_rate(gflops)));
+  }
+  return svg.finish(plot_width, legend.bottom());
 }
 
-std::string settling_plot(const std::vector<Run>& runs) {
+std::string size_plot(const std::vector<Measurement>& measurements) {
+  constexpr double least_label_distance = 44;
+  Svg svg("Throughput against size");
+  svg.text({plot_area.x, 16},
+           fmt::format("Throughput against size: {}", type_name(measurements.front().type)));
+  double most = 0;
+  for (const Measurement& measurement : measurements) {
+    for (const Series series : all_series) {
+      if (const auto point = measurement.point(series)) most = std::max(most, point->highest_gflops());
+    }
+  }
+  const Axis y = draw_value_axis(svg, 1.02 * most, "GFLOP/s");
+  const auto octave = [&](const Measurement& measurement) {
+    return std::log2(static_cast<double>(measurement.size) / static_cast<double>(measurements.front().size));
+  };
+  const Axis octaves{octave(measurements.back()), plot_area.x + 30, plot_area.right() - 30};
+  const auto x = [&](const Measurement& measurement) {
+    return measurements.size() > 1 ? octaves(octave(measurement)) : plot_area.x + plot_area.width / 2;
+  };
+
+  double labelled = 0;
+  for (const Measurement& measurement : measurements) {
+    if (x(measurement) < labelled + least_label_distance) continue;
+    labelled = x(measurement);
+    svg.text({labelled, plot_area.bottom() + 14}, std::to_string(measurement.size), Anchor::middle);
+  }
+  svg.text({plot_area.x + plot_area.width / 2, plot_area.bottom() + 36}, "size (logarithmic)",
+           Anchor::middle);
+
+  Legend legend;
+  for (const Series series : all_series) {
+    // Curves often coincide, so each has smaller dots than the one under it.
+    const double radius = 6.5 - static_cast<int>(series);
+    std::vector<Point> curve;
+    std::string name = series_name(series);
+    for (const Measurement& measurement : measurements) {
+      const auto point = measurement.point(series);
+      if (!point) continue;
+      curve.push_back({x(measurement), y(point->median().gflops)});
+      draw_sweep_point(svg, *point, x(measurement), y, radius, colour_of(series));
+      if (series == Series::cpu_alone) name = cpu_threads(*point) + " alone";
+    }
+    if (curve.empty()) continue;
+    svg.line(curve, colour_of(series), 2, series == Series::best_fixed);
+    legend.add(svg, radius, colour_of(series), name);
+  }
+  return svg.finish(plot_width, legend.bottom());
+}
+
+std::string settling_plot(std::span<const Run> runs) {
   constexpr std::size_t most_labels = 12;
+  constexpr std::size_t most_bars = 100;
+  runs = runs.first(std::min(runs.size(), most_bars));
   Svg svg("Each worker's share, run by run");
   svg.text({plot_area.x, 12}, "Each worker's share, run by run, under the run's GFLOP/s");
   const Axis y = draw_value_axis(svg, 100, "share in %");

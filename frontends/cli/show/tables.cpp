@@ -32,17 +32,6 @@ std::string worker_columns(const Report& report, const WorkerReport& worker) {
   return text;
 }
 
-std::string sweep_row(const SweepPoint& point, double full_bar_gflops) {
-  constexpr int bar_width = 30;
-  const Report& median = point.median();
-  const double part = full_bar_gflops > 0 ? median.gflops / full_bar_gflops : 0;
-  return fmt::format("{:>8} {:>7.1f}% {:>10} {:>8} {:>17}  {}\n",
-                     point.split ? fmt::format("{:.1f}", *point.split) : "adaptive",
-                     100 * device_share(median), format_seconds(median.seconds), format_rate(median.gflops),
-                     format_rate(point.lowest_gflops()) + " to " + format_rate(point.highest_gflops()),
-                     std::string(std::lround(part * bar_width), '#'));
-}
-
 std::string format_element(Scalar value, Type type) {
   const auto format_part = [&](double part) {
     return is_single(type) ? fmt::format("{}", static_cast<float>(part)) : fmt::format("{}", part);
@@ -71,6 +60,27 @@ std::string run_table_rows(int number, const Report& report) {
   return rows;
 }
 
+int listed_runs(int runs) {
+  constexpr int most_listed = 10;
+  constexpr int listed_of_many = 5;  // enough to see the split settle
+  return runs <= most_listed ? runs : listed_of_many;
+}
+
+std::string unlisted_runs_summary(const std::vector<Run>& runs) {
+  const int listed = listed_runs(static_cast<int>(runs.size()));
+  const SweepPoint rest = point_of(std::span(runs).subspan(listed));
+  if (rest.reports.empty()) return "";
+  const auto [least, most] = std::ranges::minmax_element(rest.reports, {}, device_share);
+  const std::string shares = device_share(*most) > 0
+                                 ? fmt::format(", {:.1f}% to {:.1f}% on devices", 100 * device_share(*least),
+                                               100 * device_share(*most))
+                                 : "";
+  const Report& median = rest.median();
+  return fmt::format("\nRuns {} to {}: {} to {} GFLOP/s{}. Their median:\n{}", listed + 1, runs.size(),
+                     format_rate(rest.lowest_gflops()), format_rate(rest.highest_gflops()), shares,
+                     run_table_rows(listed + 1 + static_cast<int>(&median - rest.reports.data()), median));
+}
+
 std::string describe_worker(const WorkerReport& worker) {
   const std::string size = count_of(worker.units, worker.kind == WorkerKind::cpu ? "thread" : "compute unit");
   return worker.kernel.empty() ? size : fmt::format("{}, {} kernel", size, worker.kernel);
@@ -84,23 +94,6 @@ std::string worker_list(const Report& report) {
                     describe_worker(worker));
   }
   return list;
-}
-
-std::string sweep_table(const Sweep& sweep) {
-  const double fastest = std::max(sweep.best_fixed().median().gflops, sweep.adaptive.median().gflops);
-  std::string table =
-      fmt::format("{:>8} {:>8} {:>10} {:>8} {:>17}\n", "split", "devices", "time", "GFLOP/s", "range");
-  for (const SweepPoint& point : sweep.fixed) table += sweep_row(point, fastest);
-  return table + sweep_row(sweep.adaptive, fastest);
-}
-
-std::string sweep_conclusion(const Sweep& sweep) {
-  const SweepPoint& best = sweep.best_fixed();
-  return fmt::format(
-      "The adaptive split ran at {:.2f} times the speed of the best fixed split, {:.1f} (medians of {} and "
-      "{}).",
-      best.median().seconds / sweep.adaptive.median().seconds, *best.split, sweep.adaptive.reports.size(),
-      count_of(std::ssize(best.reports), "run"));
 }
 
 std::string describe_verdict(const Verdict& verdict, Type type) {

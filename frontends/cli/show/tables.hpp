@@ -13,12 +13,13 @@ namespace hetero::cli {
 std::string run_table_heading();
 std::string run_table_rows(int number, const Report& report);
 
+// How many of `runs` runs get rows of their own, and the summary of the others; empty if there are none.
+int listed_runs(int runs);
+std::string unlisted_runs_summary(const std::vector<Run>& runs);
+
 // Each worker's full name, size and kernel.
 std::string worker_list(const Report& report);
 std::string describe_worker(const WorkerReport& worker);  // "2 threads, avx2 kernel"
-
-std::string sweep_table(const Sweep& sweep);
-std::string sweep_conclusion(const Sweep& sweep);
 
 std::string describe_verdict(const Verdict& verdict, Type type);
 
