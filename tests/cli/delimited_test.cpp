@@ -76,7 +76,13 @@ TEST(Delimited, TellsLabelsAndHeadersByTheTablesStructure) {
            "id,2024Q1,2024Q2\nX.1,1.5,2\nX.2,3,4\n",
            "\"(0, 1]\" 1.5 2\n\"(1, 2]\" 3 4\n",
            "id;x;y\n#1;1,5;2\n#2;3;4\n",
+           "\t#1\t#2\n0.1\t1.5\t2\n0.2\t3\t4\n",
+           "10\t20\n#1\t1.5\t2\n#2\t3\t4\n",
            // These only look like the ones above.
+           "x\ty\n\t1.5\t2\n\t3\t4\n",
+           "\t1.5\t2\n\t3\t4\n#5\t6\n",
+           "\t# indented\n1.5\t2\n3\t4\n",
+           "1.5,2\n#,7,8\n#7,8,9\n3,4\n",
            "x,y\n#1,2\n1.5,2\n3,4\n#5,6\n",
            ",x,y\n0,1.5,2\n#1,7,7\n2,3,4\n# made by hand, twice, in haste\n",
            "\"1.5\",2\n3,\"4\"\n",

@@ -24,6 +24,9 @@ using Rows = std::span<const SampledRow>;
 bool could_be_labelled(const Row& row, Rows above, char separator) {
   if (!all_are(row.part(1), is_number)) return false;
   if (above.empty()) return separator != blank_separator;
+  if (row.fields < above.back().end) return false;
+  if (above.size() == 1 && row.fields == above[0].fields + 1 && separator != blank_separator)
+    return row.at(0).size() > 1;  // under a header one cell short
   return !is_number(above.back().at(0)) && std::abs(row.fields - above.back().fields) <= 1;
 }
 
@@ -40,7 +43,9 @@ std::vector<SampledRow> corner_rows(Lines lines, char separator, std::int64_t sk
     row.read(lines, separator);
     const Cells cells = row.part(0, skipped_cols + side);
     if (cells.empty()) continue;
-    if (!has_comment_mark(lines.line()) || (rows.empty() && row.at(0).empty())) {  // or after an empty corner
+    // After an empty corner, # may start a name; a tab and one remark are an indented comment.
+    const bool is_header = rows.empty() && row.at(0).empty() && (row.fields > 2 || !has_word(cells));
+    if (!has_comment_mark(lines.line()) || is_header) {
       rows.erase(rows.begin() + unmarked++, rows.end());
       bytes += lines.line().size();
     } else if (std::ssize(rows) >= side || !could_be_labelled(row, rows, separator)) {
@@ -169,8 +174,8 @@ class MarginFinder : Margins {
     const std::vector<Cell> labels = column(left, 1);
     const bool has_text_labels = !has_number(labels) || are_quoted_as_text(labels, rows_[1].cells);
     // An empty corner alone may be a missing value, so a margin must agree with it.
-    const bool agrees =
-        has_text_labels || has_word(names) || counts_up(names, 0) || (labels.size() > 1 && counts_up(labels));
+    const bool agrees = has_text_labels || has_word(names) || all_are(names, has_comment_mark) ||
+                        counts_up(names, 0) || (labels.size() > 1 && counts_up(labels));
     const bool is_counted = names.size() > 1 && counts_up(names, 0) && counts_up(labels, 0);
     if (!is_counted && !(is_unnamed(corner) ? agrees : is_short && has_text_labels)) return false;
     // Under a header, the corner may be a missing label.
@@ -216,7 +221,7 @@ class MarginFinder : Margins {
     const bool is_unlike_next = all_are(cells, is_whole) && all_are(column(first_col + 1), is_real);
     const bool lacks_name = header_ && header_->width + first_col + 1 == rows_[0].width;
     int signs = is_index + is_unlike_next;
-    if (header_ && header_->width > 1 && is_one_short(*header_, rows_[0])) {
+    if (first_col == 0 && header_ && header_->width > 1 && is_one_short(*header_, rows_[0])) {
       const std::string_view line = header_->lines.line();
       const bool is_prose = separator == blank_separator ? !line.starts_with(' ') : contains(line, ", ");
       signs += is_prose || header_->end > 0 ? 1 : 2;
