@@ -51,7 +51,7 @@ std::string machine_table(const PageHead& head) {
 }
 
 std::string whole_page(const PageHead& head, const std::string& body) {
-  std::string page = std::string(page_start) + "<p>" + html_element("code", head.command) + "</p>\n";
+  std::string page = std::string(page_start) + html_element("pre", head.command);
   for (const std::string& note : head.notes) page += html_element("p", note);
   return page + html_element("h2", "Machine") + machine_table(head) + body + "</body>\n</html>\n";
 }

@@ -123,7 +123,7 @@ std::string sweep_plot(const Sweep& sweep) {
     svg.text({x(*point.split), plot_area.bottom() + 14}, fmt::format("{:.1f}", *point.split), Anchor::middle);
   }
   svg.text({x(0.5), plot_area.bottom() + 36},
-           fmt::format("devices' share of the work (0: {} alone, 1: devices alone)",
+           fmt::format("devices' share of the work (at 0, {} alone; at 1, devices alone)",
                        cpu_threads(sweep.fixed.front())),
            Anchor::middle);
   svg.line(curve, fixed_colour, 2);
