@@ -44,6 +44,9 @@ class Pool {
       ledger_->dismiss_silent_devices(supervision_.timeout);
       std::this_thread::sleep_for(as_duration(seconds_between_checks));
     }
+    // The others may have worked while this thread had no core, and a caller that has heard of no progress
+    // takes its result for untouched.
+    if (supervision_.progress && !progress_reported_ && work_done() > 0) guarded([&] { report_progress(); });
     return ledger_->outcome();
   }
 
@@ -84,10 +87,13 @@ class Pool {
       start_devices(ledger_->devices_to_start());
       start_cpu_tile();
     }
-    if (supervision_.progress && time >= next_progress_) {
-      supervision_.progress(work_done());
-      next_progress_ = now() + seconds_between_progress;
-    }
+    if (supervision_.progress && time >= next_progress_) report_progress();
+  }
+
+  void report_progress() {
+    progress_reported_ = true;
+    supervision_.progress(work_done());
+    next_progress_ = now() + seconds_between_progress;
   }
 
   double work_done() {
@@ -159,6 +165,7 @@ class Pool {
   int threads_ = 1;
   double next_check_ = 0;
   double next_progress_ = 0;
+  bool progress_reported_ = false;
 
   SpinLock tile_lock_;
   std::unique_ptr<CpuTile> tile_;

@@ -189,6 +189,26 @@ TEST_F(Concurrency, AStopComesFromAnotherThread) {
   EXPECT_GT(stopped, 0);
 }
 
+// The drop-in starts a failed call again if it has heard of no progress.
+TEST_F(Concurrency, ProgressIsReportedThoughTheCallerComesTooLateToWork) {
+  struct CallerComesLast : detail::Team {
+    [[nodiscard]] int limit() const override { return 2; }
+    void run(int threads, const std::function<void(int)>& serve) override {
+      if (threads > 1) serve(1);
+      serve(0);
+    }
+  };
+  team_ = std::make_unique<CallerComesLast>();
+  product_ = Product<double>(200, 190, 400, -1, 2);
+  for (unsigned seed = 0; seed < 8; seed += 2) {
+    int reports = 0;
+    detail::Supervision supervision;
+    supervision.progress = [&](double) { ++reports; };
+    run(seed, {}, supervision);
+    EXPECT_GT(reports, 0) << "seed " << seed;
+  }
+}
+
 TEST_F(Concurrency, ThreadsShareOneCpuTile) {
   // Wide, deep enough for several rounds of packing, and so deep that each thread takes a part of k.
   for (const auto& [m, n, k] : {std::array<Index, 3>{40, 4500, 30}, {170, 180, 1100}, {20, 20, 20000}}) {

@@ -38,7 +38,7 @@ class Multiplier {
   void gemm(T alpha, MatrixView<const T> a, MatrixView<const T> b, T beta, MatrixView<T> c) {
     const double work = double(c.rows()) * double(c.cols()) * double(a.cols());
     work_ += work;
-    // C is untouched until progress is first reported.
+    // A call that fails with no progress reported has left C untouched.
     bool input_lost = false;
     const auto note_progress = [&](double /*done*/) {
       if (beta != T{0}) committed_ = input_lost = true;
