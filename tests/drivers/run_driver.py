@@ -67,6 +67,16 @@ class DriverTest(unittest.TestCase):
                 with self.subTest(element=element, shape=shape):
                     self.check_split(element, shape)
 
+    def test_the_first_choice_of_kernel_works_or_its_failure_is_reported(self):
+        arguments = "--type f32 --size 512 --devices all --split 0.5 --repeat 1 --json".split()
+        (run,) = json.loads(self.output_of(HETERO_GEMM, *arguments).stdout)["runs"]
+        kernel = run["workers"][1]["kernel"]
+        if MAY_COMPUTE_WRONGLY and kernel != "vector":
+            findings = self.output_of(HETERO_GEMM, "--doctor").stdout
+            self.assertIn("f32, vector kernel: it failed its self-test", findings)
+        else:
+            self.assertEqual(kernel, "vector")
+
     def test_the_job_examples_are_right(self):
         for example in EXAMPLES:
             with self.subTest(example=Path(example).name):
