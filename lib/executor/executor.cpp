@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-
 #include "core/stop.hpp"
 #include "cpu/teams.hpp"
 #include "executor/run.hpp"
