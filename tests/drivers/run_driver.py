@@ -48,11 +48,14 @@ class DriverTest(unittest.TestCase):
         self.assertEqual(finished.returncode, 0, finished.stdout + finished.stderr)
         return finished
 
-    def check_split(self, element, shape):
+    def verified_runs(self, element, shape):
         arguments = f"--type {element} {shape} --devices all --split 0.5 --repeat 2 --verify --json".split()
         result = json.loads(self.output_of(HETERO_GEMM, *arguments).stdout)
         self.assertIs(result["verified"], True)
-        for run in result["runs"]:
+        return result["runs"]
+
+    def check_split(self, element, shape):
+        for run in self.verified_runs(element, shape):
             _, device = run["workers"]
             print(element, shape, {key: device[key] for key in ("kernel", "share", "idle_reason", "failure")})
             if element in ("f64", "c128") and not self.device["has_fp64"]:
@@ -68,9 +71,7 @@ class DriverTest(unittest.TestCase):
                     self.check_split(element, shape)
 
     def test_the_first_choice_of_kernel_works_or_its_failure_is_reported(self):
-        arguments = "--type f32 --size 512 --devices all --split 0.5 --repeat 1 --json".split()
-        (run,) = json.loads(self.output_of(HETERO_GEMM, *arguments).stdout)["runs"]
-        kernel = run["workers"][1]["kernel"]
+        kernel = self.verified_runs("f32", "--size 512")[-1]["workers"][1]["kernel"]
         if MAY_COMPUTE_WRONGLY and kernel != "vector":
             findings = self.output_of(HETERO_GEMM, "--doctor").stdout
             self.assertIn("f32, vector kernel: it failed its self-test", findings)
