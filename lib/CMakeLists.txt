@@ -19,15 +19,33 @@ add_library(hetero_objects OBJECT
   core/merge.cpp
   cpu/cpu_worker.cpp
   cpu/instruction_set.cpp
-  cpu/teams.cpp
+  executor/async_call.cpp
+  executor/call.cpp
   executor/call_log.cpp
   executor/executor.cpp
+  executor/host_queue.cpp
+  executor/pool.cpp
+  executor/spawner.cpp
+  executor/step.cpp
+  opencl/build.cpp
+  opencl/device.cpp
+  opencl/device_set.cpp
+  opencl/device_worker.cpp
+  opencl/discovery.cpp
+  opencl/driver_thread.cpp
+  opencl/errors.cpp
+  opencl/pinned.cpp
+  opencl/pipeline.cpp
+  ops/batch/batch_kernel.cpp
+  ops/batch/batch_passes.cpp
+  ops/batch/batch_work.cpp
   ops/gemm/exact_product.cpp
+  ops/gemm/gemm_passes.cpp
   ops/gemm/gemm_work.cpp
   ops/gemm/kernel_choice.cpp
   ops/gemm/kernel_spec.cpp
   ops/gemm/kernels.cpp
-  ops/gemm/gemm_passes.cpp
+  ops/gemm/probation.cpp
   ops/gemm/self_test.cpp
   ops/gemm/tile_check.cpp
   ops/gemm/tiling.cpp
@@ -37,17 +55,13 @@ add_library(hetero_objects OBJECT
   ops/job/job_passes.cpp
   ops/job/job_work.cpp
   ops/job/parameter.cpp
-  opencl/build.cpp
-  opencl/device.cpp
-  opencl/discovery.cpp
-  opencl/driver_thread.cpp
-  opencl/errors.cpp
-  opencl/device_set.cpp
-  opencl/pinned.cpp
-  opencl/pipeline.cpp
-  executor/host_queue.cpp
-  executor/ledger.cpp
-  executor/run.cpp
+  platform/cores.cpp
+  platform/libraries.cpp
+  platform/memory.cpp
+  platform/private_file.cpp
+  platform/process.cpp
+  platform/signals.cpp
+  platform/thread.cpp
   schedule/cuts.cpp
   schedule/decision.cpp
   schedule/forecast.cpp
@@ -57,13 +71,7 @@ add_library(hetero_objects OBJECT
   schedule/plan.cpp
   store/binary_file.cpp
   store/model_file.cpp
-  store/verdict_file.cpp
-  platform/cores.cpp
-  platform/libraries.cpp
-  platform/private_file.cpp
-  platform/process.cpp
-  platform/signals.cpp
-  platform/thread.cpp)
+  store/verdict_file.cpp)
 target_include_directories(hetero_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(hetero_objects SYSTEM PUBLIC ${OPENCL_CLHPP_INCLUDE_DIR})
 target_compile_definitions(hetero_objects PRIVATE HETERO_VERSION="${PROJECT_VERSION}")

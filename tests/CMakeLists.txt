@@ -22,12 +22,16 @@ endfunction()
 
 add_library_test(library_test
   library/arithmetic_test.cpp
+  library/async_test.cpp
+  library/batch_test.cpp
   library/device_test.cpp
   library/host_opencl_test.cpp
   library/interface_test.cpp
   library/job_test.cpp
   library/kernel_choice_test.cpp
-  library/property_test.cpp)
+  library/property_test.cpp
+  library/stored_files_test.cpp)
+target_compile_definitions(library_test PRIVATE HETERO_RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/library/released")
 find_package(Eigen3 REQUIRED NO_MODULE)
 target_link_libraries(library_test PRIVATE Eigen3::Eigen)
 if(HETERO_BUILD_BLAS)

@@ -64,7 +64,7 @@ set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT
   GTEST_FILTER=-*AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*)
 
 # oneTBB and the drivers are not instrumented, so this test uses neither.
-add_instrumented_copy(tsan_objects hetero_objects "^(core|cpu|schedule|platform)/|host_queue|ledger|run.cpp|validate|driver_thread"
+add_instrumented_copy(tsan_objects hetero_objects "^(core|cpu|schedule|platform)/|host_queue|step.cpp|pool|spawner|async_call|validate|driver_thread"
                       thread)
 add_instrumented_copy(tsan_kernels hetero_cpu_kernels . thread)
 add_instrumented_copy(tsan_test concurrency_test . thread)

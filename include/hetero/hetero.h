@@ -50,6 +50,25 @@ HETERO_API int hetero_zgemm(hetero_context* context, int layout, int op_a, int o
                             int64_t k, const void* alpha, const void* a, int64_t lda, const void* b,
                             int64_t ldb, const void* beta, void* c, int64_t ldc);
 
+/* `count` products of one shape. A stride counts the elements from one matrix to the next, and 0 shares A or
+ * B. No two Cs may overlap. */
+HETERO_API int hetero_sgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m,
+                                    int64_t n, int64_t k, float alpha, const float* a, int64_t lda,
+                                    int64_t stride_a, const float* b, int64_t ldb, int64_t stride_b,
+                                    float beta, float* c, int64_t ldc, int64_t stride_c, int64_t count);
+HETERO_API int hetero_dgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m,
+                                    int64_t n, int64_t k, double alpha, const double* a, int64_t lda,
+                                    int64_t stride_a, const double* b, int64_t ldb, int64_t stride_b,
+                                    double beta, double* c, int64_t ldc, int64_t stride_c, int64_t count);
+HETERO_API int hetero_cgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m,
+                                    int64_t n, int64_t k, const void* alpha, const void* a, int64_t lda,
+                                    int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b,
+                                    const void* beta, void* c, int64_t ldc, int64_t stride_c, int64_t count);
+HETERO_API int hetero_zgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m,
+                                    int64_t n, int64_t k, const void* alpha, const void* a, int64_t lda,
+                                    int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b,
+                                    const void* beta, void* c, int64_t ldc, int64_t stride_c, int64_t count);
+
 /* Host memory that the context's GPU reads without staging; plain memory when there is no GPU.
  * It stays valid until hetero_free, even after the context is destroyed. */
 HETERO_API int hetero_alloc(hetero_context* context, size_t bytes, void** out);

@@ -59,6 +59,28 @@ class Kept {
   std::shared_ptr<const void> handle_;
 };
 
+// A call in flight. It waits in its destructor, but only wait() tells of an error.
+class HETERO_API Operation {
+ public:
+  // One that is done.
+  Operation() noexcept;
+  Operation(Operation&&) noexcept;
+  Operation& operator=(Operation&&) noexcept;
+  ~Operation();
+
+  // Whether wait() would return at once.
+  [[nodiscard]] bool done() const noexcept;
+  // Throws what the blocking call would have. The call's progress callback runs here.
+  void wait();
+  // Asks it to stop, as CallOptions::stop does, and returns at once. Safe from any thread.
+  void cancel() noexcept;
+
+ private:
+  friend class Context;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
 // See <hetero/job.hpp>.
 struct Job;
 struct Part;
@@ -66,8 +88,8 @@ namespace detail {
 struct JobArgument;
 }
 
-// Owns the workers and what has been learned of their speed. Make one and keep it. Calls block, and may
-// come from several threads at once.
+// Owns the workers and what has been learned of their speed. Make one and keep it. Calls may come from
+// several threads at once.
 class HETERO_API Context {
  public:
   Context();
@@ -90,6 +112,31 @@ class HETERO_API Context {
             MatrixView<const std::complex<double>> b, std::complex<double> beta,
             MatrixView<std::complex<double>> c, const CallOptions& call = {});
 
+  // The same for each matrix of three batches, which have as many. No two Cs may overlap.
+  void gemm(float alpha, BatchView<const float> a, BatchView<const float> b, float beta, BatchView<float> c,
+            const CallOptions& call = {});
+  void gemm(double alpha, BatchView<const double> a, BatchView<const double> b, double beta,
+            BatchView<double> c, const CallOptions& call = {});
+  void gemm(std::complex<float> alpha, BatchView<const std::complex<float>> a,
+            BatchView<const std::complex<float>> b, std::complex<float> beta,
+            BatchView<std::complex<float>> c, const CallOptions& call = {});
+  void gemm(std::complex<double> alpha, BatchView<const std::complex<double>> a,
+            BatchView<const std::complex<double>> b, std::complex<double> beta,
+            BatchView<std::complex<double>> c, const CallOptions& call = {});
+
+  // Starts a product, and returns at once. Until done() or wait() has told of its end, leave its matrices,
+  // report and trace alone: a product that writes what it uses, or reads what it writes, is refused.
+  [[nodiscard]] Operation gemm_async(float alpha, MatrixView<const float> a, MatrixView<const float> b,
+                                     float beta, MatrixView<float> c, const CallOptions& call = {});
+  [[nodiscard]] Operation gemm_async(double alpha, MatrixView<const double> a, MatrixView<const double> b,
+                                     double beta, MatrixView<double> c, const CallOptions& call = {});
+  [[nodiscard]] Operation gemm_async(std::complex<float> alpha, MatrixView<const std::complex<float>> a,
+                                     MatrixView<const std::complex<float>> b, std::complex<float> beta,
+                                     MatrixView<std::complex<float>> c, const CallOptions& call = {});
+  [[nodiscard]] Operation gemm_async(std::complex<double> alpha, MatrixView<const std::complex<double>> a,
+                                     MatrixView<const std::complex<double>> b, std::complex<double> beta,
+                                     MatrixView<std::complex<double>> c, const CallOptions& call = {});
+
   // Splits a kernel of your own. Needs <hetero/job.hpp>.
   template <class Function, class... Arguments>
   void run(const Job& job, const Function& function, const Arguments&... arguments);
@@ -97,6 +144,9 @@ class HETERO_API Context {
   // Starts the devices and builds their kernels now. Otherwise that happens in the background, while the
   // CPU carries the first large calls alone.
   void prepare(Type type);
+
+  // Frees the device, pinned and scratch memory that is held only to make later calls quicker.
+  void trim();
 
   // Lets calls that use this matrix as A or B upload it only once.
   template <class T>

@@ -44,9 +44,9 @@ HETERO_API std::string to_json(const Report& report);
 
 enum class Activity { stage, upload, multiply, download, merge };
 
-// One step of one worker, for the tile of C whose first element is (row, col). A tile is finished by
+// One activity of one worker, for the tile of C whose first element is (row, col). A tile is finished by
 // the CPU's multiply or by a device's merge, so those spans cover C. When k is cut, they cover it once
-// for each part, and `depth` is less than k.
+// for each part, and `depth` is less than k. In a batch, `row` and `rows` count matrices.
 struct Span {
   int worker = 0;  // index into Report::workers
   Activity activity = Activity::multiply;

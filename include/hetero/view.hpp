@@ -107,4 +107,31 @@ MatrixView<T> row_major(T* data, std::int64_t rows, std::int64_t cols) {
   return row_major(data, rows, cols, cols > 1 ? cols : 1);
 }
 
+// Matrices of one shape, each `stride` elements after the one before.
+template <class T>
+class BatchView {
+ public:
+  BatchView(MatrixView<T> first, std::int64_t count, std::int64_t stride)
+      : first_(first), count_(count), stride_(stride) {}
+
+  template <class Mutable>
+  requires std::is_same_v<const Mutable, T> BatchView(const BatchView<Mutable>& other)
+      : BatchView(other.first(), other.count(), other.stride()) {}
+
+  [[nodiscard]] MatrixView<T> first() const { return first_; }
+  [[nodiscard]] std::int64_t count() const { return count_; }
+  [[nodiscard]] std::int64_t stride() const { return stride_; }
+
+ private:
+  MatrixView<T> first_;
+  std::int64_t count_;
+  std::int64_t stride_;
+};
+
+// With a stride of 0, every product of the batch uses the same A or B.
+template <class T>
+BatchView<T> batch(MatrixView<T> first, std::int64_t count, std::int64_t stride) {
+  return {first, count, stride};
+}
+
 }  // namespace hetero

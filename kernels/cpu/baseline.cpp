@@ -1,6 +1,7 @@
 // The portable CPU kernel: Eigen multiplies each pair of slivers, with whatever the target always has.
 #include <Eigen/Core>
 
+#include "cpu/small.hpp"
 #include "cpu/thin.hpp"
 
 namespace hetero::detail {
@@ -39,7 +40,8 @@ constexpr RealKernel<Real> table{sliver,
                                  pack_a<Real, sliver>,
                                  pack_b<Real, sliver>,
                                  multiply<Real>,
-                                 Thin<Real, 16>::multiply};
+                                 Thin<Real, 16>::multiply,
+                                 Small<Real, 16>::multiply};
 
 }  // namespace HETERO_ISA
 

@@ -20,6 +20,23 @@ struct PackSource {
   Real scale_imag;
 };
 
+// C = alpha * A * B + beta * C on real matrices where they lie. A and C are column-major.
+template <class Real>
+struct SmallProduct {
+  std::int64_t rows;
+  std::int64_t cols;
+  std::int64_t depth;
+  Real alpha;
+  const Real* a;
+  std::int64_t lda;
+  const Real* b;
+  std::int64_t b_depth_stride;
+  std::int64_t b_col_stride;
+  Real beta;
+  Real* c;
+  std::int64_t ldc;
+};
+
 // Packed operands are slivers of `sliver_rows` rows of A, or `sliver_cols` columns of B, each stored one
 // step of k after another. A complex product is packed as a real one with twice the rows and twice the
 // depth, and all sizes here count those real rows and steps:
@@ -41,6 +58,7 @@ struct RealKernel {
   // without gaps.
   void (*multiply_thin)(const PackSource<Real>& a, std::int64_t rows, std::int64_t cols, std::int64_t depth,
                         const Real* b, Real* c);
+  void (*multiply_small)(const SmallProduct<Real>& product);
 };
 
 struct CpuKernel {

@@ -7,6 +7,7 @@
 //     a[2]      sum  sum   ...
 #pragma once
 
+#include "cpu/small.hpp"
 #include "cpu/thin.hpp"
 
 namespace hetero::detail::HETERO_ISA {
@@ -28,7 +29,8 @@ class RegisterTile {
             pack_a<Real, height>,
             pack_b<Real, width>,
             multiply,
-            Thin<Real, vector_bytes>::multiply};
+            Thin<Real, vector_bytes>::multiply,
+            Small<Real, vector_bytes>::multiply};
   }
 
  private:

@@ -7,20 +7,8 @@
 //
 // With FRAGMENTS, each 8 steps of k are stored as the matrix units read them: see multiply_matrix_unit.cl.
 //
-// A complex product is packed as a real one. Each element of A becomes 2 x 2 values, and each of B 2 x 1:
-//
-//     | re(a)  -im(a) |   | re(b) |   | re(ab) |
-//     | im(a)   re(a) | * | im(b) | = | im(ab) |
-//
-// Parameters: REAL, the matrices' type; PACKED, the panel's; TF32; PATCH, the side of the square
-// that one work-item packs.
-
-#if USES_FP64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-
-#define PACK_COMPLEX 1
-#define PACK_CONJUGATE 2
+// It follows operand.cl. Parameters: PACKED, the panel's type; TF32; PATCH, the side of the square that one
+// work-item packs.
 
 ulong packed_position(bool is_a, uint i, uint p, uint depth) {
   const uint width = is_a ? SLIVER_M : SLIVER_N;
@@ -44,16 +32,6 @@ PACKED packed_value(REAL value) {
 #else
   return value;
 #endif
-}
-
-// Strides count REALs.
-REAL source_value(bool is_a, global const REAL* source, ulong outer_stride, ulong depth_stride, uint flags,
-                  uint i, uint p) {
-  if (!(flags & PACK_COMPLEX)) return source[i * outer_stride + p * depth_stride];
-  const uint imaginary = is_a ? (i ^ p) % 2 : p % 2;
-  const REAL value = source[(is_a ? i / 2 : i) * outer_stride + p / 2 * depth_stride + imaginary];
-  const bool negated = (is_a && i % 2 == 0) != ((flags & PACK_CONJUGATE) != 0);
-  return imaginary && negated ? -value : value;
 }
 
 // A patch with nothing to pad or convert, in loops plain enough for a CPU's compiler to vectorise.

@@ -81,19 +81,35 @@ MatrixView<const T> apply_op(const char* name, int op, const void* data, int64_t
               fmt::format("{} is {}: use HETERO_NO_TRANS, HETERO_TRANS or HETERO_CONJ_TRANS", name, op));
 }
 
+struct Strides {
+  int64_t a;
+  int64_t b;
+  int64_t c;
+  int64_t count;
+};
+
 template <class T>
 int gemm_from_c(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n, int64_t k,
                 const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb, const void* beta,
-                void* c, int64_t ldc) noexcept {
+                void* c, int64_t ldc, std::optional<Strides> strides = {}) noexcept {
   return status_of([&] {
     LastCall& last = last_call();
     last.has_report = false;
     const Layout order = layout_from(layout);
-    pointee(context, "the context")
-        .context.gemm(
-            pointee(static_cast<const T*>(alpha), "alpha"), apply_op<T>("op_a", op_a, a, m, k, lda, order),
-            apply_op<T>("op_b", op_b, b, k, n, ldb, order), pointee(static_cast<const T*>(beta), "beta"),
-            MatrixView<T>(static_cast<T*>(c), m, n, ldc, order), {.report = &last.report});
+    Context& target = pointee(context, "the context").context;
+    const T scale_product = pointee(static_cast<const T*>(alpha), "alpha");
+    const T scale_c = pointee(static_cast<const T*>(beta), "beta");
+    const auto left = apply_op<T>("op_a", op_a, a, m, k, lda, order);
+    const auto right = apply_op<T>("op_b", op_b, b, k, n, ldb, order);
+    const MatrixView<T> result(static_cast<T*>(c), m, n, ldc, order);
+    const CallOptions call{.report = &last.report};
+    if (strides) {
+      target.gemm(scale_product, batch(left, strides->count, strides->a),
+                  batch(right, strides->count, strides->b), scale_c,
+                  batch(result, strides->count, strides->c), call);
+    } else {
+      target.gemm(scale_product, left, right, scale_c, result, call);
+    }
     last.has_report = true;
   });
 }
@@ -104,6 +120,7 @@ int gemm_from_c(hetero_context* context, int layout, int op_a, int op_b, int64_t
 using hetero::detail::gemm_from_c;
 using hetero::detail::pointee;
 using hetero::detail::status_of;
+using hetero::detail::Strides;
 
 int hetero_context_create(const char* options, hetero_context** out) {
   return status_of([&] {
@@ -138,6 +155,38 @@ int hetero_zgemm(hetero_context* context, int layout, int op_a, int op_b, int64_
                  void* c, int64_t ldc) {
   return gemm_from_c<std::complex<double>>(context, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta,
                                            c, ldc);
+}
+
+int hetero_sgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n,
+                         int64_t k, float alpha, const float* a, int64_t lda, int64_t stride_a,
+                         const float* b, int64_t ldb, int64_t stride_b, float beta, float* c, int64_t ldc,
+                         int64_t stride_c, int64_t count) {
+  return gemm_from_c<float>(context, layout, op_a, op_b, m, n, k, &alpha, a, lda, b, ldb, &beta, c, ldc,
+                            Strides{stride_a, stride_b, stride_c, count});
+}
+
+int hetero_dgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n,
+                         int64_t k, double alpha, const double* a, int64_t lda, int64_t stride_a,
+                         const double* b, int64_t ldb, int64_t stride_b, double beta, double* c, int64_t ldc,
+                         int64_t stride_c, int64_t count) {
+  return gemm_from_c<double>(context, layout, op_a, op_b, m, n, k, &alpha, a, lda, b, ldb, &beta, c, ldc,
+                             Strides{stride_a, stride_b, stride_c, count});
+}
+
+int hetero_cgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n,
+                         int64_t k, const void* alpha, const void* a, int64_t lda, int64_t stride_a,
+                         const void* b, int64_t ldb, int64_t stride_b, const void* beta, void* c, int64_t ldc,
+                         int64_t stride_c, int64_t count) {
+  return gemm_from_c<std::complex<float>>(context, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta,
+                                          c, ldc, Strides{stride_a, stride_b, stride_c, count});
+}
+
+int hetero_zgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n,
+                         int64_t k, const void* alpha, const void* a, int64_t lda, int64_t stride_a,
+                         const void* b, int64_t ldb, int64_t stride_b, const void* beta, void* c, int64_t ldc,
+                         int64_t stride_c, int64_t count) {
+  return gemm_from_c<std::complex<double>>(context, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta,
+                                           c, ldc, Strides{stride_a, stride_b, stride_c, count});
 }
 
 int hetero_alloc(hetero_context* context, size_t bytes, void** out) {

@@ -12,11 +12,62 @@ namespace hetero {
 
 using detail::Instance;
 
+namespace {
+
+// Made beforehand, since there may be no memory to make it with.
+const Error& out_of_memory() {
+  static const Error& error =
+      *new Error(ErrorCode::out_of_memory, "the host is out of memory: free some, or work in smaller parts");
+  return error;
+}
+
+}  // namespace
+
+struct Operation::State : Instance::Started {
+  State() = default;
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  ~State() {
+    if (!call) return;
+    call->finish();
+    claim->released = true;
+  }
+};
+
+Operation::Operation() noexcept = default;
+Operation::Operation(Operation&&) noexcept = default;
+Operation& Operation::operator=(Operation&&) noexcept = default;
+Operation::~Operation() = default;
+
+bool Operation::done() const noexcept {
+  if (state_ && !state_->call->done()) return false;
+  if (state_) state_->claim->released = true;
+  return true;
+}
+
+void Operation::wait() {
+  if (!state_) return;
+  const std::unique_ptr<State, decltype([](auto* state) { state->claim->released = true; })> afterwards(
+      state_.get());
+  try {
+    state_->call->wait();
+  } catch (const std::bad_alloc&) {
+    throw Error(out_of_memory());
+  }
+}
+
+void Operation::cancel() noexcept {
+  if (state_) state_->call->cancel();
+}
+
 // A forked child gets an instance of its own. The parent's is left as it lies, since its threads are gone
 // and its locks may be held.
 struct Context::State {
   explicit State(const Options& options)
-      : settings(detail::resolve(options)), current(new Instance(settings)) {}
+      : settings(detail::resolve(options)), current(new Instance(settings)) {
+    out_of_memory();
+  }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
@@ -39,8 +90,7 @@ struct Context::State {
     try {
       return function(state->instance());
     } catch (const std::bad_alloc&) {
-      // Made beforehand, since there may be no memory to make it with.
-      throw Error(state->out_of_memory);
+      throw Error(out_of_memory());
     }
   }
 
@@ -52,9 +102,28 @@ struct Context::State {
     });
   }
 
+  template <class T>
+  static void gemm(const std::unique_ptr<State>& state, T alpha, const BatchView<const T>& a,
+                   const BatchView<const T>& b, T beta, const BatchView<T>& c, const CallOptions& options) {
+    call(state, [&](Instance& instance) {
+      instance.gemm(detail::make_batch(type_of<T>, alpha, a, b, beta, c), options);
+    });
+  }
+
+  template <class T>
+  static Operation gemm_async(const std::unique_ptr<State>& state, T alpha, const MatrixView<const T>& a,
+                              const MatrixView<const T>& b, T beta, const MatrixView<T>& c,
+                              const CallOptions& options) {
+    return call(state, [&](Instance& instance) {
+      Operation operation;
+      operation.state_ = std::make_unique<Operation::State>();
+      static_cast<Instance::Started&>(*operation.state_) =
+          instance.gemm_async(detail::make_problem(type_of<T>, alpha, a, b, beta, c), options);
+      return operation;
+    });
+  }
+
   const detail::Settings settings;
-  const Error out_of_memory{ErrorCode::out_of_memory,
-                            "the host is out of memory: free some, or work in smaller parts"};
   std::atomic<Instance*> current;
 };
 
@@ -86,6 +155,50 @@ void Context::gemm(std::complex<double> alpha, MatrixView<const std::complex<dou
   State::gemm(state_, alpha, a, b, beta, c, call);
 }
 
+void Context::gemm(float alpha, BatchView<const float> a, BatchView<const float> b, float beta,
+                   BatchView<float> c, const CallOptions& call) {
+  State::gemm(state_, alpha, a, b, beta, c, call);
+}
+
+void Context::gemm(double alpha, BatchView<const double> a, BatchView<const double> b, double beta,
+                   BatchView<double> c, const CallOptions& call) {
+  State::gemm(state_, alpha, a, b, beta, c, call);
+}
+
+void Context::gemm(std::complex<float> alpha, BatchView<const std::complex<float>> a,
+                   BatchView<const std::complex<float>> b, std::complex<float> beta,
+                   BatchView<std::complex<float>> c, const CallOptions& call) {
+  State::gemm(state_, alpha, a, b, beta, c, call);
+}
+
+void Context::gemm(std::complex<double> alpha, BatchView<const std::complex<double>> a,
+                   BatchView<const std::complex<double>> b, std::complex<double> beta,
+                   BatchView<std::complex<double>> c, const CallOptions& call) {
+  State::gemm(state_, alpha, a, b, beta, c, call);
+}
+
+Operation Context::gemm_async(float alpha, MatrixView<const float> a, MatrixView<const float> b, float beta,
+                              MatrixView<float> c, const CallOptions& call) {
+  return State::gemm_async(state_, alpha, a, b, beta, c, call);
+}
+
+Operation Context::gemm_async(double alpha, MatrixView<const double> a, MatrixView<const double> b,
+                              double beta, MatrixView<double> c, const CallOptions& call) {
+  return State::gemm_async(state_, alpha, a, b, beta, c, call);
+}
+
+Operation Context::gemm_async(std::complex<float> alpha, MatrixView<const std::complex<float>> a,
+                              MatrixView<const std::complex<float>> b, std::complex<float> beta,
+                              MatrixView<std::complex<float>> c, const CallOptions& call) {
+  return State::gemm_async(state_, alpha, a, b, beta, c, call);
+}
+
+Operation Context::gemm_async(std::complex<double> alpha, MatrixView<const std::complex<double>> a,
+                              MatrixView<const std::complex<double>> b, std::complex<double> beta,
+                              MatrixView<std::complex<double>> c, const CallOptions& call) {
+  return State::gemm_async(state_, alpha, a, b, beta, c, call);
+}
+
 void Context::run_erased(const Job& job, const std::vector<detail::JobArgument>& arguments,
                          const detail::JobFunction& function) {
   State::call(state_, [&](Instance& instance) { instance.run(job, arguments, function); });
@@ -96,6 +209,10 @@ void Context::prepare(Type type) {
   State::call(state_, [&](Instance& instance) {
     instance.executor().prepare(detail::gemm_program({type, state_->settings.precision}));
   });
+}
+
+void Context::trim() {
+  State::call(state_, [](Instance& instance) { instance.trim(); });
 }
 
 Kept Context::keep_lines(const void* data, std::size_t element_bytes, std::int64_t length, std::int64_t lines,
@@ -115,7 +232,7 @@ void* Context::allocate(std::size_t count, std::size_t element_bytes) {
 void Context::deallocate(void* memory) noexcept { detail::free_pinned(memory); }
 
 std::vector<DeviceInfo> list_devices() {
-  const auto devices = detail::await_devices(detail::resolve({}).for_devices().patience);
+  const auto devices = detail::await_devices(detail::resolve({}).for_devices());
   std::vector<DeviceInfo> infos(devices.size());
   std::ranges::transform(devices, infos.begin(), &detail::Traits::info);
   return infos;

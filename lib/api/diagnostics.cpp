@@ -42,7 +42,7 @@ class Examiner {
     const Settings settings = resolve(options);
     settings_ = settings.for_devices();
     arithmetic_ = {type, settings.precision};
-    device_ = device_at(await_devices(settings_.patience), device);
+    device_ = device_at(await_devices(settings_), device);
     if (is_double(type) && !device_.info.has_fp64) {
       throw Error(ErrorCode::invalid_argument,
                   fmt::format("{} has no double precision: use f32 or c64", device_.info.name));
@@ -70,7 +70,7 @@ class Examiner {
     blank.trial.source = GemmKernels::source_of(spec);
     blank.trial.build_options = GemmKernels::options_of(spec, device_, arithmetic_);
     const auto pending = thread_.submit(
-        settings_.patience, [=, device = device_, settings = settings_, arithmetic = arithmetic_] {
+        settings_.deadline(), [=, device = device_, settings = settings_, arithmetic = arithmetic_] {
           Tried tried = blank;
           try {
             const Connection connection(device, settings);

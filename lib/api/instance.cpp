@@ -4,17 +4,19 @@
 #include "core/merge.hpp"
 #include "core/stop.hpp"
 #include "cpu/instruction_set.hpp"
+#include "executor/call.hpp"
+#include "ops/batch/batch_work.hpp"
 #include "ops/gemm/gemm_work.hpp"
 #include "ops/job/job_work.hpp"
-#include "platform/process.hpp"
+#include "platform/float_mode.hpp"
 
 namespace hetero::detail {
 namespace {
 
-void check_before_starting(const CallOptions& call) {
-  if (call.split) validate(*call.split);
-  throw_if_stopped(call.stop);
-}
+// The kinds of call that have a size threshold each are the types, and from here on batches of them.
+constexpr int batch_kinds = 4;
+
+double flops_of(const Batch& batch) { return batch.first.alpha == 0.0 ? 0 : batch.flops(); }
 
 }  // namespace
 
@@ -22,67 +24,141 @@ Instance::Instance(const Settings& settings)
     : generation_(fork_generation()),
       log_(settings.log),
       cpu_(*usable_cpu_kernels().front()),
-      executor_(settings) {}
+      executor_(settings),
+      queue_(executor_.most_threads()) {}
 
-void Instance::gemm(const Problem& problem, const CallOptions& call) {
-  check_before_starting(call);
-  auto kept = kept_.find(problem);
+bool Instance::is_solo(const Batch& batch, const CallOptions& options) const {
+  const Split& split = executor_.split_of(options);
+  const double flops = flops_of(batch);
+  return flops == 0 ||
+         (flops < 2 * flops_per_woken_thread && (split.is_automatic() || split.device_share() == 0.0));
+}
+
+template <class RunSplit>
+void Instance::perform(const Batch& batch, const Box& box, int kind, const CallOptions& options,
+                       RunSplit run_split) {
+  throw_if_stopped(options.stop);
   Report own_report;
-  Report& report = call.report != nullptr ? *call.report : own_report;
-  const double flops = problem.alpha == 0.0 ? 0 : problem.flops();
-  const Split& split = executor_.split_of(call);
-  const bool solo = flops == 0 || (flops < 2 * flops_per_woken_thread &&
-                                   (split.is_automatic() || split.device_share() == 0.0));
-  const bool timed = !solo || call.report != nullptr || call.trace != nullptr || log_.enabled();
-  const double start = timed ? now() : 0;
-  if (solo) {
-    flops == 0 ? scale(problem) : cpu_.multiply(problem);
-  } else {
-    GemmWork task(problem, executor_.settings(), cpu_, std::move(kept));
-    executor_.run(task, problem.whole(), gate_.start_for(problem), call, report);
-  }
-
-  if (timed) {
+  Report& report = options.report != nullptr ? *options.report : own_report;
+  const double flops = flops_of(batch);
+  if (is_solo(batch, options)) {
+    const bool timed = options.report != nullptr || options.trace != nullptr || log_.enabled();
+    const double start = timed ? now() : 0;
+    if (flops > 0) cpu_.multiply(batch);
+    for (Index index = 0; flops == 0 && index < batch.count; ++index) scale(batch.at(index));
+    if (!timed) return conclude(options, report);
     report.seconds = std::max(now() - start, 1e-9);
-    solo ? executor_.report_solo(cpu_.kernel_name(), report.seconds, report) : gate_.learn(problem, report);
-    report.type = type_name(problem.type);
-    report.m = problem.transposed ? problem.n : problem.m;
-    report.n = problem.transposed ? problem.m : problem.n;
-    report.k = problem.k;
-    report.gflops = flops / report.seconds * 1e-9;
+    executor_.report_solo(cpu_.kernel_name(), report.seconds, report);
+    if (options.trace != nullptr)
+      *options.trace = {
+          {0, Activity::multiply, 0, report.seconds, 0, 0, box.rows.end, box.cols.end, box.depth.end}};
+  } else {
+    Call call(executor_, options, report, flops);
+    run_split(call, thresholds_.start_for(kind, flops));
+    report.seconds = call.seconds();
+    thresholds_.learn(kind, flops, report.seconds, call.used_devices());
   }
-  if (call.trace != nullptr) {
-    if (solo)
-      *call.trace = {{0, Activity::multiply, 0, report.seconds, 0, 0, problem.m, problem.n, problem.k}};
-    for (Span& span : *call.trace) {
-      if (!problem.transposed) break;
+  const Problem& first = batch.first;
+  report.type = type_name(first.type);
+  report.m = first.transposed ? first.n : first.m;
+  report.n = first.transposed ? first.m : first.n;
+  report.k = first.k;
+  report.gflops = flops / report.seconds * 1e-9;
+  if (options.trace != nullptr && first.transposed && kind < batch_kinds) {
+    for (Span& span : *options.trace) {
       std::swap(span.row, span.col);
       std::swap(span.rows, span.cols);
     }
   }
-  conclude(call, report);
+  conclude(options, report);
+}
+
+void Instance::gemm(const Problem& problem, const CallOptions& options) {
+  if (options.split) validate(*options.split);
+  in_flight_.check({problem, 1});
+  multiply(problem, kept_.find(problem), options);
+}
+
+void Instance::multiply(const Problem& problem, KeptHandles kept, const CallOptions& options) {
+  perform({problem, 1}, problem.whole(), int(problem.type), options, [&](Call& call, Start start) {
+    GemmWork work(problem, executor_.settings(), cpu_, std::move(kept));
+    call.run(work, problem.whole(), start);
+  });
+}
+
+Instance::Started Instance::gemm_async(const Problem& problem, const CallOptions& options) {
+  if (options.split) validate(*options.split);
+  const auto body = [this, problem, kept = kept_.find(problem)](const CallOptions& own_options) {
+    const DefaultFloatMode mode;
+    multiply(problem, kept, own_options);
+  };
+  Started started{std::make_shared<AsyncCall>(body, options), in_flight_.add({problem, 1})};
+  if (is_solo({problem, 1}, options) || InsideCall::active() || is_exiting()) {
+    started.call->try_run();
+  } else {
+    DriverThread::delay_exit();  // it may start a build
+    queue_.submit(started.call);
+  }
+  return started;
+}
+
+void Instance::gemm(const Batch& batch, const CallOptions& options) {
+  if (options.split) validate(*options.split);
+  in_flight_.check(batch);
+  kept_.check_not_kept(batch.results());
+  perform(batch, batch.whole(), batch_kinds + int(batch.first.type), options, [&](Call& call, Start start) {
+    if (!BatchWork::suits(batch)) return multiply_in_turn(call, batch, start, options.trace);
+    BatchWork work(batch, executor_.settings(), cpu_);
+    call.run(work, batch.whole(), start);
+  });
+}
+
+void Instance::multiply_in_turn(Call& call, const Batch& batch, Start start, Trace* trace) {
+  KeptHandles shared;
+  for (const Axis axis : {row_axis, col_axis}) {
+    if (batch.operands(axis).count < batch.count)
+      shared[axis] = std::make_shared<Lines>(batch.first.lines(axis));
+  }
+  for (Index index = 0; index < batch.count; ++index) {
+    const Problem problem = batch.at(index);
+    const KeptHandles kept = kept_.find(problem);
+    GemmWork work(problem, executor_.settings(), cpu_,
+                  {kept[0] ? kept[0] : shared[0], kept[1] ? kept[1] : shared[1]});
+    const std::size_t earlier = trace != nullptr ? trace->size() : 0;
+    call.run(work, problem.whole(), start);
+    if (trace == nullptr) continue;
+    for (Span& span : std::span(*trace).subspan(earlier))
+      span = {span.worker, span.activity, span.start_seconds, span.end_seconds, index, 0, 1, 1, 1};
+  }
 }
 
 void Instance::run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function) {
-  const CallOptions& call = job.call;
-  JobWork task(job, arguments, function, executor_.settings().check);
-  for (const Parameter& parameter : task.parameters()) {
+  const CallOptions& options = job.call;
+  JobWork work(job, arguments, function, executor_.settings().check);
+  for (const Parameter& parameter : work.parameters()) {
     if (parameter.is_downloaded())
-      kept_.check_not_kept({parameter.data, parameter.bytes, 1, parameter.bytes});
+      kept_.check_not_kept({{parameter.data, parameter.bytes, 1, parameter.bytes}});
   }
-  check_before_starting(call);
+  if (options.split) validate(*options.split);
+  throw_if_stopped(options.stop);
   Report own_report;
-  Report& report = call.report != nullptr ? *call.report : own_report;
+  Report& report = options.report != nullptr ? *options.report : own_report;
   const double start = now();
+  Call call(executor_, options, report, work.whole().volume() * double(work.indexes_per_row()));
   // A job's cost is unknown, and its kernel's mistakes should show at once, so it always waits for the build.
-  executor_.run(task, task.whole(), Start::and_wait, call, report);
-  task.finish(report, start);
-  conclude(call, report);
+  call.run(work, work.whole(), Start::and_wait);
+  work.finish(report, start);
+  conclude(options, report);
 }
 
-void Instance::conclude(const CallOptions& call, const Report& report) {
+void Instance::trim() {
+  executor_.trim();
+  cpu_.workspaces().trim();
+}
+
+void Instance::conclude(const CallOptions& options, const Report& report) {
   if (log_.enabled()) log_.add(report);
-  if (call.progress) call.progress(1);
+  if (options.progress) options.progress(1);
 }
 
 }  // namespace hetero::detail

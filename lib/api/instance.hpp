@@ -1,36 +1,58 @@
 // All that a Context holds in one process. A call starts here, once its arguments have been checked.
 #pragma once
 
-#include "api/device_gate.hpp"
+#include "api/in_flight.hpp"
 #include "api/kept_matrices.hpp"
 #include "cpu/cpu_worker.hpp"
+#include "executor/async_call.hpp"
 #include "executor/call_log.hpp"
 #include "executor/executor.hpp"
 #include "ops/job/parameter.hpp"
 
 namespace hetero::detail {
 
+class Call;
+
 class Instance {
  public:
+  struct Started {
+    std::shared_ptr<AsyncCall> call;
+    std::shared_ptr<InFlight::Claim> claim;
+  };
+
   explicit Instance(const Settings& settings);
 
   [[nodiscard]] int generation() const { return generation_; }
   Executor& executor() { return executor_; }
   KeptMatrices& kept() { return kept_; }
 
-  void gemm(const Problem& problem, const CallOptions& call);
+  void gemm(const Problem& problem, const CallOptions& options);
+  Started gemm_async(const Problem& problem, const CallOptions& options);
+  void gemm(const Batch& batch, const CallOptions& options);
   void run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function);
+  void trim();
 
  private:
+  using KeptHandles = std::array<KeptHandle, 2>;
+
+  // Whether the calling thread does it alone, at once.
+  [[nodiscard]] bool is_solo(const Batch& batch, const CallOptions& options) const;
+  void multiply(const Problem& problem, KeptHandles kept, const CallOptions& options);
+  void multiply_in_turn(Call& call, const Batch& batch, Start start, Trace* trace);
+  // Does it solo, or else through run_split(call, start), and fills the report.
+  template <class RunSplit>
+  void perform(const Batch& batch, const Box& box, int kind, const CallOptions& options, RunSplit run_split);
   // What every call ends with.
-  void conclude(const CallOptions& call, const Report& report);
+  void conclude(const CallOptions& options, const Report& report);
 
   const int generation_;
   CallLog log_;
   CpuWorker cpu_;
   KeptMatrices kept_;
-  DeviceGate gate_;
+  InFlight in_flight_;
+  SizeThresholds thresholds_;
   Executor executor_;
+  AsyncQueue queue_;
 };
 
 }  // namespace hetero::detail

@@ -6,24 +6,26 @@
 
 #include "api/validate.hpp"
 #include "core/refuse.hpp"
-#include "ops/gemm/gemm_work.hpp"
+#include "ops/gemm/kept_copy.hpp"
 
 namespace hetero::detail {
 
 class KeptMatrices {
  public:
-  KeptHandle add(const Lines& matrix) {
-    auto handle = std::make_shared<const Lines>(matrix);
+  // The matrix is kept while the result lives. Calls hold only the handle inside, so none can prolong that.
+  std::shared_ptr<const void> add(const Lines& matrix) {
+    auto token = std::make_shared<const KeptHandle>(std::make_shared<const Lines>(matrix));
     const std::lock_guard lock(mutex_);
-    matrices_.push_back(handle);
+    tokens_.push_back(token);
     any_ = true;
-    return handle;
+    return token;
   }
 
   // Throws if writing this would change a kept matrix under the devices' copy of it.
-  void check_not_kept(const Lines& result) {
+  void check_not_kept(const Stack& result) {
+    if (!any_) return;
     for (const auto& matrix : living()) {
-      if (result.bytes > 0 && overlap(*matrix, result))
+      if (overlap(Stack{*matrix}, result))
         refuse("the result overlaps a kept matrix: release its handle first");
     }
   }
@@ -32,23 +34,23 @@ class KeptMatrices {
   std::array<KeptHandle, 2> find(const Problem& problem) {
     std::array<KeptHandle, 2> handles;
     if (!any_ || problem.m == 0 || problem.n == 0) return handles;
-    const Box whole = problem.whole();
-    check_not_kept(Operand{problem.c, 1, problem.ldc}.lines(whole.rows, whole.cols, problem.type));
+    check_not_kept({problem.c_lines()});
     for (const auto& matrix : living()) {
-      if (contains(*matrix, problem.a.lines(whole.rows, whole.depth, problem.type))) handles[0] = matrix;
-      if (contains(*matrix, problem.b.lines(whole.cols, whole.depth, problem.type))) handles[1] = matrix;
+      for (const Axis axis : {row_axis, col_axis}) {
+        if (contains(*matrix, problem.lines(axis))) handles[axis] = matrix;
+      }
     }
     return handles;
   }
 
  private:
-  std::vector<std::shared_ptr<const Lines>> living() {
-    std::vector<std::shared_ptr<const Lines>> matrices;
+  std::vector<KeptHandle> living() {
+    std::vector<KeptHandle> matrices;
     const std::lock_guard lock(mutex_);
-    for (const auto& entry : matrices_) {
-      if (auto matrix = entry.lock(); matrix && matrix->count > 0) matrices.push_back(std::move(matrix));
+    std::erase_if(tokens_, [](const auto& token) { return token.expired(); });
+    for (const auto& entry : tokens_) {
+      if (const auto token = entry.lock(); token && (*token)->count > 0) matrices.push_back(*token);
     }
-    matrices_.assign(matrices.begin(), matrices.end());
     any_ = !matrices.empty();
     return matrices;
   }
@@ -64,7 +66,7 @@ class KeptMatrices {
 
   std::atomic<bool> any_{false};
   std::mutex mutex_;
-  std::vector<std::weak_ptr<const Lines>> matrices_;
+  std::vector<std::weak_ptr<const KeptHandle>> tokens_;
 };
 
 }  // namespace hetero::detail

@@ -5,6 +5,9 @@
 namespace hetero::detail {
 namespace {
 
+// No address space is this large, and the margin lets sizes be rounded up and doubled without care.
+constexpr double most_bytes = 0x1p57;
+
 Index address_of(const Lines& lines) { return Index(reinterpret_cast<std::uintptr_t>(lines.data)); }
 
 Lines lines_of(const char* name, const AnyView& view, Type type) {
@@ -28,6 +31,52 @@ Operand operand_of(const AnyView& view, const Lines& lines, bool lines_follow_ou
   return {view.data, lines_follow_outer ? 1 : ld, lines_follow_outer ? ld : 1, view.conjugated != conjugate};
 }
 
+Lines nth(const Stack& stack, Index index) {
+  Lines lines = stack.lines;
+  lines.data += index * stack.stride;
+  return lines;
+}
+
+bool meets(const Lines& lines, const Stack& stack) {
+  const Index begin = address_of(lines) - address_of(stack.lines);
+  const Index stride = std::max<Index>(1, stack.stride);
+  // Those whose span may meet that of the lines.
+  const Range near =
+      Range{(begin - stack.lines.span_bytes()) / stride, (begin + lines.span_bytes()) / stride + 1}
+          .clipped_to({0, stack.count});
+  for (Index index = near.begin; index < near.end; ++index) {
+    if (overlap(lines, nth(stack, index))) return true;
+  }
+  return false;
+}
+
+// Lines that cover the stack, and little else if its matrices lie side by side between each other's lines.
+Lines envelope(const Stack& stack) {
+  const Lines& lines = stack.lines;
+  const Index bytes = (stack.count - 1) * stack.stride + lines.bytes;
+  return bytes <= lines.pitch ? Lines{lines.data, bytes, lines.count, lines.pitch} : stack.span();
+}
+
+// In bytes.
+Index checked_stride(const char* name, const AnyBatch& batch, Type type) {
+  if (batch.count < 0) refuse("the batch of {} has a negative count, {}", name, batch.count);
+  if (batch.stride < 0) refuse("the batch of {} has a negative stride, {}", name, batch.stride);
+  if (batch.count <= 1) return 0;
+  if (double(batch.count) * double(batch.stride) * double(element_bytes(type)) >= most_bytes)
+    refuse("the batch of {} is too large to address: {} matrices, {} elements apart", name, batch.count,
+           batch.stride);
+  return batch.stride * element_bytes(type);
+}
+
+// Any two matrices lie to each other as the first does to some other.
+void check_apart(const Stack& results) {
+  for (Index index = 1; index < results.count && index * results.stride < results.lines.span_bytes();
+       ++index) {
+    if (overlap(results.lines, nth(results, index)))
+      refuse("matrices 0 and {} of C overlap: give the batch a stride that keeps them apart", index);
+  }
+}
+
 }  // namespace
 
 Lines checked_lines(const char* name, const void* data, Index element_size, Index length, Index count,
@@ -38,8 +87,6 @@ Lines checked_lines(const char* name, const void* data, Index element_size, Inde
   }
   if (length == 0 || count == 0) return {};
   if (count == 1) ld = length;
-  // No address space is this large, and the margin lets sizes be rounded up and doubled without care.
-  constexpr double most_bytes = 0x1p57;
   if ((double(count - 1) * double(ld) + double(length)) * double(element_size) >= most_bytes) {
     refuse("{} is too large to address: {} lines, {} elements apart", name, count, ld);
   }
@@ -60,6 +107,41 @@ bool overlap(const Lines& first, const Lines& second) {
       return true;
   }
   return false;
+}
+
+bool overlap(const Stack& first, const Stack& second) {
+  const auto is_empty = [](const Stack& stack) { return stack.count == 0 || stack.total_bytes() == 0; };
+  if (is_empty(first) || is_empty(second) || !overlap(envelope(first), envelope(second))) return false;
+  // With equal strides, any two matrices lie to each other as a first one does to some other.
+  if (first.stride == second.stride) return meets(first.lines, second) || meets(second.lines, first);
+  const auto& [fewer, more] = first.count <= second.count ? std::tie(first, second) : std::tie(second, first);
+  for (Index index = 0; index < fewer.count; ++index) {
+    if (meets(nth(fewer, index), more)) return true;
+  }
+  return false;
+}
+
+Batch make_batch(Type type, Scalar alpha, const AnyBatch& a, const AnyBatch& b, Scalar beta,
+                 const AnyBatch& c) {
+  Batch batch{
+      {}, c.count, checked_stride("A", a, type), checked_stride("B", b, type), checked_stride("C", c, type)};
+  if (a.count != c.count || b.count != c.count) {
+    refuse(
+        "the batches of A, B and C have {}, {} and {} matrices: they must have as many, and a stride of 0 "
+        "shares one",
+        a.count, b.count, c.count);
+  }
+  if (c.count == 0) return {{.type = type, .a = {}, .b = {}}};
+  batch.first = make_problem(type, alpha, a.first, b.first, beta, c.first);
+  if (batch.first.transposed) std::swap(batch.stride_a, batch.stride_b);
+  if (batch.first.whole().area() == 0) return {batch.first};
+  check_apart(batch.results());
+  for (const Axis axis : {row_axis, col_axis}) {
+    if (alpha != 0.0 && overlap(batch.operands(axis), batch.results()))
+      refuse("C overlaps {}: give the result memory of its own",
+             (axis == row_axis) != batch.first.transposed ? "A" : "B");
+  }
+  return batch;
 }
 
 Problem make_problem(Type type, Scalar alpha, const AnyView& a, const AnyView& b, Scalar beta,

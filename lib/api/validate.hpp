@@ -1,7 +1,7 @@
-// Checks a call's arguments before anything is touched, and turns them into a Problem.
+// Checks a call's arguments before anything is touched, and turns them into a Problem or a Batch.
 #pragma once
 
-#include "core/problem.hpp"
+#include "core/batch.hpp"
 
 namespace hetero::detail {
 
@@ -28,6 +28,19 @@ struct AnyView {
 Problem make_problem(Type type, Scalar alpha, const AnyView& a, const AnyView& b, Scalar beta,
                      const AnyView& c);
 
+// A BatchView without its type.
+struct AnyBatch {
+  template <class T>
+  AnyBatch(const BatchView<T>& batch) : first(batch.first()), count(batch.count()), stride(batch.stride()) {}
+
+  AnyView first;
+  Index count;
+  Index stride;
+};
+
+Batch make_batch(Type type, Scalar alpha, const AnyBatch& a, const AnyBatch& b, Scalar beta,
+                 const AnyBatch& c);
+
 // The memory of `count` lines of `length` elements, `ld` apart. Throws Error if that cannot be a matrix.
 Lines checked_lines(const char* name, const void* data, Index element_size, Index length, Index count,
                     Index ld);
@@ -36,5 +49,6 @@ void check_type(Type type);
 
 // Whether they have a byte in common.
 bool overlap(const Lines& first, const Lines& second);
+bool overlap(const Stack& first, const Stack& second);
 
 }  // namespace hetero::detail

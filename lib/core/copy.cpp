@@ -59,6 +59,8 @@ void finish_streaming() {}
 }  // namespace
 
 void stream_lines(const Lines& from, std::byte* to, Index pitch) {
+  if (from.count > 1 && from.pitch == from.bytes && pitch == from.bytes)
+    return stream_lines({from.data, from.total_bytes(), 1, from.total_bytes()}, to, 0);
   for (Index line = 0; line < from.count; ++line) {
     const std::byte* start = from.data + line * from.pitch;
     stream_line(start, to + line * pitch, from.bytes, start + from.pitch);
@@ -66,13 +68,15 @@ void stream_lines(const Lines& from, std::byte* to, Index pitch) {
   finish_streaming();
 }
 
-void stream_part(const Lines& from, Range part, std::byte* to) {
+void stream_part(const Stack& from, Range part, std::byte* to) {
+  const Lines& lines = from.lines;
   for (Index at = part.begin; at < part.end;) {
-    const std::byte* start = from.data + at / from.bytes * from.pitch;
-    const Index offset = at % from.bytes;
-    const Index bytes = std::min(from.bytes - offset, part.end - at);
+    const Index line = at / lines.bytes;
+    const std::byte* start = lines.data + line / lines.count * from.stride + line % lines.count * lines.pitch;
+    const Index offset = at % lines.bytes;
+    const Index bytes = std::min(lines.bytes - offset, part.end - at);
     stream_line(start + offset, to + (at - part.begin), bytes,
-                offset + bytes < from.bytes ? start + offset + bytes : start + from.pitch);
+                offset + bytes < lines.bytes ? start + offset + bytes : start + lines.pitch);
     at += bytes;
   }
   finish_streaming();

@@ -8,7 +8,7 @@ namespace hetero::detail {
 // Copies the lines to `to`, `pitch` bytes apart, past the cache where the CPU can.
 void stream_lines(const Lines& from, std::byte* to, Index pitch);
 
-// Copies bytes [part.begin, part.end) of the lines, counted as if they lay end to end, to `to`.
-void stream_part(const Lines& from, Range part, std::byte* to);
+// Copies bytes [part.begin, part.end) of the stack, counted as if its lines lay end to end, to `to`.
+void stream_part(const Stack& from, Range part, std::byte* to);
 
 }  // namespace hetero::detail

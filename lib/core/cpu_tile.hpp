@@ -1,4 +1,4 @@
-// What the runtime needs from the CPU's side of a call.
+// What the executor needs from the CPU's side of a step.
 #pragma once
 
 #include <functional>

@@ -41,6 +41,32 @@ struct Lines {
   [[nodiscard]] Index span_bytes() const { return (count - 1) * pitch + bytes; }
 };
 
+// Several sets of lines, `stride` bytes apart: the matrices of a batch.
+struct Stack {
+  Lines lines;
+  Index count = 1;
+  Index stride = 0;
+
+  [[nodiscard]] Index total_bytes() const { return count * lines.total_bytes(); }
+
+  // One line over all of it, gaps included.
+  [[nodiscard]] Lines span() const {
+    const Index bytes = (count - 1) * stride + lines.span_bytes();
+    return {lines.data, bytes, 1, bytes};
+  }
+
+  // The same bytes in the same order, in as few sets as can hold them.
+  [[nodiscard]] Stack flattened() const {
+    if (lines.pitch == lines.bytes && count > 1 && stride != lines.total_bytes())
+      return {{lines.data, lines.total_bytes(), count, stride}};
+    if (lines.pitch == lines.bytes) return {{lines.data, total_bytes(), 1, total_bytes()}};
+    if (count == 1) return *this;
+    if (stride == lines.count * lines.pitch)
+      return {{lines.data, lines.bytes, lines.count * count, lines.pitch}};
+    return *this;
+  }
+};
+
 // A or B. "Outer" is the side it shares with C: A's rows, B's columns. One of the strides is 1.
 struct Operand {
   const std::byte* data = nullptr;
@@ -83,6 +109,11 @@ struct Problem {
   [[nodiscard]] std::byte* c_at(Index row, Index col) const {
     return c + (row + col * ldc) * element_bytes(type);
   }
+
+  // A for row_axis, and B for col_axis.
+  [[nodiscard]] const Operand& operand(Axis axis) const { return axis == row_axis ? a : b; }
+  [[nodiscard]] Lines lines(Axis axis) const { return operand(axis).lines(whole()[axis], {0, k}, type); }
+  [[nodiscard]] Lines c_lines() const { return Operand{c, 1, ldc}.lines({0, m}, {0, n}, type); }
 
   [[nodiscard]] Problem part(const Box& box) const {
     Problem part = *this;

@@ -10,14 +10,22 @@
 
 namespace hetero::detail {
 
+// One turn of a busy wait. Now and then it offers the core to another thread, which may be the awaited one.
+inline void spin_once() {
+  constexpr unsigned turns_between_yields = 32;
+  thread_local unsigned turns = 0;
+  if (++turns % turns_between_yields == 0) return std::this_thread::yield();
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
+
 // For a few instructions' worth of work. Sleeping on a mutex would cost a thread more than a chunk takes.
 class SpinLock {
  public:
   void lock() {
-    for (int tries = 0;
-         locked_.load(std::memory_order_relaxed) || locked_.exchange(true, std::memory_order_acquire);) {
-      if (++tries > 1000) std::this_thread::yield();
-    }
+    while (locked_.load(std::memory_order_relaxed) || locked_.exchange(true, std::memory_order_acquire))
+      spin_once();
   }
   void unlock() { locked_.store(false, std::memory_order_release); }
 
@@ -26,27 +34,27 @@ class SpinLock {
 };
 
 // Wakes sleepers, and costs next to nothing when there are none.
-class Notifier {
+class EventCount {
  public:
-  [[nodiscard]] unsigned rings() const { return rings_; }
+  [[nodiscard]] unsigned count() const { return count_; }
 
-  void ring() {
-    ++rings_;
+  void notify() {
+    ++count_;
     if (sleepers_ == 0) return;
     { const std::lock_guard lock(mutex_); }
     woken_.notify_all();
   }
 
-  // Returns at once if the bell has rung since rings() gave `heard`.
-  void sleep(unsigned heard, double seconds) {
+  // Returns at once if there has been an event since count() gave `seen`.
+  void wait(unsigned seen, double most_seconds) {
     std::unique_lock lock(mutex_);
     ++sleepers_;
-    woken_.wait_for(lock, as_duration(seconds), [&] { return rings_ != heard; });
+    woken_.wait_for(lock, as_duration(most_seconds), [&] { return count_ != seen; });
     --sleepers_;
   }
 
  private:
-  std::atomic<unsigned> rings_{0};
+  std::atomic<unsigned> count_{0};
   std::atomic<int> sleepers_{0};
   std::mutex mutex_;
   std::condition_variable woken_;

@@ -1,4 +1,4 @@
-// A call as scheduling sees it: an amount of work, and the bytes that a device must move for each part.
+// A step as scheduling sees it: an amount of work, and the bytes that a device must move for each part.
 #pragma once
 
 #include "core/box.hpp"
@@ -9,16 +9,24 @@ namespace hetero::detail {
 // them a device keeps for later tiles.
 enum class Reuse { all_panels, one_row_panel, none };
 
-struct Workload {
-  Box whole;
-  Extent cell{};           // a device's tile never crosses a multiple of this
-  Extent grain{};          // an adaptive split cuts at multiples of this
-  bool cut_depth = false;  // cut the depth and nothing else; otherwise, never the depth
-  Reuse reuse = Reuse::all_panels;
-  double work_per_point = 1;
+// How one worker takes the work. The defaults are the CPU's, which takes any box and moves nothing.
+struct Grid {
+  static constexpr Index endless = Index{1} << 60;
+
+  Extent cell{endless, endless, endless};  // a tile never crosses a multiple of this
+  Reuse reuse = Reuse::none;
   double row_bytes = 0;     // to upload for each row and step of depth
   double col_bytes = 0;     // and for each column
   double result_bytes = 0;  // to download for each row and column
+
+  bool operator==(const Grid&) const = default;
+};
+
+struct Workload {
+  Box whole;
+  Extent grain{};          // an adaptive split cuts at multiples of this
+  bool cut_depth = false;  // cut the depth and nothing else; otherwise, never the depth
+  double work_per_point = 1;
 
   bool operator==(const Workload&) const = default;
 

@@ -2,6 +2,7 @@
 
 #include "cpu/deep_tile.hpp"
 #include "cpu/shared_tile.hpp"
+#include "cpu/small_tile.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -38,29 +39,80 @@ template <class Real>
 
 template <class Real>
 [[gnu::noinline]] void multiply_packed(const Problem& problem, const RealKernel<Real>& kernel,
-                                       Workspaces& workspaces) {
+                                       Workspaces& workspaces, const Pause& pause) {
   const Blocks<Real> blocks(problem, kernel);
   const Index bytes = (blocks.packed_a_size() + blocks.packed_b_size()) * sizeof(Real);
   if (bytes <= stack_workspace_bytes) {
     alignas(64) Real workspace[stack_workspace_bytes / sizeof(Real)];
-    blocks.multiply_alone(workspace, {});
+    blocks.multiply_alone(workspace, pause);
   } else {
     const Workspaces::Lease workspace(workspaces, bytes);
-    blocks.multiply_alone(reinterpret_cast<Real*>(workspace.data()), {});
+    blocks.multiply_alone(reinterpret_cast<Real*>(workspace.data()), pause);
   }
 }
 
-template <class Real>
-void multiply_here(const Problem& problem, const RealKernel<Real>& kernel, Workspaces& workspaces) {
+bool is_thin(const Problem& problem) {
   constexpr Index worth_reading_in_place = 64;
-  const bool thin = problem.n <= thin_cols && !is_complex(problem.type) &&
-                    std::min(problem.m, problem.k) >= worth_reading_in_place;
-  thin ? multiply_thin(problem, kernel) : multiply_packed(problem, kernel, workspaces);
+  return problem.n <= thin_cols && !is_complex(problem.type) &&
+         std::min(problem.m, problem.k) >= worth_reading_in_place;
+}
+
+// A is read again for each few columns, so it must stay in the cache: without long strides, which would map
+// its columns to the same few sets.
+bool is_small(const Problem& problem, Index cached_bytes = 128 << 10) {
+  constexpr Index most_cols = 512;
+  return !is_complex(problem.type) && problem.a.lines_follow_outer() && problem.n <= most_cols &&
+         problem.k * std::max(problem.m, problem.a.depth_stride) * real_bytes(problem.type) <= cached_bytes;
+}
+
+template <class Real>
+SmallProduct<Real> as_small(const Problem& problem) {
+  return {problem.m,
+          problem.n,
+          problem.k,
+          Real(problem.alpha.real()),
+          reinterpret_cast<const Real*>(problem.a.data),
+          problem.a.depth_stride,
+          reinterpret_cast<const Real*>(problem.b.data),
+          problem.b.depth_stride,
+          problem.b.outer_stride,
+          Real(problem.beta.real()),
+          reinterpret_cast<Real*>(problem.c),
+          problem.ldc};
+}
+
+template <class Real>
+void multiply_each(const Batch& batch, const RealKernel<Real>& kernel, Workspaces& workspaces,
+                   const Pause& pause) {
+  if (is_thin(batch.first) || !is_small(batch.first)) {
+    for (Index index = 0; index < batch.count; ++index) {
+      is_thin(batch.first) ? multiply_thin(batch.at(index), kernel)
+                           : multiply_packed(batch.at(index), kernel, workspaces, pause);
+    }
+    return;
+  }
+  SmallProduct<Real> product = as_small<Real>(batch.first);
+  for (Index index = 0; index < batch.count; ++index) {
+    kernel.multiply_small(product);
+    product.a += batch.stride_a / sizeof(Real);
+    product.b += batch.stride_b / sizeof(Real);
+    product.c += batch.stride_c / sizeof(Real);
+  }
 }
 
 template <class Real>
 std::unique_ptr<CpuTile> make_tile(const Problem& problem, const RealKernel<Real>& kernel, int threads,
                                    Workspaces& workspaces) {
+  // Up to here, waiting for one another's packing costs the threads more than reading A where it lies.
+  constexpr double most_flops_unpacked = 1e7;
+  constexpr double cost_per_thread = 2e6;  // flops times the bytes of a number
+  const Index l2_bytes = 2 * Index{kernel.block_rows} * kernel.block_depth * sizeof(Real);
+  if (problem.flops() <= most_flops_unpacked * threads && is_small(problem, l2_bytes)) {
+    threads = int(std::clamp(problem.flops() * sizeof(Real) / cost_per_thread, 1.0, double(threads)));
+    return std::make_unique<SmallTile>(
+        problem, threads, [&kernel](const Problem& part) { kernel.multiply_small(as_small<Real>(part)); });
+  }
+  threads = int(std::clamp(problem.flops() / flops_per_woken_thread, 1.0, double(threads)));
   // With less of C than this each, threads spend longer waiting for one another than multiplying.
   constexpr double area_per_thread = 80 * 80;
   // Keeps the merging of the sums, which one thread does, small beside each thread's part.
@@ -74,13 +126,12 @@ std::unique_ptr<CpuTile> make_tile(const Problem& problem, const RealKernel<Real
 
 }  // namespace
 
-void CpuWorker::multiply(const Problem& problem) {
-  if (is_double(problem.type)) return multiply_here(problem, kernel_.f64, workspaces_);
-  multiply_here(problem, kernel_.f32, workspaces_);
+void CpuWorker::multiply(const Batch& batch, const Pause& pause) {
+  if (is_double(batch.first.type)) return multiply_each(batch, kernel_.f64, workspaces_, pause);
+  multiply_each(batch, kernel_.f32, workspaces_, pause);
 }
 
 std::unique_ptr<CpuTile> CpuWorker::tile(const Problem& problem, int threads) {
-  threads = int(std::clamp(problem.flops() / flops_per_woken_thread, 1.0, double(threads)));
   if (is_double(problem.type)) return make_tile(problem, kernel_.f64, threads, workspaces_);
   return make_tile(problem, kernel_.f32, threads, workspaces_);
 }

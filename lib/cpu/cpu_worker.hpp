@@ -3,8 +3,8 @@
 
 #include <memory>
 
+#include "core/batch.hpp"
 #include "core/cpu_tile.hpp"
-#include "core/problem.hpp"
 #include "cpu/cpu_kernel.hpp"
 #include "cpu/workspace.hpp"
 
@@ -21,7 +21,8 @@ class CpuWorker {
   Workspaces& workspaces() { return workspaces_; }
 
   // On the calling thread. Small products take no lock and allocate nothing.
-  void multiply(const Problem& problem);
+  void multiply(const Batch& batch, const Pause& pause = {});
+  void multiply(const Problem& problem) { multiply({problem, 1}); }
 
   std::unique_ptr<CpuTile> tile(const Problem& problem, int threads);
 

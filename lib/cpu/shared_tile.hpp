@@ -8,9 +8,9 @@
 #pragma once
 
 #include <atomic>
-#include <thread>
 #include <vector>
 
+#include "core/waiting.hpp"
 #include "cpu/blocks.hpp"
 #include "cpu/workspace.hpp"
 
@@ -92,7 +92,7 @@ class SharedTile final : public CpuTile {
   static bool await(const Counter& counter, Index value, const Pause& pause) {
     while (counter.value.load(std::memory_order_acquire) < value) {
       if (!pause()) return false;
-      std::this_thread::yield();
+      spin_once();
     }
     return true;
   }

@@ -1,19 +1,30 @@
-// Takes a task through one call: musters the workers, decides the split, runs it, and learns from it.
+// What the calls of one context share: the pool, the devices and the throughput model.
 #pragma once
 
 #include <hetero/hetero.hpp>
 
-#include "core/team.hpp"
+#include "executor/pool.hpp"
 #include "executor/settings.hpp"
 #include "executor/shared_model.hpp"
 #include "executor/work.hpp"
 #include "opencl/device_set.hpp"
-#include "schedule/decision.hpp"
+#include "schedule/routing.hpp"
 
 namespace hetero::detail {
 
-// Whether a call with an automatic split uses the devices, and what it does if they have not been started.
-enum class Start { never, if_started, in_background, and_wait };
+// Why a worker got nothing.
+namespace idle {
+inline constexpr const char* too_small = "the call is too small";
+inline constexpr const char* fixed_split = "the fixed split gives it nothing";
+}  // namespace idle
+
+// Who can take part in a step.
+struct Workers {
+  std::vector<ReadyDevice> devices;
+  std::vector<int> places{cpu_worker};  // each worker's place in the report
+  int threads = 1;
+  bool starting = false;  // more devices may yet come
+};
 
 class Executor {
  public:
@@ -23,11 +34,21 @@ class Executor {
   [[nodiscard]] const Split& split_of(const CallOptions& call) const {
     return call.split ? *call.split : settings_.split;
   }
+  [[nodiscard]] int most_threads() const { return device_set_.all_threads(); }
+  Pool& pool() { return pool_; }
+  SharedModel& model() { return model_; }
 
-  // Fills the report's workers and prediction.
-  void run(Work& task, const Box& whole, Start start, const CallOptions& call, Report& report);
+  // Starts devices and builds the program as far as `start` says. Lists every worker in the report, with the
+  // reason if it cannot take part.
+  Workers find_workers(const ProgramNeed& program, Start start, const Split& split,
+                       const std::stop_token& stop, Report& report);
 
-  // The same for a call that the caller's thread did by itself. Takes no lock.
+  // The share of a device that cannot take part goes to those that can, or else to the CPU. Throws Error if
+  // the split does not fit this machine.
+  [[nodiscard]] std::vector<double> fixed_shares(const Split& split, const Workers& workers,
+                                                 const Report& report) const;
+
+  // Fills the report's workers for a call that its own thread did alone. Takes no lock.
   void report_solo(const char* kernel, double seconds, Report& report) const;
 
   // Starts the devices and builds the program on them, and waits for that.
@@ -36,24 +57,19 @@ class Executor {
   // The first device that has memory of its own, if there is one. Waits for the drivers.
   Device* first_gpu();
 
- private:
-  struct Roster;
-  struct Access;
-  struct Call;
+  void trim();
 
-  void take_turn(Access& access);
-  Roster muster(Access& access, Report& report);
-  std::vector<double> fixed_shares(const Split& split, const Roster& roster) const;
-  void work_while_devices_start(Call& call, Roster& roster);
-  void run_part(Call& call, const Box& part, const Roster& roster);
+ private:
+  const char* why_no_devices(Start start, const Split& split, const std::stop_token& stop);
 
   const Settings settings_;
   DeviceSet device_set_;
-  std::unique_ptr<Team> team_;
+  Pool pool_;
   SharedModel model_;
-  RecentDecision recent_;  // under the model's lock
   std::atomic<bool> devices_wanted_{false};
-  std::mutex device_turn_;  // devices serve one call at a time
 };
+
+// Empties a report's workers for a new call, and keeps their memory.
+void clear_workers(Report& report);
 
 }  // namespace hetero::detail

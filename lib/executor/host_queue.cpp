@@ -3,51 +3,71 @@
 #include "platform/float_mode.hpp"
 
 namespace hetero::detail {
+namespace {
 
-void HostQueue::post(int worker, const std::shared_ptr<HostTask>& task) {
+// Then a thread looks for something more urgent.
+constexpr int chunks_in_a_row = 4;
+
+}  // namespace
+
+struct HostQueue::Entry {
+  Entry(std::shared_ptr<HostTask> posted, std::shared_ptr<Owner> by)
+      : task(std::move(posted)), owner(std::move(by)) {}
+
+  void run(int chunk) const noexcept {
+    try {
+      if (!owner->aborted()) task->run(chunk);
+    } catch (...) {
+      owner->abort(std::current_exception());
+    }
+  }
+
+  const std::shared_ptr<HostTask> task;
+  const std::shared_ptr<Owner> owner;
+  double start = 0;
+  std::atomic<int> claimed{0};
+  std::atomic<int> ended{0};
+};
+
+void HostQueue::post(std::shared_ptr<HostTask> task, std::shared_ptr<Owner> owner) {
+  auto& queue = queues_[!task->activity ? 1 : task->activity == Activity::stage ? 0 : 2];
+  auto entry = std::make_shared<Entry>(std::move(task), std::move(owner));
   const std::lock_guard lock(lock_);
-  if (closing_) return;
-  queues_[!task->activity ? 1 : task->activity == Activity::stage ? 0 : 2].push_back({worker, task});
-  ++unfinished_;
-  ++waiting_;
+  queue.push_back(std::move(entry));
+  queue.back()->task->state = HostTask::State::queued;
+  ++with_chunks_left_;
 }
 
-std::optional<double> HostQueue::run_chunk() {
-  if (waiting_ == 0) return std::nullopt;
-  const double start = now();
-  std::unique_lock lock(lock_);
-  auto* queue = std::ranges::find_if(queues_, [](const auto& entries) { return !entries.empty(); });
-  if (queue == queues_.end()) return std::nullopt;
-  if (queue->front().next_chunk == 0) queue->front().start = start;
-  const Entry entry = queue->front();
-  if (++queue->front().next_chunk == entry.task->chunks) {
-    queue->pop_front();
-    --waiting_;
+std::shared_ptr<HostQueue::Entry> HostQueue::most_urgent() {
+  const std::lock_guard lock(lock_);
+  for (auto& queue : queues_) {
+    while (!queue.empty() && queue.front()->claimed >= queue.front()->task->chunks) queue.pop_front();
+    if (!queue.empty()) return queue.front();
   }
-  ++running_;
-  lock.unlock();
-  const std::unique_ptr<std::atomic<int>, decltype([](auto* count) { --*count; })> leaving(&running_);
+  return nullptr;
+}
 
+std::optional<double> HostQueue::run_some() noexcept {
+  const auto entry = with_chunks_left_ > 0 ? most_urgent() : nullptr;
+  if (!entry) return std::nullopt;
+  HostTask& task = *entry->task;
   const DefaultFloatMode mode;
-  entry.task->run(entry.next_chunk);
+  const double start = now();
+  int count = 0;
+  for (int chunk = 0; count < chunks_in_a_row && (chunk = entry->claimed++) < task.chunks; ++count) {
+    if (chunk == 0) entry->start = start;
+    if (chunk == task.chunks - 1) --with_chunks_left_;
+    entry->run(chunk);
+  }
+  if (count == 0) return 0;
   const double seconds = now() - start;
-  entry.task->busy_seconds += seconds;
-  if (--entry.task->unfinished == 0) {
-    --unfinished_;
-    finished_(entry.worker, *entry.task, entry.start);
+  task.busy_seconds += seconds;
+  if ((entry->ended += count) == task.chunks) {
+    most_urgent();  // lets go of the entry
+    task.state = entry->owner->aborted() ? HostTask::State::dropped : HostTask::State::done;
+    entry->owner->task_ended(task, entry->start);
   }
   return seconds;
-}
-
-void HostQueue::close() {
-  {
-    const std::lock_guard lock(lock_);
-    closing_ = true;
-    for (auto& queue : queues_) queue.clear();
-    waiting_ = 0;
-  }
-  while (running_ > 0) std::this_thread::yield();
-  closed_ = true;
 }
 
 }  // namespace hetero::detail

@@ -1,5 +1,5 @@
-// The staging and merging that devices are waiting for. Staging goes first, since the device's whole
-// pipeline stands behind it.
+// The staging and merging that devices are waiting for, in all steps of a context. Staging goes first, since
+// a device's whole pipeline stands behind it.
 #pragma once
 
 #include <deque>
@@ -11,39 +11,34 @@ namespace hetero::detail {
 
 class HostQueue {
  public:
-  // Hears of each finished task, with the time when its first chunk began.
-  using Finished = std::function<void(int worker, const HostTask& task, double start)>;
+  // Whom a task is run for.
+  class Owner {
+   public:
+    virtual ~Owner() = default;
 
-  explicit HostQueue(Finished finished) : finished_(std::move(finished)) {}
-
-  void post(int worker, const std::shared_ptr<HostTask>& task);
-
-  // Runs one chunk, and returns how long it took; nothing if there was none.
-  std::optional<double> run_chunk();
-
-  // Nothing is waiting and nothing is running.
-  [[nodiscard]] bool empty() const { return unfinished_ == 0; }
-
-  // Drops what is waiting, and returns when nothing is running.
-  void close();
-  [[nodiscard]] bool closed() const { return closed_; }
-
- private:
-  struct Entry {
-    int worker;
-    std::shared_ptr<HostTask> task;
-    int next_chunk = 0;
-    double start = 0;
+    // If so, the rest of its tasks are dropped.
+    [[nodiscard]] virtual bool aborted() const = 0;
+    virtual void abort(std::exception_ptr error) noexcept = 0;
+    // `start` is when its first chunk began.
+    virtual void task_ended(const HostTask& task, double start) noexcept = 0;
   };
 
-  Finished finished_;
+  void post(std::shared_ptr<HostTask> task, std::shared_ptr<Owner> owner);
+
+  // Runs a few chunks of the most urgent task, and returns how long they took; nothing if there was none.
+  std::optional<double> run_some() noexcept;
+
+  EventCount events;  // whatever an idle thread of the pool waits for: a task, a tile, or a step's end
+  alignas(64) std::atomic<unsigned> tiles_opened{0};
+
+ private:
+  struct Entry;
+
+  std::shared_ptr<Entry> most_urgent();
+
   SpinLock lock_;
-  std::array<std::deque<Entry>, 3> queues_;  // staging, bookkeeping, merging
-  bool closing_ = false;
-  std::atomic<bool> closed_{false};
-  std::atomic<int> running_{0};
-  alignas(64) std::atomic<int> waiting_{0};
-  std::atomic<int> unfinished_{0};
+  std::array<std::deque<std::shared_ptr<Entry>>, 3> queues_;  // staging, checks, merging
+  alignas(64) std::atomic<int> with_chunks_left_{0};
 };
 
 }  // namespace hetero::detail

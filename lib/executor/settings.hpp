@@ -8,6 +8,9 @@
 
 namespace hetero::detail {
 
+// No option names the clock, so this is how a test passes in its own.
+inline std::atomic<Clock> clock_of_new_settings{now};
+
 struct Settings {
   DeviceChoice devices;
   std::optional<int> threads;
@@ -18,9 +21,10 @@ struct Settings {
   std::optional<double> timeout;
   bool check = false;
   Log log = Log::off;
+  Clock clock = clock_of_new_settings;
 
   [[nodiscard]] DeviceSettings for_devices() const {
-    return {cache, device_memory, timeout.value_or(default_patience)};
+    return {cache, device_memory, timeout.value_or(default_patience), clock};
   }
 };
 

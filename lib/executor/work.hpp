@@ -1,18 +1,13 @@
-// One call of one kind, a multiply or a user's job, as the executor sees it.
+// One kind of work, such as a multiply or a user's job, as the executor sees it.
 #pragma once
 
 #include <span>
 
 #include "core/cpu_tile.hpp"
 #include "opencl/device.hpp"
+#include "schedule/rates.hpp"
 
 namespace hetero::detail {
-
-// A device that is ready for the task.
-struct ReadyDevice {
-  Device* device;
-  ProgramFacts facts;
-};
 
 // What must be built on a device before it can take part.
 struct ProgramNeed {
@@ -25,12 +20,12 @@ inline const char* obstacle_to_double(const Device& device, bool uses_double) {
   return uses_double && !device.traits().info.has_fp64 ? "it has no double precision" : nullptr;
 }
 
-// The task as laid out for one set of devices.
+// A step as laid out for one set of devices.
 struct StepShape {
   Workload workload;
-  std::string kind;                // calls of one kind share what is learned of them; a single word
-  double seconds_per_work = 0;     // a first guess, for one core
-  std::vector<double> least_work;  // for the CPU and each member: see Profile
+  std::string kind;               // steps of one kind share what is learned of them; a single word
+  double seconds_per_work = 0;    // a first guess, for one core
+  std::vector<Profile> profiles;  // for the CPU and each device, without their rates
 };
 
 class Work {
@@ -40,19 +35,21 @@ class Work {
   [[nodiscard]] virtual ProgramNeed program() const = 0;
   [[nodiscard]] virtual const char* cpu_kernel() const = 0;
 
-  // Begins a run over `part` of the whole. The calls below belong to the latest run.
-  virtual StepShape begin(const Box& part, std::span<const ReadyDevice> members, int threads) = 0;
+  // Lays out a step over `part` of the whole. The calls below belong to the latest step.
+  virtual StepShape lay_out(const Box& part, std::span<const ReadyDevice> devices, int threads) = 0;
 
-  // These two may be called at once from different threads. Worker 1 is the first member.
+  // These two may be called at once from different threads, and write nothing of the caller's. Worker 1 is
+  // the first device.
   virtual std::unique_ptr<CpuTile> cpu_tile(const Box& tile, int threads) = 0;
-  virtual PassBuilderFactory passes(int worker) = 0;
+  virtual DeviceWork device_work(int worker) = 0;
 
-  // Every tile of the run is finished.
-  virtual void conclude() = 0;
+  // Before the first tile begins, and after the last has ended.
+  virtual void begin() {}
+  virtual void end() {}
 };
 
 // Marks a thread that may be running the user's code on behalf of a call. A call from there must not wait
-// for the devices, which the outer one holds.
+// for a device, which may be waiting for this very thread.
 class InsideCall {
  public:
   InsideCall() { ++depth_; }

@@ -6,11 +6,11 @@
 
 #include "opencl/device.hpp"
 #include "opencl/host_buffers.hpp"
-#include "opencl/panels.hpp"
+#include "opencl/slots.hpp"
 
 namespace hetero::detail {
 
-// The kernels of one kind of call, built for one device.
+// The kernels of one kind of work, built for one device.
 class Program {
  public:
   virtual ~Program() = default;
@@ -38,25 +38,25 @@ struct Connection {
   }
 
   // Without a buffer if the device must be given a copy.
-  HostBuffer in_place(const Lines& lines) {
+  HostBuffer in_place(const Lines& lines, Index element_bytes) {
     if (!traits.reads_host_memory || lines.span_bytes() > traits.largest_buffer) return {};
-    return host_buffers.over(lines);
+    return host_buffers.over(lines, element_bytes);
   }
 
   const Traits traits;
   const DeviceSettings settings;
   const cl::Device device{traits.id, true};
   const cl::Context context{device};
-  // Three queues, so that the three overlap. The host orders them: none waits for another's event.
+  // Three queues, so that the three overlap.
   const cl::CommandQueue upload_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
   const cl::CommandQueue compute_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
   const cl::CommandQueue download_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
-  BufferPool buffers{context, settings.memory_on(traits)};
+  BufferCache buffers{context, settings.budget_on(traits)};
   StagingSlots upload_slots{context, upload_queue};
   StagingSlots download_slots{context, download_queue};
   HostBuffers host_buffers{context};
-  KeptPanels kept;
-  std::map<std::string, std::unique_ptr<Program>> programs;
+  std::map<std::string, std::shared_ptr<Program>> programs;
+  std::size_t passes_launched = 0;  // and not yet completed, by all pipelines
 };
 
 }  // namespace hetero::detail

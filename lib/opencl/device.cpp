@@ -4,10 +4,9 @@
 
 #include <cmath>
 
+#include "opencl/device_worker.hpp"
 #include "opencl/errors.hpp"
-#include "opencl/pipeline.hpp"
 #include "platform/process.hpp"
-#include "platform/signals.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -15,110 +14,59 @@ namespace {
 // The rest doubles with each failure in a row.
 constexpr double first_rest_seconds = 1;
 constexpr double longest_rest_seconds = 600;
+// A program may make new jobs without end.
+constexpr std::size_t most_programs = 64;
+// How long tidying up waits for a driver that may be stuck.
+constexpr double a_moment = 1;
+
+// Pinned memory may outlive its device, so it is given back on a thread that belongs to the process.
+void unpin(Mapping* mapping, Clock clock) noexcept try {
+  if (is_exiting() || threads_were_lost()) return;
+  static DriverThread& thread = *new DriverThread;
+  const bool was_busy = thread.busy();
+  thread.post([mapping] {
+    if (!is_exiting()) delete mapping;
+  });
+  if (!was_busy) thread.await_idle({clock, a_moment});
+} catch (const std::exception&) {
+  // With no thread or no memory, it stays pinned.
+}
 
 }  // namespace
 
-// The part that lives on the device's thread, and stays there if that is left behind.
-struct Device::Inside {
-  const Traits traits;
-  const DeviceSettings settings;
-  std::unique_ptr<Connection> connection;
-
-  Connection& connect() {
-    if (!connection) connection = std::make_unique<Connection>(traits, settings);
-    return *connection;
-  }
-
-  void work(const std::string& key, const PassBuilderFactory& make_builder, Assignment& assignment) noexcept {
-    std::unique_ptr<PassBuilder> builder;
-    std::optional<Pipeline> pipeline;
-    std::optional<std::string> failure;
-    try {
-      // A CPU device compiles again at launch.
-      std::optional<SignalGuard> guard;
-      if (traits.info.kind == DeviceKind::cpu) guard.emplace();
-      if (!connection || !connection->programs.contains(key))
-        throw std::runtime_error("an earlier call failed late");
-      builder = make_builder(*connection, *connection->programs[key]);
-      pipeline.emplace(*connection, *builder, assignment).run();
-    } catch (const std::exception& error) {
-      failure = reason_for(error);
-    }
-    if (pipeline && (failure || pipeline->interrupted())) {
-      // A second try, for a driver that refused the first without waiting.
-      if (!connection->drain()) connection->drain();
-      assignment.await_tasks();
-      connection->kept.clear();
-    }
-    pipeline.reset();
-    builder.reset();
-    assignment.leave(failure);
-    if (failure) connection.reset();
-  }
-
-  static std::string reason_for(const std::exception& error) noexcept {
-    try {
-      return describe(error);
-    } catch (const std::bad_alloc&) {
-      return "out of memory";  // short enough to need none
-    }
-  }
-};
-
 Device::Device(const Traits& traits, const DeviceSettings& settings)
-    : inside_(new Inside{traits, settings, nullptr}) {}
+    : worker_(std::make_shared<DeviceWorker>(traits, settings)),
+      thread_([worker = worker_] { return worker->poll(); }) {}
 
 Device::~Device() {
   try {
     if (is_exiting()) {
       // The driver's own objects may be gone, so ours are left to the end of the process.
-      static auto& left_behind = *new std::vector<std::shared_ptr<Inside>>;
-      left_behind.push_back(inside_);
+      static auto& left_behind = *new std::vector<std::shared_ptr<DeviceWorker>>;
+      left_behind.push_back(worker_);
     } else if (thread_.started()) {
-      // A thread that is stuck in the driver gets only a moment.
-      const double patience = failure_ ? 1 : inside_->settings.patience;
-      thread_.post([inside = inside_] { inside->connection.reset(); });
-      thread_.await_idle(now() + std::min(patience, inside_->settings.patience));
+      thread_.post([worker = worker_] { worker->disconnect(std::nullopt); });
+      await_tidying();
     }
   } catch (const std::exception&) {
     // Out of memory: the objects go when the thread does.
   }
 }
 
-const Traits& Device::traits() const { return inside_->traits; }
-Index Device::memory() const { return inside_->settings.memory_on(traits()); }
+const Traits& Device::traits() const { return worker_->traits; }
+const DeviceSettings& Device::settings() const { return worker_->settings; }
+double Device::last_sign_of_life() const { return worker_->last_sign_of_life(); }
 
 Readiness Device::prepare(const std::string& key, const ProgramBuilder& builder,
                           const std::optional<std::stop_token>& wait) {
   std::unique_lock lock(mutex_);
-  if (failure_ && (now() < rest_until_ || thread_.busy())) return {std::nullopt, failure_};
+  if (failure_ && (!rest_->has_passed() || thread_.busy())) return {std::nullopt, failure_};
   failure_.reset();
-  if (!programs_.contains(key)) {
-    try {
-      programs_.emplace(key, thread_.submit(inside_->settings.patience, [inside = inside_, key, builder] {
-        auto program = builder(inside->connect());
-        return (inside->connection->programs[key] = std::move(program))->facts();
-      }));
-    } catch (const Error& no_thread) {
-      rest(no_thread.what());
-      return {std::nullopt, failure_};
-    }
-  }
-  // The thread can do nothing else while it builds any program.
-  for (const auto& [name, pending] : std::map(programs_)) {
-    if (wait) {
-      lock.unlock();
-      pending.wait(*wait);
-      lock.lock();
-    }
-    if (pending.overdue() && !failure_) {
-      rest(fmt::format("the driver did not finish a build in {:.3g} s, so the device was given up",
-                       inside_->settings.patience));
-    }
-    if (failure_ || !pending.ready()) return {std::nullopt, failure_};
-  }
+  const auto ticket = find_or_build(key, builder);
+  if (!ticket || !finish_builds(lock, wait) || !ticket->facts.ready()) return {std::nullopt, failure_};
+  const bool busy = ticket.use_count() > 2;  // beside this copy and the table's
   try {
-    return {programs_.at(key).result.get(), std::nullopt};
+    return {ReadyDevice{this, ticket->facts.result.get(), ticket, busy}, std::nullopt};
   } catch (const Error&) {
     throw;
   } catch (const std::exception& error) {
@@ -127,23 +75,85 @@ Readiness Device::prepare(const std::string& key, const ProgramBuilder& builder,
   }
 }
 
-void Device::start(const std::string& key, PassBuilderFactory make_builder,
-                   std::shared_ptr<Assignment> assignment) {
-  thread_.post([inside = inside_, key, make_builder = std::move(make_builder),
-                assignment = std::move(assignment)] { inside->work(key, make_builder, *assignment); });
+std::shared_ptr<const ProgramTicket> Device::find_or_build(const std::string& key,
+                                                           const ProgramBuilder& builder) {
+  auto found = programs_.find(key);
+  if (found == programs_.end()) {
+    try {
+      if (programs_.size() >= most_programs) evict_a_program();
+      builds_.push_back(thread_.submit(
+          settings().deadline(), [worker = worker_, key, builder] { return worker->build(key, builder); }));
+    } catch (const Error& no_thread) {
+      rest(no_thread.what());
+      return nullptr;
+    }
+    found =
+        programs_
+            .emplace(key, KnownProgram{std::make_shared<ProgramTicket>(ProgramTicket{key, builds_.back()})})
+            .first;
+  }
+  found->second.last_use = ++uses_;
+  return found->second.ticket;
 }
 
-void Device::note_outcome(const std::optional<std::string>& failure) {
+void Device::evict_a_program() {
+  const auto oldest = std::ranges::min_element(programs_, {}, [](const auto& entry) {
+    return std::pair(entry.second.ticket.use_count() > 1, entry.second.last_use);
+  });
+  if (oldest->second.ticket.use_count() > 1) return;
+  thread_.post([worker = worker_, key = oldest->first] { worker->evict(key); });
+  programs_.erase(oldest);
+}
+
+// The thread can do nothing else while it builds any program. False if it still does, or has failed.
+bool Device::finish_builds(std::unique_lock<std::mutex>& lock, const std::optional<std::stop_token>& wait) {
+  while (!failure_ && !builds_.empty()) {
+    const Pending<ProgramFacts> build = builds_.front();
+    if (build.ready()) {
+      builds_.pop_front();
+    } else if (build.overdue()) {
+      rest(fmt::format("the driver did not finish a build in {:.3g} s, so the device was given up",
+                       settings().patience));
+    } else if (!wait || wait->stop_requested()) {
+      return false;
+    } else {
+      lock.unlock();
+      build.wait(*wait);
+      lock.lock();
+    }
+  }
+  return !failure_;
+}
+
+void Device::start(const ReadyDevice& ready, DeviceWork work, std::shared_ptr<Assignment> assignment) {
   const std::lock_guard lock(mutex_);
+  if (!is_current(*ready.program)) return assignment->leave(failure_.value_or("it failed in another call"));
+  thread_.post(
+      [worker = worker_, key = ready.program->key, work = std::move(work),
+       assignment = std::move(assignment)]() mutable { worker->add(key, std::move(work), assignment); });
+}
+
+// A ticket from before the last failure is not.
+bool Device::is_current(const ProgramTicket& ticket) const {
+  const auto found = programs_.find(ticket.key);
+  return found != programs_.end() && found->second.ticket.get() == &ticket;
+}
+
+void Device::note_outcome(const ReadyDevice& ready, const std::optional<std::string>& failure) {
+  const std::lock_guard lock(mutex_);
+  // All the steps in flight report the same failure.
+  if (!is_current(*ready.program)) return;
   if (failure) return rest(*failure);
   failures_in_a_row_ = 0;
 }
 
 void Device::rest(const std::string& failure) {
+  rest_.emplace(settings().clock,
+                std::min(std::ldexp(first_rest_seconds, failures_in_a_row_++), longest_rest_seconds));
   failure_ = failure;
-  rest_until_ = now() + std::min(std::ldexp(first_rest_seconds, failures_in_a_row_++), longest_rest_seconds);
   programs_.clear();
-  if (thread_.started()) thread_.post([inside = inside_] { inside->connection.reset(); });
+  builds_.clear();
+  if (thread_.started()) thread_.post([worker = worker_, reason = failure_] { worker->disconnect(reason); });
 }
 
 std::shared_ptr<std::byte> Device::pin(std::size_t bytes) {
@@ -151,19 +161,31 @@ std::shared_ptr<std::byte> Device::pin(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     if (failure_ || bytes > std::size_t(traits().largest_buffer)) return nullptr;
   }
-  const auto allocate = [inside = inside_, bytes] {
-    const Connection& connection = inside->connect();
+  const auto allocate = [worker = worker_, bytes] {
+    const Connection& connection = worker->connect();
     Mapping* mapping = pin_memory(connection.context, connection.upload_queue, Index(bytes)).release();
-    return std::shared_ptr<std::byte>(mapping->data(), [mapping](std::byte*) {
-      if (!is_exiting() && !threads_were_lost()) delete mapping;
-    });
+    return std::shared_ptr<std::byte>(
+        mapping->data(), [mapping, clock = worker->settings.clock](std::byte*) { unpin(mapping, clock); });
   };
   try {
-    const auto pending = thread_.submit(inside_->settings.patience, allocate);
+    const auto pending = thread_.submit(settings().deadline(), allocate);
     return pending.wait() ? pending.result.get() : nullptr;
   } catch (const std::exception&) {
     return nullptr;
   }
+}
+
+void Device::trim() {
+  if (!thread_.started()) return;
+  thread_.post([worker = worker_] { worker->trim(); });
+  await_tidying();
+}
+
+void Device::await_tidying() {
+  std::unique_lock lock(mutex_);
+  const double seconds = failure_ ? std::min(a_moment, settings().patience) : settings().patience;
+  lock.unlock();
+  thread_.await_idle({settings().clock, seconds});
 }
 
 }  // namespace hetero::detail

@@ -2,6 +2,7 @@
 // functions can hang, and a device that fails is rested and tried again later.
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <map>
 
@@ -12,18 +13,30 @@
 namespace hetero::detail {
 
 struct Connection;
-class Program;
+class Device;
+class DeviceWorker;
 class PassBuilder;
+class Program;
 
 struct DeviceSettings {
   std::filesystem::path cache;
   std::optional<std::uint64_t> memory_cap;
   double patience = default_patience;
+  Clock clock = now;
+
+  [[nodiscard]] Deadline deadline() const { return {clock, patience}; }
 
   // A quarter is left for the driver, the display and other programs.
   [[nodiscard]] Index memory_on(const Traits& device) const {
     const std::uint64_t usable = device.info.memory_bytes / 4 * 3;
     return Index(std::min(usable, memory_cap.value_or(usable)));
+  }
+
+  // What a step should plan with, if it has the choice. Memory that is the host's comes out of the program's.
+  [[nodiscard]] Index budget_on(const Traits& device) const {
+    constexpr Index share_of_host_memory = 128 << 20;
+    const Index memory = memory_on(device);
+    return device.shares_host_memory && !memory_cap ? std::min(memory, share_of_host_memory) : memory;
   }
 };
 
@@ -40,8 +53,27 @@ struct ProgramFacts {
 using ProgramBuilder = std::function<std::unique_ptr<Program>(Connection&)>;
 using PassBuilderFactory = std::function<std::unique_ptr<PassBuilder>(Connection&, Program&)>;
 
+// A device's part in a step.
+struct DeviceWork {
+  PassBuilderFactory passes;
+  Index device_bytes = 0;  // the most that it will hold
+};
+
+// A program on one device, from when its build begins. It is not evicted while a step holds this.
+struct ProgramTicket {
+  std::string key;
+  Pending<ProgramFacts> facts;
+};
+
+struct ReadyDevice {
+  Device* device;
+  ProgramFacts facts;
+  std::shared_ptr<const ProgramTicket> program;
+  bool busy = false;  // another call holds that ticket too
+};
+
 struct Readiness {
-  std::optional<ProgramFacts> facts;   // if it is ready
+  std::optional<ReadyDevice> ready;
   std::optional<std::string> failure;  // with neither, it is still starting
 };
 
@@ -53,33 +85,51 @@ class Device {
   ~Device();
 
   [[nodiscard]] const Traits& traits() const;
-  [[nodiscard]] Index memory() const;
+  [[nodiscard]] const DeviceSettings& settings() const;
+  [[nodiscard]] Index memory() const { return settings().memory_on(traits()); }
+  [[nodiscard]] Index budget() const { return settings().budget_on(traits()); }
 
   // Starts building the program named `key` if nobody has yet. With `wait`, it is not left starting unless
   // that is stopped.
   Readiness prepare(const std::string& key, const ProgramBuilder& builder,
                     const std::optional<std::stop_token>& wait);
 
-  // Works for the assignment with a program that is ready. Returns at once.
-  void start(const std::string& key, PassBuilderFactory make_builder, std::shared_ptr<Assignment> assignment);
+  // Works for the assignment, beside any others that it has. Returns at once.
+  void start(const ReadyDevice& ready, DeviceWork work, std::shared_ptr<Assignment> assignment);
+  [[nodiscard]] std::shared_ptr<EventCount> events() const { return thread_.events(); }
+  // When the driver last finished something, or had nothing to finish; by the settings' clock.
+  [[nodiscard]] double last_sign_of_life() const;
 
-  // After each call in which it worked.
-  void note_outcome(const std::optional<std::string>& failure);
+  // After each step in which it worked.
+  void note_outcome(const ReadyDevice& ready, const std::optional<std::string>& failure);
 
   // Host memory that it reads at the link's full speed, or null if it cannot give any.
   std::shared_ptr<std::byte> pin(std::size_t bytes);
 
- private:
-  struct Inside;
+  // Frees the buffers and staging slots that nothing uses.
+  void trim();
 
+ private:
+  struct KnownProgram {
+    std::shared_ptr<const ProgramTicket> ticket;
+    std::uint64_t last_use = 0;
+  };
+
+  std::shared_ptr<const ProgramTicket> find_or_build(const std::string& key, const ProgramBuilder& builder);
+  void evict_a_program();
+  bool finish_builds(std::unique_lock<std::mutex>& lock, const std::optional<std::stop_token>& wait);
+  [[nodiscard]] bool is_current(const ProgramTicket& ticket) const;
+  void await_tidying();
   void rest(const std::string& failure);
 
-  std::shared_ptr<Inside> inside_;
+  std::shared_ptr<DeviceWorker> worker_;
   DriverThread thread_;
   std::mutex mutex_;
-  std::map<std::string, Pending<ProgramFacts>> programs_;
+  std::map<std::string, KnownProgram> programs_;
+  std::deque<Pending<ProgramFacts>> builds_;
+  std::uint64_t uses_ = 0;
   std::optional<std::string> failure_;
-  double rest_until_ = 0;
+  std::optional<Deadline> rest_;
   int failures_in_a_row_ = 0;
 };
 

@@ -42,11 +42,11 @@ bool is_cpu(const Traits& device) { return device.info.kind == DeviceKind::cpu; 
 
 }  // namespace
 
-std::vector<Traits> await_devices(double patience) {
+std::vector<Traits> await_devices(const DeviceSettings& settings) {
   if (!drivers_are_usable()) return {};
   DriverThread thread;
-  const auto pending = thread.submit(patience, [] { return find_devices(CpuDevices::wanted); });
-  if (!pending.wait()) drivers_are_silent(patience);
+  const auto pending = thread.submit(settings.deadline(), [] { return find_devices(CpuDevices::wanted); });
+  if (!pending.wait()) drivers_are_silent(settings.patience);
   thread.await_idle(pending.deadline);
   return pending.result.get();
 }
@@ -98,7 +98,7 @@ DeviceSet::Selection DeviceSet::select(const DeviceChoice& choice, std::optional
 }
 
 Pending<DeviceSet::Selection> DeviceSet::begin_search() {
-  return thread_.submit(settings_.patience, [choice = choice_, threads = threads_, cores = cores_] {
+  return thread_.submit(settings_.deadline(), [choice = choice_, threads = threads_, cores = cores_] {
     return select(choice, threads, cores);
   });
 }

@@ -8,8 +8,8 @@
 
 namespace hetero::detail {
 
-// Every device, waiting up to `patience` seconds for the drivers. Throws Error if they do not answer.
-std::vector<Traits> await_devices(double patience);
+// Every device, from drivers that answer in time. Throws Error if they do not.
+std::vector<Traits> await_devices(const DeviceSettings& settings);
 
 // Throws Error, listing what there is, if there is no such device.
 const Traits& device_at(const std::vector<Traits>& devices, int index);

@@ -9,52 +9,59 @@
 namespace hetero::detail {
 
 struct DriverThread::Queue {
+  Poll poll;
+  EventCount events;
   std::mutex mutex;
-  std::condition_variable changed;
+  std::condition_variable job_finished;
   std::deque<std::function<void()>> jobs;
-  std::size_t posted = 0;
-  std::size_t finished = 0;
-  bool closing = false;
+  std::atomic<std::size_t> posted{0};
+  std::atomic<std::size_t> finished{0};
+  std::atomic<bool> closing{false};
 
   void serve() {
     become_driver_thread();
-    std::unique_lock lock(mutex);
     for (;;) {
-      changed.wait(lock, [this] { return closing || !jobs.empty(); });
-      if (jobs.empty()) return;
-      {
-        const auto job = std::move(jobs.front());
-        jobs.pop_front();
-        lock.unlock();
-        job();
+      const unsigned seen = events.count();
+      if (finished < posted) {
+        run_job();
+      } else if (closing) {
+        return;
       }
-      lock.lock();
-      ++finished;
-      changed.notify_all();
+      constexpr double long_sleep = 3600;
+      const double seconds = poll ? poll() : long_sleep;
+      if (seconds > 0 && finished == posted) events.wait(seen, seconds);
     }
   }
 
-  bool await(std::size_t count, double deadline) {
+  void run_job() {
     std::unique_lock lock(mutex);
-    return changed.wait_for(lock, as_duration(deadline - now()), [&] { return finished >= count; });
+    {
+      const auto job = std::move(jobs.front());
+      jobs.pop_front();
+      lock.unlock();
+      job();
+    }
+    lock.lock();
+    ++finished;
+    job_finished.notify_all();
   }
 
-  std::size_t posted_so_far() {
-    const std::lock_guard lock(mutex);
-    return posted;
+  bool await(std::size_t count, const Deadline& deadline) {
+    std::unique_lock lock(mutex);
+    while (finished < count && !deadline.has_passed())
+      job_finished.wait_for(lock, as_duration(seconds_between_looks));
+    return finished >= count;
   }
 };
 
-DriverThread::DriverThread() : queue_(std::make_shared<Queue>()) {}
+DriverThread::DriverThread(Poll poll) : queue_(std::make_shared<Queue>()) { queue_->poll = std::move(poll); }
 
 DriverThread::~DriverThread() {
   if (!thread_) return;
-  const bool stuck = busy();
-  {
-    const std::lock_guard lock(queue_->mutex);
-    queue_->closing = true;
-  }
-  queue_->changed.notify_all();
+  // At exit nobody has waited for it, so it may be stuck in a poll as well.
+  const bool stuck = busy() || is_exiting();
+  queue_->closing = true;
+  queue_->events.notify();
   if (!stuck) thread_->join();
 }
 
@@ -74,13 +81,14 @@ void DriverThread::post(std::function<void()> job) {
     queue_->jobs.push_back(std::move(job));
     ++queue_->posted;
   }
-  queue_->changed.notify_all();
+  queue_->events.notify();
 }
 
-bool DriverThread::busy() const { return !await_idle(0); }
-
-bool DriverThread::await_idle(double deadline) const {
-  return queue_->await(queue_->posted_so_far(), deadline);
+std::shared_ptr<EventCount> DriverThread::events() const { return {queue_, &queue_->events}; }
+bool DriverThread::started() const { return queue_->posted > 0; }
+bool DriverThread::busy() const { return queue_->finished < queue_->posted; }
+bool DriverThread::await_idle(const Deadline& deadline) const {
+  return queue_->await(queue_->posted, deadline);
 }
 
 void DriverThread::as_guest(const std::function<void()>& job) {
@@ -89,31 +97,64 @@ void DriverThread::as_guest(const std::function<void()>& job) {
   job();
 }
 
-// Exit handlers would pull a driver's objects from under a build in the background. A thread's own objects
-// are destroyed before any handler runs, so the wait belongs in one of those.
-void DriverThread::delay_exit_until(double deadline) const {
+// The jobs of the whole process that may still be loading or building.
+struct DriverThread::Submitted {
   struct Job {
     std::weak_ptr<Queue> queue;
     std::size_t number;
-    double deadline;
-    int generation;
+    Deadline deadline;
+  };
 
-    [[nodiscard]] bool finishes_by(double time) const {
-      const auto alive = queue.lock();
-      return !alive || generation != fork_generation() || alive->await(number, time);
+  // Never destroyed, since exit handlers may make calls.
+  static Submitted& all() {
+    static Submitted& only = *new Submitted;
+    return only;
+  }
+
+  std::shared_ptr<const std::vector<Job>> snapshot() {
+    const std::lock_guard lock(mutex);
+    return jobs;
+  }
+
+  void add(const Job& job) {
+    const std::lock_guard lock(mutex);
+    std::vector unfinished{job};
+    std::ranges::copy_if(*jobs, std::back_inserter(unfinished), [](const Job& earlier) {
+      const auto queue = earlier.queue.lock();
+      return queue && queue->finished < earlier.number;
+    });
+    jobs = std::make_shared<const std::vector<Job>>(std::move(unfinished));
+  }
+
+  void await() {
+    for (const auto held = snapshot(); const Job& job : *held) {
+      if (const auto queue = job.queue.lock()) queue->await(job.number, job.deadline);
     }
-  };
+  }
+
+  std::mutex mutex;
+  std::shared_ptr<const std::vector<Job>> jobs = std::make_shared<const std::vector<Job>>();
+};
+
+// Exit handlers would pull a driver's objects from under a build in the background. A thread's own objects
+// are destroyed before any handler runs, so the wait belongs in one of those.
+void DriverThread::delay_exit() {
+  if (threads_were_lost()) return;
+  Submitted& submitted = Submitted::all();
   thread_local bool thread_is_ending = false;
-  struct Jobs : std::vector<Job> {
-    ~Jobs() {
+  struct AtEnd {
+    ~AtEnd() {
       thread_is_ending = true;
-      for (const Job& job : *this) static_cast<void>(job.finishes_by(job.deadline));
+      if (!threads_were_lost()) Submitted::all().await();
     }
   };
-  if (thread_is_ending) return static_cast<void>(await_idle(deadline));
-  thread_local Jobs jobs;
-  std::erase_if(jobs, [](const Job& job) { return job.finishes_by(0); });
-  jobs.push_back({queue_, queue_->posted_so_far(), deadline, fork_generation()});
+  if (thread_is_ending) return submitted.await();
+  thread_local const AtEnd at_end;
+}
+
+void DriverThread::delay_exit_until(const Deadline& deadline) const {
+  Submitted::all().add({queue_, queue_->posted, deadline});
+  delay_exit();
 }
 
 }  // namespace hetero::detail

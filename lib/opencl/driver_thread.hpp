@@ -8,32 +8,38 @@
 #include <optional>
 #include <stop_token>
 
-#include "core/clock.hpp"
+#include "core/waiting.hpp"
 #include "platform/thread.hpp"
 
 namespace hetero::detail {
 
 // How long starting a driver or building a kernel may take, unless the option `timeout` says otherwise.
 inline constexpr double default_patience = 60;
+// How soon a waiting thread notices a deadline or a stop.
+inline constexpr double seconds_between_looks = 0.005;
 
 template <class Result>
 struct Pending {
   std::shared_future<Result> result;
-  double deadline = 0;
+  Deadline deadline;
 
   [[nodiscard]] bool ready() const { return result.wait_for(as_duration(0)) == std::future_status::ready; }
-  [[nodiscard]] bool overdue() const { return now() > deadline && !ready(); }
+  [[nodiscard]] bool overdue() const { return deadline.has_passed() && !ready(); }
 
   // Until it is ready, overdue or stopped. True if it is ready.
   bool wait(const std::stop_token& stop = {}) const {
-    while (!ready() && now() <= deadline && !stop.stop_requested()) result.wait_for(as_duration(0.005));
+    while (!ready() && !deadline.has_passed() && !stop.stop_requested())
+      result.wait_for(as_duration(seconds_between_looks));
     return ready();
   }
 };
 
 class DriverThread {
  public:
-  DriverThread();
+  // Runs between jobs, and returns for how many seconds the thread may sleep. It must not throw.
+  using Poll = std::function<double()>;
+
+  explicit DriverThread(Poll poll = {});
   DriverThread(const DriverThread&) = delete;
   DriverThread& operator=(const DriverThread&) = delete;
   ~DriverThread();
@@ -43,34 +49,37 @@ class DriverThread {
 
   // For a job that loads or builds something, and so may install signal handlers and exit handlers.
   template <class Job>
-  auto submit(double patience, Job job) {
+  auto submit(const Deadline& deadline, Job job) {
     using Result = decltype(job());
     const auto task = std::make_shared<std::packaged_task<Result()>>([job = std::move(job)] {
-      if constexpr (std::is_void_v<Result>) {
-        as_guest(job);
-      } else {
-        Result result;
-        as_guest([&] { result = job(); });
-        return result;
-      }
+      Result result;
+      as_guest([&] { result = job(); });
+      return result;
     });
-    Pending<Result> pending{task->get_future().share(), now() + patience};
+    Pending<Result> pending{task->get_future().share(), deadline};
     post([task] { (*task)(); });
-    delay_exit_until(pending.deadline);
+    delay_exit_until(deadline);
     return pending;
   }
 
-  [[nodiscard]] bool started() const { return thread_.has_value(); }
+  // An event ends the thread's sleep.
+  [[nodiscard]] std::shared_ptr<EventCount> events() const;
+
+  [[nodiscard]] bool started() const;
   [[nodiscard]] bool busy() const;
 
-  // True if it ran out of jobs in time.
-  bool await_idle(double deadline) const;
+  // True if it finished the jobs that it has now in time.
+  bool await_idle(const Deadline& deadline) const;
+
+  // Makes this thread's end wait for submitted jobs, as it does after a submit() of its own.
+  static void delay_exit();
 
  private:
   struct Queue;
+  struct Submitted;
 
   static void as_guest(const std::function<void()>& job);
-  void delay_exit_until(double deadline) const;
+  void delay_exit_until(const Deadline& deadline) const;
 
   std::shared_ptr<Queue> queue_;
   std::optional<Thread> thread_;

@@ -16,14 +16,16 @@ class HostBuffers {
  public:
   explicit HostBuffers(cl::Context context) : context_(std::move(context)) {}
 
-  // One that holds all these lines, unless a living one holds only some of their span.
-  HostBuffer over(const Lines& lines) {
+  // One that holds all these lines, a whole number of elements from its start; none if a living one is in the
+  // way.
+  HostBuffer over(const Lines& lines, Index element_bytes) {
     std::erase_if(entries_, [](const Entry& entry) { return entry.buffer.expired(); });
     const auto address = Index(reinterpret_cast<std::uintptr_t>(lines.data));
     const Range span{address, address + lines.span_bytes()};
     for (const Entry& entry : entries_) {
       const Range common = span.clipped_to(entry.span);
-      if (common == span) return {entry.buffer.lock(), lines.data - (span.begin - entry.span.begin)};
+      if (common == span && (span.begin - entry.span.begin) % element_bytes == 0)
+        return {entry.buffer.lock(), lines.data - (span.begin - entry.span.begin)};
       if (common.size() > 0) return {};
     }
     const SharedBuffer buffer = std::make_shared<cl::Buffer>(context_, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,

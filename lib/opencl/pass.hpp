@@ -1,5 +1,5 @@
-// How a kind of call tells the pipeline what to do on a device. A builder turns each tile into steps; a step
-// uploads, then launches kernels, and the last step of a tile downloads and merges it.
+// How a kind of work tells the pipeline what to do on a device. A builder turns each tile into passes; a pass
+// uploads, then launches kernels, and the last pass of a tile downloads and merges it.
 #pragma once
 
 #include <span>
@@ -17,19 +17,24 @@ struct Upload {
     in_place,  // the target is the source itself
   };
 
-  Lines source;
+  Stack source;
   Path path = Path::staged;
   SharedBuffer target;
-  Index offset = 0;  // in the target, in bytes; 0 unless it is in place
+  Index offset = 0;                    // in the target, in bytes; 0 unless it is in place
+  std::optional<Contents> contents{};  // set if later steps may use the target
 
-  // Takes a buffer from `quota` unless the source lies in `host`.
-  static Upload of(const Lines& source, const HostBuffer& host, bool pinned, Quota& quota) {
-    if (host.buffer) return {source, Path::in_place, host.buffer, source.data - host.data};
-    return {source, pinned ? Path::direct : Path::staged, quota.take()};
+  // A copy without gaps.
+  static Upload into(SharedBuffer target, const Stack& source, bool pinned) {
+    const Stack flat = source.flattened();
+    const bool direct = pinned && flat.count == 1 && flat.lines.pitch >= flat.lines.bytes;
+    return {flat, direct ? Path::direct : Path::staged, std::move(target)};
   }
 
-  // Bytes from one line to the next in the target.
-  [[nodiscard]] Index pitch() const { return path == Path::in_place ? source.pitch : source.bytes; }
+  // Takes a buffer from `quota` unless the source lies in `host`.
+  static Upload of(const Stack& source, const HostBuffer& host, bool pinned, Quota& quota) {
+    if (host.buffer) return {source, Path::in_place, host.buffer, source.lines.data - host.data};
+    return into(quota.take(), source, pinned);
+  }
 };
 
 struct Slice {
@@ -48,15 +53,22 @@ struct Piece {
   Merge merge;  // runs on the CPU's threads, so it must hold no OpenCL object
 };
 
+template <class... Values>
+void set_arguments(cl::Kernel& kernel, const Values&... values) {
+  cl_uint index = 0;
+  (kernel.setArg(index++, values), ...);
+}
+
 // Enqueues kernels, and keeps their events.
 struct Launcher {
   const cl::CommandQueue& queue;
   std::vector<cl::Event>& events;
+  const std::vector<cl::Event>* after = nullptr;  // the first waits for these
 
   void operator()(const cl::Kernel& kernel, const cl::NDRange& global, const cl::NDRange& local,
                   const cl::NDRange& offset = cl::NullRange) const {
     cl::Event event;
-    queue.enqueueNDRangeKernel(kernel, offset, global, local, nullptr, &event);
+    queue.enqueueNDRangeKernel(kernel, offset, global, local, events.empty() ? after : nullptr, &event);
     events.push_back(std::move(event));
   }
 };
@@ -65,7 +77,7 @@ struct Pass {
   Box box;
   std::vector<Upload> uploads;
   std::function<void(const Launcher&)> launch;
-  std::vector<Piece> pieces;                              // in order; only a tile's last step has any
+  std::vector<Piece> pieces;                              // in order; only a tile's last pass has any
   std::vector<std::shared_ptr<HostTask>> before_merging;  // run one after another
 };
 

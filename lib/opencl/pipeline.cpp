@@ -11,6 +11,7 @@ namespace {
 
 // Enough to hide the delay of polling, and few enough that a stopped call ends promptly.
 constexpr std::size_t most_passes_launched = 4;
+constexpr Index smallest_chunk = 16 << 10;
 constexpr std::size_t most_direct_uploads = 3;
 
 bool has_completed(const cl::Event& event) {
@@ -27,48 +28,50 @@ double seconds_between(cl_ulong start, cl_ulong end) { return end > start ? doub
 
 }  // namespace
 
-Pipeline::Pipeline(Connection& connection, PassBuilder& builder, Assignment& assignment)
-    : connection_(connection), builder_(builder), assignment_(assignment), slot_bytes_(builder.slot_bytes()) {
-  connection.buffers.begin_call();
-  connection.upload_slots.begin_call(slot_bytes_);
-  connection.download_slots.begin_call(slot_bytes_);
-}
+Pipeline::Pipeline(Connection& connection, std::unique_ptr<PassBuilder> builder, Assignment& assignment)
+    : connection_(connection),
+      builder_(std::move(builder)),
+      assignment_(assignment),
+      slot_bytes_(builder_->slot_bytes()) {}
 
-void Pipeline::run() {
-  constexpr std::array stations{&Pipeline::finish_upload, &Pipeline::upload,     &Pipeline::launch,
-                                &Pipeline::feed,          &Pipeline::stage,      &Pipeline::finish_launch,
-                                &Pipeline::download,      &Pipeline::run_errand, &Pipeline::merge,
-                                &Pipeline::finish_merge,  &Pipeline::retire};
-  for (double last_moved = now(); assignment_.wanted();) {
-    bool moved = false;
-    for (const auto station : stations) moved |= (this->*station)();
-    if (moved || !waits_for_driver()) assignment_.show_life();
-    if (moved) {
-      last_moved = now();
-    } else {
-      assignment_.idle(now() - last_moved);
-    }
+Pipeline::~Pipeline() {
+  connection_.passes_launched -= launched_ - computed_;
+  for (const auto& task : posted_) {
+    while (task->state == HostTask::State::queued) std::this_thread::sleep_for(as_duration(50e-6));
   }
 }
 
-bool Pipeline::waits_for_driver() const {
-  return written_ > 0 || computed_ < launched_ ||
-         (merging_ < inbound_.size() && !have_completed(inbound_[merging_].reads.events));
+Pipeline::Round Pipeline::advance() {
+  // What keeps the device and the pool busy comes before the bookkeeping.
+  constexpr std::array stations{&Pipeline::upload,        &Pipeline::feed,      &Pipeline::stage,
+                                &Pipeline::launch,        &Pipeline::download,  &Pipeline::finish_upload,
+                                &Pipeline::finish_launch, &Pipeline::run_check, &Pipeline::merge,
+                                &Pipeline::finish_merge,  &Pipeline::retire};
+  round_ = {};
+  for (const auto station : stations) round_.moved |= (this->*station)();
+  return round_;
+}
+
+void Pipeline::post(const std::shared_ptr<HostTask>& task) {
+  std::erase_if(posted_, [](const auto& earlier) { return earlier->done(); });
+  posted_.push_back(task);
+  assignment_.post(task);
 }
 
 bool Pipeline::feed() {
   // A tile is taken only when staging is about to run dry, so that the split stays open as long as it can.
-  if (passes_.size() > staged_ + 1 || !builder_.has_room()) return false;
+  if (passes_.size() > staged_ + 1 || !builder_->has_room()) return false;
   if (!in_tile_) {
     const auto tile = assignment_.next_tile();
+    refused_ = !tile;
     if (!tile) return false;
     in_tile_ = true;
-    builder_.begin(*tile);
+    builder_->begin(*tile);
   }
-  Active& active = passes_.emplace_back(Active{builder_.next_pass()});
+  Active& active = passes_.emplace_back(Active{builder_->next_pass()});
   in_tile_ = active.pass.pieces.empty();
-  errands_.insert(errands_.end(), active.pass.before_merging.begin(), active.pass.before_merging.end());
-  active.errands_needed = errands_.size();
+  checks_.insert(checks_.end(), active.pass.before_merging.begin(), active.pass.before_merging.end());
+  active.checks_needed = checks_.size();
   return true;
 }
 
@@ -83,22 +86,23 @@ bool Pipeline::stage() {
   const Upload& next = active.pass.uploads[next_upload_];
   Outbound out{&active, &next, {next_byte_, next.source.total_bytes()}};
   if (next.path == Upload::Path::staged) {
-    if (!connection_.upload_slots.available()) return false;
+    out.slot = connection_.upload_slots.try_take(slot_bytes_);
+    if (!out.slot) return false;
     out.bytes.end = std::min(out.bytes.end, out.bytes.begin + slot_bytes_);
-    out.slot = connection_.upload_slots.take();
-    const Index chunk = slot_bytes_ / chunks_per_slot;
+    const Index chunk = round_up(ceil_div(out.bytes.size(), chunks_per_slot), smallest_chunk);
     out.staging = std::make_shared<HostTask>(
         Activity::stage, active.pass.box, int(ceil_div(out.bytes.size(), chunk)),
-        [source = next.source, bytes = out.bytes, slot = out.slot, chunk](int index) {
+        [source = next.source, bytes = out.bytes, slot = out.slot->data(), chunk](int index) {
           const Index begin = bytes.begin + index * chunk;
           stream_part(source, bytes.clipped_to({begin, begin + chunk}), slot + index * chunk);
         });
-    assignment_.post(out.staging);
+    post(out.staging);
   } else if (next.path == Upload::Path::direct) {
     // In pieces too, and few at a time: NVIDIA lets nothing else start while a transfer is queued ahead of
     // it.
     if (outbound_.size() >= most_direct_uploads) return false;
-    const Index line = next.source.pitch == next.source.bytes ? 1 : next.source.bytes;
+    const Lines& lines = next.source.lines;
+    const Index line = lines.pitch == lines.bytes ? 1 : lines.bytes;
     out.bytes.end = std::min(out.bytes.end, out.bytes.begin + std::max(line, round_down(slot_bytes_, line)));
   }
   active.cost.upload_bytes += double(out.bytes.size());
@@ -106,7 +110,8 @@ bool Pipeline::stage() {
   if (next_byte_ == 0) ++next_upload_;
   if (next.path != Upload::Path::in_place) {
     outbound_.push_back(std::move(out));
-    ++active.uploads_in_flight;
+    ++active.uploads_unsent;
+    ++active.uploads_unfinished;
   }
   return true;
 }
@@ -116,12 +121,12 @@ bool Pipeline::upload() {
   Outbound& out = outbound_[written_];
   if (out.staging && !out.staging->done()) return false;
   const cl::CommandQueue& queue = connection_.upload_queue;
-  const Lines& source = out.upload->source;
+  const Lines& source = out.upload->source.lines;
   cl::Event& event = out.writes.events.emplace_back();
   out.writes.enqueued_at = now();
-  if (out.slot != nullptr || source.pitch == source.bytes) {
+  if (out.slot || source.pitch == source.bytes) {
     queue.enqueueWriteBuffer(*out.upload->target, CL_FALSE, out.bytes.begin, out.bytes.size(),
-                             out.slot != nullptr ? out.slot : source.data + out.bytes.begin, nullptr, &event);
+                             out.slot ? out.slot->data() : source.data + out.bytes.begin, nullptr, &event);
   } else {
     const Index first = out.bytes.begin / source.bytes;
     queue.enqueueWriteBufferRect(*out.upload->target, CL_FALSE, {0, std::size_t(first), 0}, {0, 0, 0},
@@ -130,6 +135,7 @@ bool Pipeline::upload() {
                                  nullptr, &event);
   }
   queue.flush();
+  --out.owner->uploads_unsent;
   ++written_;
   return true;
 }
@@ -140,23 +146,25 @@ bool Pipeline::finish_upload() {
   const auto seconds = completed(out.writes, Activity::upload, out.owner->pass.box);
   if (!seconds) return false;
   out.owner->cost.upload_seconds += *seconds;
-  if (out.staging) {
-    out.owner->cost.host_seconds += out.staging->busy_seconds;
-    connection_.upload_slots.give_back(out.slot);
-  }
-  --out.owner->uploads_in_flight;
+  if (out.staging) out.owner->cost.host_seconds += out.staging->busy_seconds;
+  if (out.upload->contents && out.bytes.end == out.upload->source.total_bytes())
+    connection_.buffers.publish(out.upload->target, *out.upload->contents);
+  --out.owner->uploads_unfinished;
   outbound_.pop_front();
   --written_;
   return true;
 }
 
 bool Pipeline::launch() {
-  if (launched_ == staged_ || launched_ >= computed_ + most_passes_launched) return false;
+  if (launched_ == staged_ || connection_.passes_launched >= most_passes_launched) return false;
   Active& active = passes_[launched_];
-  if (active.uploads_in_flight > 0) return false;
+  if (active.uploads_unsent > 0) return false;
   const cl::CommandQueue& queue = connection_.compute_queue;
   active.kernels.enqueued_at = now();
-  active.pass.launch({queue, active.kernels.events});
+  const auto last_upload = std::find_if(outbound_.rbegin(), outbound_.rend(),
+                                        [&](const Outbound& out) { return out.owner == &active; });
+  active.pass.launch({queue, active.kernels.events,
+                      last_upload != outbound_.rend() ? &last_upload->writes.events : nullptr});
   if (connection_.traits.reads_host_memory) {
     // On the same queue: such a device's threads would get to another only after the next kernel.
     for (const Piece& piece : active.pass.pieces) {
@@ -168,36 +176,41 @@ bool Pipeline::launch() {
   }
   queue.flush();
   ++launched_;
+  ++connection_.passes_launched;
+  round_.launched = true;
   return true;
 }
 
 bool Pipeline::finish_launch() {
   if (computed_ == launched_) return false;
   Active& active = passes_[computed_];
-  if (!have_completed(active.mapped)) return false;
+  if (active.uploads_unfinished > 0 || !have_completed(active.mapped)) return false;
   const auto seconds = completed(active.kernels, Activity::multiply, active.pass.box);
   if (!seconds) return false;
   active.cost.compute_seconds = *seconds;
+  active.computed = true;
   active.kernels = {};
   active.pass.uploads.clear();
   active.pass.launch = {};
   ++computed_;
+  --connection_.passes_launched;
   return true;
 }
 
 bool Pipeline::download() {
-  if (downloaded_ == computed_) return false;
+  const bool in_place = connection_.traits.reads_host_memory;
+  // Only the next pass to end takes slots before it has.
+  if (downloaded_ >= std::min(launched_, computed_ + (in_place ? 0 : 1))) return false;
   Active& active = passes_[downloaded_];
   if (next_piece_ == active.pass.pieces.size()) {
     ++downloaded_;
     next_piece_ = 0;
     return true;
   }
-  const bool in_place = connection_.traits.reads_host_memory;
-  if (!in_place && !connection_.download_slots.available()) return false;
+  Slot slot = in_place ? nullptr : connection_.download_slots.try_take(slot_bytes_);
+  if (!in_place && !slot) return false;
   const Piece& piece = active.pass.pieces[next_piece_];
-  Inbound& in =
-      inbound_.emplace_back(Inbound{&active, &piece, in_place ? nullptr : connection_.download_slots.take()});
+  Inbound& in = inbound_.emplace_back(Inbound{&active, &piece, std::move(slot)});
   in.reads.enqueued_at = now();
   Index filled = 0;
   for (const Slice& slice : piece.slices) {
@@ -207,8 +220,9 @@ bool Pipeline::download() {
       continue;
     }
     connection_.download_queue.enqueueReadBuffer(*slice.buffer, CL_FALSE, slice.offset, slice.bytes,
-                                                 in.slot + filled, nullptr, &in.reads.events.emplace_back());
-    in.slices.push_back(in.slot + filled);
+                                                 in.slot->data() + filled, &active.kernels.events,
+                                                 &in.reads.events.emplace_back());
+    in.slices.push_back(in.slot->data() + filled);
     filled += round_up(slice.bytes, PassBuilder::slice_alignment);
   }
   if (!in_place) connection_.download_queue.flush();
@@ -216,25 +230,28 @@ bool Pipeline::download() {
   return true;
 }
 
-bool Pipeline::run_errand() {
-  if (errands_posted_ == errands_.size() || (errands_posted_ > 0 && !errands_[errands_posted_ - 1]->done()))
+bool Pipeline::run_check() {
+  if (checks_posted_ == checks_.size() || (checks_posted_ > 0 && !checks_[checks_posted_ - 1]->done()))
     return false;
-  assignment_.post(errands_[errands_posted_++]);
+  post(checks_[checks_posted_++]);
   return true;
 }
 
 bool Pipeline::merge() {
+  reading_ = false;
   if (merging_ == inbound_.size()) return false;
   Inbound& in = inbound_[merging_];
-  if (builder_.tiles_overlap() && inbound_.front().owner != in.owner) return false;
-  if (const auto needed = in.owner->errands_needed; needed > 0 && !errands_[needed - 1]->done()) return false;
+  if (!in.owner->computed) return false;
+  if (builder_->tiles_overlap() && inbound_.front().owner != in.owner) return false;
+  if (const auto needed = in.owner->checks_needed; needed > 0 && !checks_[needed - 1]->done()) return false;
   const auto seconds = completed(in.reads, Activity::download, in.piece->box);
+  reading_ = !seconds;
   if (!seconds) return false;
   in.owner->cost.download_seconds += *seconds;
   in.merging = std::make_shared<HostTask>(
       Activity::merge, in.piece->box, in.piece->chunks,
       [merge_chunk = in.piece->merge, slices = in.slices](int chunk) { merge_chunk(chunk, slices); });
-  assignment_.post(in.merging);
+  post(in.merging);
   ++merging_;
   return true;
 }
@@ -242,16 +259,16 @@ bool Pipeline::merge() {
 bool Pipeline::finish_merge() {
   if (merging_ == 0 || !inbound_.front().merging->done()) return false;
   const Inbound& in = inbound_.front();
-  builder_.confirm(in.piece->box);
+  builder_->confirm(in.piece->box);
   in.owner->cost.host_seconds += in.merging->busy_seconds;
-  if (in.slot != nullptr) connection_.download_slots.give_back(in.slot);
   inbound_.pop_front();
   --merging_;
   return true;
 }
 
 bool Pipeline::retire() {
-  if (downloaded_ == 0 || (!inbound_.empty() && inbound_.front().owner == &passes_.front())) return false;
+  if (downloaded_ == 0 || computed_ == 0 || (!inbound_.empty() && inbound_.front().owner == &passes_.front()))
+    return false;
   const bool ends_tile = !passes_.front().pass.pieces.empty();
   tile_cost_ += passes_.front().cost;
   passes_.pop_front();
@@ -262,6 +279,7 @@ bool Pipeline::retire() {
 
 std::optional<double> Pipeline::completed(const Commands& commands, Activity activity, const Box& box) {
   if (!have_completed(commands.events)) return std::nullopt;
+  round_.completed = true;
   double seconds = 0;
   cl_ulong end = 0;
   for (const cl::Event& event : commands.events) {

@@ -1,9 +1,10 @@
-// Keeps one device busy for one call. Each step passes these stations in order, and all work at once:
+// Keeps one device busy for one step. Each pass goes through these stations in order, and all work at once:
 //
 //     stage -> upload -> launch -> download -> merge
 //     (CPU)    (link)    (device)  (link)      (CPU)
 //
-// It polls and never blocks, since a blocking wait spins a core on NVIDIA and cannot be given up anywhere.
+// Kernels and downloads are enqueued ahead, to wait for their events on the device. The host polls and never
+// blocks, since a blocking wait spins a core on NVIDIA and cannot be given up anywhere.
 #pragma once
 
 #include <deque>
@@ -14,13 +15,27 @@ namespace hetero::detail {
 
 class Pipeline {
  public:
-  Pipeline(Connection& connection, PassBuilder& builder, Assignment& assignment);
+  Pipeline(Connection& connection, std::unique_ptr<PassBuilder> builder, Assignment& assignment);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  // Waits for its host tasks, which use its slots.
+  ~Pipeline();
 
-  // Until the call has no more use for the device. Throws if the driver fails.
-  void run();
+  struct Round {
+    bool moved = false;
+    bool launched = false;
+    bool completed = false;  // the driver finished something
+  };
 
-  // Whether steps were left unfinished. If so, drain the queues and await the tasks before destroying this.
-  [[nodiscard]] bool interrupted() const { return !passes_.empty() || in_tile_; }
+  // Visits each station once. Throws if the driver fails.
+  Round advance();
+  [[nodiscard]] bool waits_for_driver() const { return written_ > 0 || computed_ < launched_ || reading_; }
+
+  // It has nothing in flight, and got no tile when it last asked.
+  [[nodiscard]] bool has_run_dry() const { return refused_ && passes_.empty(); }
+
+  // Whether passes are unfinished. If so, drain the queues before destroying this.
+  [[nodiscard]] bool interrupted() const { return !passes_.empty(); }
 
  private:
   // Commands enqueued together.
@@ -31,11 +46,13 @@ class Pipeline {
 
   struct Active {
     Pass pass;
-    Index uploads_in_flight = 0;
+    Index uploads_unsent = 0;
+    Index uploads_unfinished = 0;
+    bool computed = false;
     Commands kernels{};
     std::vector<std::unique_ptr<Mapping>> mappings{};  // of the pieces' slices, if read in place
     std::vector<cl::Event> mapped{};
-    std::size_t errands_needed = 0;
+    std::size_t checks_needed = 0;
     Cost cost{};
   };
 
@@ -43,7 +60,7 @@ class Pipeline {
     Active* owner;
     const Upload* upload;
     Range bytes;
-    std::byte* slot = nullptr;
+    Slot slot{};
     std::shared_ptr<HostTask> staging{};
     Commands writes{};
   };
@@ -51,7 +68,7 @@ class Pipeline {
   struct Inbound {
     Active* owner;
     const Piece* piece;
-    std::byte* slot = nullptr;
+    Slot slot{};
     std::vector<const std::byte*> slices{};
     Commands reads{};
     std::shared_ptr<HostTask> merging{};
@@ -65,38 +82,42 @@ class Pipeline {
   bool launch();
   bool finish_launch();
   bool download();
-  bool run_errand();
+  bool run_check();
   bool merge();
   bool finish_merge();
   bool retire();
 
   // The seconds that the commands took, once they have all completed.
   std::optional<double> completed(const Commands& commands, Activity activity, const Box& box);
-  [[nodiscard]] bool waits_for_driver() const;
+  void post(const std::shared_ptr<HostTask>& task);
 
   Connection& connection_;
-  PassBuilder& builder_;
+  const std::unique_ptr<PassBuilder> builder_;
   Assignment& assignment_;
   const Index slot_bytes_;
   bool in_tile_ = false;
+  bool refused_ = false;
+  bool reading_ = false;
   Cost tile_cost_;
+  Round round_;
+  std::vector<std::shared_ptr<HostTask>> posted_;
 
-  // How many of the steps, from the front, have passed each station.
+  // How many of the passes, from the front, have passed each station.
   std::deque<Active> passes_;
   std::size_t staged_ = 0;
   std::size_t launched_ = 0;
   std::size_t computed_ = 0;
   std::size_t downloaded_ = 0;
-  std::size_t next_upload_ = 0;  // within the step being staged
+  std::size_t next_upload_ = 0;  // within the pass being staged
   Index next_byte_ = 0;
-  std::size_t next_piece_ = 0;  // within the step being downloaded
+  std::size_t next_piece_ = 0;  // within the pass being downloaded
 
   std::deque<Outbound> outbound_;
   std::size_t written_ = 0;
   std::deque<Inbound> inbound_;
   std::size_t merging_ = 0;
-  std::vector<std::shared_ptr<HostTask>> errands_;
-  std::size_t errands_posted_ = 0;
+  std::vector<std::shared_ptr<HostTask>> checks_;
+  std::size_t checks_posted_ = 0;
 };
 
 }  // namespace hetero::detail

@@ -1,12 +1,15 @@
 #include "platform/private_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <thread>
 
 namespace hetero::detail {
 namespace {
@@ -52,6 +55,21 @@ bool write_private_file(const std::filesystem::path& path, std::string_view cont
                        std::fflush(file.get()) == 0 && std::rename(draft.c_str(), path.c_str()) == 0;
   if (!written) unlink(draft.c_str());
   return written;
+}
+
+FolderLock::FolderLock(const std::filesystem::path& folder) {
+  make_private_folders(folder);
+  descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  // A holder may have been suspended, so this must not block.
+  for (int tries = 0; tries < 3000 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+       ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+FolderLock::~FolderLock() {
+  if (descriptor_ < 0) return;
+  flock(descriptor_, LOCK_UN);  // closing would not do if a forked child has the descriptor too
+  close(descriptor_);
 }
 
 }  // namespace hetero::detail

@@ -15,4 +15,17 @@ std::optional<std::string> read_private_file(const std::filesystem::path& path);
 // user alone. False on failure.
 bool write_private_file(const std::filesystem::path& path, std::string_view contents);
 
+// Keeps other threads and processes from updating the folder's files meanwhile. If it cannot be had within a
+// few seconds, or the file system has no locks, the update goes ahead: at worst an entry is lost.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  int descriptor_;
+};
+
 }  // namespace hetero::detail

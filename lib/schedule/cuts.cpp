@@ -80,13 +80,13 @@ std::vector<Box> regions_for(const Workload& workload, std::span<const double> s
   return std::move(bisection.regions);
 }
 
-std::vector<Box> tiles_in(const Workload& workload, const Box& region) {
+std::vector<Box> tiles_in(const Grid& grid, const Box& region) {
   std::vector<Box> tiles;
   if (region.empty()) return tiles;
-  const auto rows = cells_along(region.rows, workload.cell[row_axis]);
-  const auto cols = cells_along(region.cols, workload.cell[col_axis]);
-  if (workload.reuse != Reuse::all_panels) {
-    for (const Range depth : cells_along(region.depth, workload.cell[depth_axis])) {
+  const auto rows = cells_along(region.rows, grid.cell[row_axis]);
+  const auto cols = cells_along(region.cols, grid.cell[col_axis]);
+  if (grid.reuse != Reuse::all_panels) {
+    for (const Range depth : cells_along(region.depth, grid.cell[depth_axis])) {
       for (const Range row : rows) {
         for (const Range col : cols) tiles.push_back({row, col, depth});
       }
@@ -96,7 +96,7 @@ std::vector<Box> tiles_in(const Workload& workload, const Box& region) {
   // A growing square: each new panel is multiplied with all those of the other kind that came before it.
   for (std::size_t i = 0, j = 0; i < rows.size() || j < cols.size();) {
     if (j == cols.size() ||
-        (i < rows.size() && Index(i) * workload.cell[row_axis] <= Index(j) * workload.cell[col_axis])) {
+        (i < rows.size() && Index(i) * grid.cell[row_axis] <= Index(j) * grid.cell[col_axis])) {
       for (std::size_t col = 0; col < j; ++col) tiles.push_back({rows[i], cols[col], region.depth});
       ++i;
     } else {
@@ -107,10 +107,10 @@ std::vector<Box> tiles_in(const Workload& workload, const Box& region) {
   return tiles;
 }
 
-Box last_cell_of(const Workload& workload, const Box& box) {
+Box last_cell_of(const Grid& grid, const Box& box) {
   Box part = box;
   for (const Axis axis : all_axes) {
-    part[axis].begin = std::max(box[axis].begin, round_down(box[axis].end - 1, workload.cell[axis]));
+    part[axis].begin = std::max(box[axis].begin, round_down(box[axis].end - 1, grid.cell[axis]));
   }
   return part;
 }

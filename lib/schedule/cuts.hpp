@@ -11,11 +11,11 @@ namespace hetero::detail {
 // the longer side, which keeps regions square and so their panels small.
 std::vector<Box> regions_for(const Workload& workload, std::span<const double> shares, const Extent& grain);
 
-// A device's tiles, in the order that lets it start soonest and upload least.
-std::vector<Box> tiles_in(const Workload& workload, const Box& region);
+// A worker's tiles, in the order that lets it start soonest and upload least.
+std::vector<Box> tiles_in(const Grid& grid, const Box& region);
 
 // The part of `box` within the cell at its far corner.
-Box last_cell_of(const Workload& workload, const Box& box);
+Box last_cell_of(const Grid& grid, const Box& box);
 
 // About `fraction` of `box`, from its front, such that the rest is a box too. Never empty.
 Box strip_of(const Workload& workload, const Box& box, double fraction);

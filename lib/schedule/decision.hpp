@@ -9,6 +9,8 @@ namespace hetero::detail {
 struct Candidate {
   std::string key;  // names the worker in the model
   Profile prior;    // used until the model knows better
+
+  bool operator==(const Candidate&) const = default;
 };
 
 struct Decision {
@@ -16,8 +18,8 @@ struct Decision {
   std::vector<Profile> profiles;
   Plan plan;
   bool adaptive = false;
-  bool informed = true;           // no worker's rates are a first guess
-  std::optional<LineUp> line_up;  // set if this call is a fair sample of that line-up
+  bool informed = true;        // no worker's rates are a first guess
+  std::optional<Route> route;  // set if this call is a fair sample of that route
   double predicted_seconds = 0;
   int repeats = 0;  // how many more calls of this very shape should follow it without deciding again
 };
@@ -35,7 +37,7 @@ class RecentDecision {
  private:
   Decision decision_;
   Workload workload_;
-  std::string workers_;
+  std::vector<Candidate> candidates_;
 };
 
 Decision decide_fixed(const Model& model, const ShapeClass& shape, const Workload& workload,
@@ -45,5 +47,9 @@ Decision decide_fixed(const Model& model, const ShapeClass& shape, const Workloa
 void learn(Model& model, const Decision& decision, const Workload& workload,
            std::span<const Candidate> candidates, std::span<const std::optional<Rates>> measured,
            double seconds);
+
+// For a call that shared its workers with another. Its figures are better than none, and no more.
+void learn_roughly(Model& model, const Decision& decision, std::span<const Candidate> candidates,
+                   std::span<const std::optional<Rates>> measured);
 
 }  // namespace hetero::detail

@@ -4,16 +4,15 @@
 
 namespace hetero::detail {
 
-Holdings::Holdings(const Workload& workload, int worker)
-    : workload_(&workload), is_device_(worker != cpu_worker) {
-  if (!is_device_) return;
+Holdings::Holdings(const Workload& workload, const Grid& grid) : workload_(&workload), grid_(grid) {
+  if (grid.reuse == Reuse::none) return;
   for (const Axis axis : {row_axis, col_axis}) {
-    held_[axis].resize(ceil_div(workload.whole[axis].end, workload.cell[axis]));
+    held_[axis].resize(ceil_div(workload.whole[axis].end, grid.cell[axis]));
   }
 }
 
 std::uint64_t Holdings::slices_of(const Box& tile, Axis axis) const {
-  const Index cell = workload_->cell[axis];
+  const Index cell = grid_.cell[axis];
   const Index offset = tile[axis].begin % cell;
   const Index first = offset * 64 / cell;
   const Index end = std::min<Index>(64, ceil_div((offset + tile[axis].size()) * 64, cell));
@@ -21,24 +20,24 @@ std::uint64_t Holdings::slices_of(const Box& tile, Axis axis) const {
 }
 
 double Holdings::missing_part(const Box& tile, Axis axis) const {
+  if (grid_.reuse == Reuse::none) return 1;
   const std::uint64_t needed = slices_of(tile, axis);
-  const std::uint64_t held = held_[axis][tile[axis].begin / workload_->cell[axis]];
+  const std::uint64_t held = held_[axis][tile[axis].begin / grid_.cell[axis]];
   return double(std::popcount(needed & ~held)) / std::popcount(needed);
 }
 
 Load Holdings::load_of(const Box& tile) const {
-  if (!is_device_) return {workload_->work(tile)};
-  const double per_step = missing_part(tile, row_axis) * double(tile.rows.size()) * workload_->row_bytes +
-                          missing_part(tile, col_axis) * double(tile.cols.size()) * workload_->col_bytes;
-  return {workload_->work(tile), per_step * double(tile.depth.size()), tile.area() * workload_->result_bytes};
+  const double per_step = missing_part(tile, row_axis) * double(tile.rows.size()) * grid_.row_bytes +
+                          missing_part(tile, col_axis) * double(tile.cols.size()) * grid_.col_bytes;
+  return {workload_->work(tile), per_step * double(tile.depth.size()), tile.area() * grid_.result_bytes};
 }
 
 Load Holdings::take(const Box& tile) {
   const Load load = load_of(tile);
-  if (!is_device_ || workload_->reuse == Reuse::none) return load;
-  const Index row_cell = tile.rows.begin / workload_->cell[row_axis];
-  if (workload_->reuse == Reuse::all_panels) {
-    held_[col_axis][tile.cols.begin / workload_->cell[col_axis]] |= slices_of(tile, col_axis);
+  if (grid_.reuse == Reuse::none) return load;
+  const Index row_cell = tile.rows.begin / grid_.cell[row_axis];
+  if (grid_.reuse == Reuse::all_panels) {
+    held_[col_axis][tile.cols.begin / grid_.cell[col_axis]] |= slices_of(tile, col_axis);
   } else if (held_[row_axis][row_cell] == 0) {
     std::ranges::fill(held_[row_axis], 0);
   }

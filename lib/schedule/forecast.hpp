@@ -55,8 +55,7 @@ struct Clocks {
 // The panels that a worker holds, to a 64th of a cell.
 class Holdings {
  public:
-  // The CPU holds everything and moves nothing.
-  Holdings(const Workload& workload, int worker);
+  Holdings(const Workload& workload, const Grid& grid);
 
   [[nodiscard]] Load load_of(const Box& tile) const;
   Load take(const Box& tile);
@@ -66,7 +65,7 @@ class Holdings {
   [[nodiscard]] double missing_part(const Box& tile, Axis axis) const;
 
   const Workload* workload_;
-  bool is_device_;
+  Grid grid_;
   std::array<std::vector<std::uint64_t>, 2> held_;  // for rows and for columns, a mask for each cell
 };
 

@@ -14,8 +14,8 @@ Rates slowed(Rates rates, double factor) {
 
 }  // namespace
 
-Lane::Lane(const Workload& workload, int worker, const Profile& profile)
-    : profile_(profile), holdings_(workload, worker) {}
+Lane::Lane(const Workload& workload, const Profile& profile)
+    : profile_(profile), holdings_(workload, profile.grid) {}
 
 void Lane::start(const Box& tile, double now) { running_.push_back({holdings_.take(tile), now}); }
 

@@ -35,7 +35,7 @@ struct Outlook {
 
 class Lane {
  public:
-  Lane(const Workload& workload, int worker, const Profile& profile);
+  Lane(const Workload& workload, const Profile& profile);
 
   std::deque<Box> waiting;  // its own, in order, until another worker takes them from the back
   bool active = false;      // asks for tiles

@@ -1,11 +1,13 @@
 // What has been learned from earlier calls.
 #pragma once
 
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
 #include <tuple>
 
+#include "schedule/history.hpp"
 #include "schedule/rates.hpp"
 
 namespace hetero::detail {
@@ -19,55 +21,44 @@ struct ShapeClass {
   static ShapeClass of(std::string kind, const Workload& workload);
   bool operator==(const ShapeClass&) const = default;
   bool operator<(const ShapeClass& other) const {
-    return std::tie(size, intensity, kind) < std::tie(other.size, other.intensity, other.kind);
+    return std::tie(kind, size, intensity) < std::tie(other.kind, other.size, other.intensity);
   }
 };
 
-// The last few measurements of something, and how long it has gone without one.
-template <class Sample>
-struct History {
-  static constexpr std::size_t capacity = 5;
-
-  std::vector<Sample> samples;
-  int calls_since = 0;
-  double seconds_since = 0;
-
-  void add(const Sample& sample) {
-    if (samples.size() == capacity) samples.erase(samples.begin());
-    samples.push_back(sample);
-    calls_since = 0;
-    seconds_since = 0;
-  }
-
-  void pass_over(double seconds) {
-    calls_since += calls_since < 1 << 30 ? 1 : 0;
-    seconds_since += seconds;
-  }
-};
+// Begins the kind of each job. A program may make new jobs without end, so old ones are forgotten.
+inline constexpr std::string_view job_prefix = "job-";
+inline constexpr std::size_t jobs_remembered = 128;
 
 // Who takes part in a call.
-enum LineUp { cpu_alone, devices_alone, together };
-inline constexpr std::array all_line_ups{cpu_alone, devices_alone, together};
+enum Route { cpu_alone, devices_alone, together };
+inline constexpr std::array all_routes{cpu_alone, devices_alone, together};
 
-// Seconds per unit of work of whole calls, for each line-up.
-using LineUpTimes = std::array<History<double>, all_line_ups.size()>;
-
-// The median, or the faster of the middle two: noise only ever slows things down. Zeros count as not seen.
-double typical(std::vector<double> seconds);
+// Seconds per unit of work of whole calls, for each route.
+using RouteTimes = std::array<History<double>, all_routes.size()>;
 
 struct Model {
   // Keyed by worker, and by the workers of a call joined together.
   std::map<std::string, std::map<ShapeClass, History<Rates>>> rates;
-  std::map<std::string, std::map<ShapeClass, LineUpTimes>> times;
+  std::map<std::string, std::map<ShapeClass, RouteTimes>> times;
+  std::list<std::string> jobs;  // their kinds, the latest first
 
-  // From this class, or else from the nearest of its kind.
+  // From this class, or else from the nearest of its kind, unless that is distant.
   [[nodiscard]] std::optional<Rates> estimate(const std::string& worker, const ShapeClass& shape) const;
+
+  // Whether this process has had a part in that estimate.
+  [[nodiscard]] bool has_measured(const std::string& worker, const ShapeClass& shape) const;
 
   // How many measurements there are of this worker on this kind of call.
   [[nodiscard]] std::size_t experience(const std::string& worker, const std::string& kind) const;
 
   // True if the worker proved far faster than was thought, and so its earlier samples were dropped.
   bool learn(const std::string& worker, const ShapeClass& shape, const Rates& measured);
+
+  void note_use_of(const std::string& kind);
+
+ private:
+  [[nodiscard]] const std::pair<const ShapeClass, History<Rates>>* nearest_to(const std::string& worker,
+                                                                              const ShapeClass& shape) const;
 };
 
 }  // namespace hetero::detail

@@ -30,14 +30,14 @@ Partitioner::Partitioner(const Workload& workload, std::span<const Profile> prof
     : workload_(workload), adaptive_(adaptive) {
   lanes_.reserve(profiles.size());
   for (int worker = 0; worker < std::ssize(profiles); ++worker) {
-    Lane& lane = lanes_.emplace_back(workload_, worker, profiles[worker]);
+    Lane& lane = lanes_.emplace_back(workload_, profiles[worker]);
     lane.waiting.assign(plan.tiles[worker].begin(), plan.tiles[worker].end());
     lane.active = !lane.waiting.empty();
   }
   const int busiest = int(std::ranges::max_element(plan.seconds) - plan.seconds.begin());
   for (int worker = 0; adaptive && worker < std::ssize(lanes_); ++worker) {
     if (lanes_[worker].active || profiles[worker].known || lanes_[busiest].waiting.empty()) continue;
-    const Box cell = last_cell_of(workload_, lanes_[busiest].waiting.back());
+    const Box cell = last_cell_of(profiles[worker].grid, lanes_[busiest].waiting.back());
     const Box trial =
         corner_of(workload_, cell, profiles[worker].least_work / workload_.work(cell), End::back);
     move_tile(busiest, lanes_[busiest].waiting.size() - 1, trial, worker);
@@ -89,17 +89,17 @@ void Partitioner::finish(int worker, const Cost& cost, double now) {
 // Regions drawn from guesses would be put right tile by tile, at the price of many more panels.
 void Partitioner::plan_again() {
   std::vector<Profile> profiles;
-  std::vector<bool> line_up;
+  std::vector<bool> taking_part;
   std::vector<Box> waiting;
   double waiting_volume = 0;
   for (const Lane& lane : lanes_) {
     profiles.push_back(lane.profile());
-    line_up.push_back(lane.active);
+    taking_part.push_back(lane.active);
     waiting.insert(waiting.end(), lane.waiting.begin(), lane.waiting.end());
     for (const Box& tile : lane.waiting) waiting_volume += tile.volume();
   }
   if (waiting_volume < 0.75 * workload_.whole.volume()) return;  // too late to pay
-  const Plan plan = balanced_plan(workload_, profiles, line_up);
+  const Plan plan = balanced_plan(workload_, profiles, taking_part);
   for (std::size_t worker = 0; worker < lanes_.size(); ++worker) {
     std::deque<Box> tiles;
     for (const Box& planned : plan.tiles[worker]) {
@@ -120,10 +120,10 @@ void Partitioner::fail(int worker, std::span<const Box> unfinished) {
   lane.drop_running();
   lane.lost = true;
   adaptive_ = true;
-  call_up_reserves();
+  activate_all();
 }
 
-void Partitioner::call_up_reserves() {
+void Partitioner::activate_all() {
   if (!adaptive_) return;
   for (Lane& lane : lanes_) lane.active = !lane.lost;
 }
@@ -195,7 +195,7 @@ void Partitioner::withdraw(int worker, const Survey& survey) {
   }
   if (heir == worker) return;
   for (auto& tiles = lanes_[worker].waiting; !tiles.empty();) {
-    move_tile(worker, 0, last_cell_of(workload_, tiles.front()), heir);
+    move_tile(worker, 0, last_cell_of(lanes_[heir].profile().grid, tiles.front()), heir);
   }
   lanes_[worker].active = false;
 }
@@ -207,8 +207,8 @@ bool Partitioner::another_is_sooner(int worker, const Box& tile, const Survey& s
   for (int other = 0; other < std::ssize(lanes_); ++other) {
     const Lane& lane = lanes_[other];
     if (other == worker || !lane.active || lane.outpaced || lane.unmeasured()) continue;
-    // The CPU's tiles may span cells; a device would take such a tile in several, at about this cost.
-    const Box part = last_cell_of(workload_, tile);
+    // A tile may span the other's cells, which would then take it in several, at about this cost.
+    const Box part = last_cell_of(lane.profile().grid, tile);
     const double extra = (workload_.work(tile) - workload_.work(part)) / survey.of[other].speed;
     if (survey.of[other].finish_with(part, survey.now) + extra < finish - least_gain * survey.end)
       return true;
@@ -234,7 +234,7 @@ bool Partitioner::steal(int thief, const Survey& survey) {
   Box tile;
   double least_bytes = std::numeric_limits<double>::infinity();
   for (std::size_t i = tiles.size(); i-- > 0 && least_bytes > 0;) {
-    const Box candidate = thief == cpu_worker ? tiles[i] : last_cell_of(workload_, tiles[i]);
+    const Box candidate = last_cell_of(lanes_[thief].profile().grid, tiles[i]);
     const Load load = own.holdings.load_of(candidate);
     if (load.upload_bytes / load.work < least_bytes) {
       least_bytes = load.upload_bytes / load.work;

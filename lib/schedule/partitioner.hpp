@@ -1,4 +1,4 @@
-// Hands out the tiles of one call. It starts from a plan and, if adaptive, moves tiles between workers as
+// Hands out the tiles of one step. It starts from a plan and, if adaptive, moves tiles between workers as
 // their real speeds show. It owns no thread and no clock: times are seconds since the call began.
 #pragma once
 
@@ -25,7 +25,7 @@ class Partitioner {
   void fail(int worker, std::span<const Box> unfinished);
 
   // Lets the workers that the plan left out take tiles too: for a call that runs far behind.
-  void call_up_reserves();
+  void activate_all();
 
   [[nodiscard]] const Workload& workload() const { return workload_; }
   [[nodiscard]] bool active(int worker) const { return lanes_[worker].active; }

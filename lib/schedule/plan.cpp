@@ -16,9 +16,8 @@ Plan plan_for(const Workload& workload, std::span<const Profile> profiles, std::
   double host_seconds = 0;
   for (int worker = 0; worker < std::ssize(regions); ++worker) {
     if (regions[worker].empty()) continue;
-    plan.tiles[worker] =
-        worker == cpu_worker ? std::vector{regions[worker]} : tiles_in(workload, regions[worker]);
-    Holdings holdings(workload, worker);
+    plan.tiles[worker] = tiles_in(profiles[worker].grid, regions[worker]);
+    Holdings holdings(workload, profiles[worker].grid);
     Clocks clocks;
     for (const Box& tile : plan.tiles[worker]) clocks.add(holdings.take(tile), profiles[worker].rates, 0);
     plan.seconds[worker] = clocks.finish(profiles[worker].rates);
@@ -58,15 +57,16 @@ Plan fixed_plan(const Workload& workload, std::span<const Profile> profiles, std
 }
 
 Plan balanced_plan(const Workload& workload, std::span<const Profile> profiles,
-                   const std::vector<bool>& line_up) {
+                   const std::vector<bool>& taking_part) {
   // Each starts from its speed on the whole problem.
   std::vector<double> shares(profiles.size());
   for (int worker = 0; worker < std::ssize(shares); ++worker) {
-    if (!line_up[worker]) continue;
+    if (!taking_part[worker]) continue;
     const Box& whole = workload.whole;
-    const double bytes = double(whole.depth.size()) * (double(whole.rows.size()) * workload.row_bytes +
-                                                       double(whole.cols.size()) * workload.col_bytes);
-    const Load load{workload.work(whole), bytes, whole.area() * workload.result_bytes};
+    const Grid& grid = profiles[worker].grid;
+    const double bytes = double(whole.depth.size()) * (double(whole.rows.size()) * grid.row_bytes +
+                                                       double(whole.cols.size()) * grid.col_bytes);
+    const Load load{workload.work(whole), bytes, whole.area() * grid.result_bytes};
     shares[worker] = 1 / (load.bottleneck_seconds(profiles[worker].rates) + profiles[worker].rates.latency);
   }
   Plan best = balance(workload, profiles, shares);

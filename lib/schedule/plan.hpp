@@ -16,8 +16,9 @@ struct Plan {
 // Follows the shares as nearly as whole rows or columns allow.
 Plan fixed_plan(const Workload& workload, std::span<const Profile> profiles, std::span<const double> shares);
 
-// Shares with which the workers in `line_up` finish together. One that would only slow the call gets nothing.
+// Shares with which the workers `taking_part` finish together. One that would only slow the call gets
+// nothing.
 Plan balanced_plan(const Workload& workload, std::span<const Profile> profiles,
-                   const std::vector<bool>& line_up);
+                   const std::vector<bool>& taking_part);
 
 }  // namespace hetero::detail

@@ -14,6 +14,8 @@ struct Rates {
   double download = 0;  // per byte
   double host = 0;      // of the whole CPU pool, per byte that it stages or merges
   double latency = 0;   // per call
+
+  bool operator==(const Rates&) const = default;
 };
 
 inline constexpr std::array rate_fields{&Rates::compute, &Rates::upload, &Rates::download, &Rates::host,
@@ -32,7 +34,10 @@ inline constexpr int cpu_worker = 0;
 struct Profile {
   Rates rates;
   double least_work = 0;  // the smallest tile that keeps all of the worker's cores busy
-  bool known = true;      // false: the rates are a guess, so the worker starts with small tiles
+  Grid grid{};
+  bool known = true;  // false: the rates are a guess, so the worker starts with small tiles
+
+  bool operator==(const Profile&) const = default;
 };
 
 }  // namespace hetero::detail

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <sstream>
 
 #include "store/stored_json.hpp"
@@ -53,22 +54,46 @@ Rows rows_of(const History<Rates>& history) {
   return rows;
 }
 
-Rows rows_of(const LineUpTimes& times) {
+Rows rows_of(const RouteTimes& times) {
   Rows rows;
   for (const auto& history : times) rows.push_back(history.samples);
   return rows;
 }
 
+bool is_news(const History<Rates>& history) { return history.fresh > 0; }
+bool is_news(const RouteTimes& times) { return std::ranges::any_of(times, &History<double>::fresh); }
+
+// What this process has only loaded may since have been measured by another.
 template <class Table>
 void put(nlohmann::json& section, const Table& table) {
   for (const auto& [worker, classes] : table) {
     for (const auto& [shape, entry] : classes) {
-      const Rows rows = rows_of(entry);
-      if (std::ranges::all_of(rows, &std::vector<double>::empty)) continue;
-      StoredJson::object_in(section,
-                            worker)[fmt::format("{} {} {}", shape.kind, shape.size, shape.intensity)] = rows;
+      if (!is_news(entry)) continue;
+      StoredJson::object_in(
+          section, worker)[fmt::format("{} {} {}", shape.kind, shape.size, shape.intensity)] = rows_of(entry);
     }
   }
+}
+
+// Once there are too many jobs, those go that this process does not remember.
+void limit_jobs(nlohmann::json& section, const Model& model) {
+  const auto kind_of = [](const std::string& key) { return key.substr(0, key.find(' ')); };
+  std::set<std::string> forgotten;
+  for (const auto& worker : section.items()) {
+    for (const auto& entry : worker.value().items()) {
+      if (entry.key().starts_with(job_prefix)) forgotten.insert(kind_of(entry.key()));
+    }
+  }
+  if (forgotten.size() <= 4 * jobs_remembered) return;
+  for (const std::string& kind : model.jobs) forgotten.erase(kind);
+  std::erase_if(section.get_ref<nlohmann::json::object_t&>(),
+                [&](auto& worker) { return !worker.second.is_object(); });
+  for (auto& worker : section) {
+    std::erase_if(worker.get_ref<nlohmann::json::object_t&>(),
+                  [&](const auto& entry) { return forgotten.contains(kind_of(entry.first)); });
+  }
+  std::erase_if(section.get_ref<nlohmann::json::object_t&>(),
+                [](const auto& worker) { return worker.second.empty(); });
 }
 
 }  // namespace
@@ -76,6 +101,7 @@ void put(nlohmann::json& section, const Table& table) {
 void load_model(const std::filesystem::path& cache, Model& model) {
   if (cache.empty()) return;
   auto file = throughput_file(cache).read();
+  std::set<std::string> jobs;
   constexpr double fastest = 1e-20;  // seconds per unit of work; 0 would mean infinitely fast
   for_each_entry(file, "rates", [&](const std::string& worker, const ShapeClass& shape, const Rows& rows) {
     auto& history = model.rates[worker][shape];
@@ -84,6 +110,8 @@ void load_model(const std::filesystem::path& cache, Model& model) {
       if (row.size() == rate_fields.size() && row[0] > fastest)
         history.add({row[0], row[1], row[2], row[3], row[4]});
     }
+    history.fresh = 0;
+    if (shape.kind.starts_with(job_prefix)) jobs.insert(shape.kind);
   });
   for_each_entry(file, "times", [&](const std::string& workers, const ShapeClass& shape, const Rows& rows) {
     auto& times = model.times[workers][shape];
@@ -92,14 +120,18 @@ void load_model(const std::filesystem::path& cache, Model& model) {
       for (const double sample : rows[i]) {
         if (sample > fastest) times[i].add(sample);
       }
+      times[i].fresh = 0;
     }
   });
+  for (const std::string& kind : model.jobs) jobs.erase(kind);
+  model.jobs.insert(model.jobs.end(), jobs.begin(), jobs.end());
 }
 
 void save_model(const std::filesystem::path& cache, const Model& model) {
   throughput_file(cache).update([&](nlohmann::json& file) {
     put(StoredJson::object_in(file, "rates"), model.rates);
     put(StoredJson::object_in(file, "times"), model.times);
+    for (const char* section : {"rates", "times"}) limit_jobs(file[section], model);
   });
 }
 

@@ -23,8 +23,10 @@ class StoredJson {
   // Applies `change` to what is stored now, so that other processes' entries survive. A file that a later
   // release wrote is left alone. False if nothing was written.
   bool update(const std::function<void(nlohmann::json&)>& change) const {
+    if (path_.empty()) return false;
+    const FolderLock lock(path_.parent_path());
     auto json = parse();
-    if (path_.empty() || version_of(json) > version_) return false;
+    if (version_of(json) > version_) return false;
     if (version_of(json) != version_) json = {{"version", version_}};
     change(json);
     return write_private_file(path_,

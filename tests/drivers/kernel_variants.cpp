@@ -3,7 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "ops/gemm/kernels.hpp"
+#include "ops/batch/batch_kernel.hpp"
 
 int main(int argc, char** argv) {
   using namespace hetero;
@@ -25,6 +25,12 @@ int main(int argc, char** argv) {
                           {"source", GemmKernels::source_of(spec)},
                           {"options", GemmKernels::options_of(spec, device, arithmetic)}});
     }
+  }
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const int per_item : {1, 4})
+      variants.push_back({{"name", "batch"},
+                          {"source", BatchKernel::source()},
+                          {"options", BatchKernel::options_of(type, 16, per_item)}});
   }
   std::cout << variants << '\n';
 }

@@ -11,7 +11,7 @@ target_link_libraries(hetero_mock_driver PRIVATE ${CMAKE_DL_LIBS})
 
 add_library_test(faults_test
   cache_test.cpp check_test.cpp devices_test.cpp interruption_test.cpp probes.cpp process_test.cpp
-  recovery_test.cpp rig.cpp sweep_test.cpp threads_test.cpp transfers_test.cpp)
+  recovery_test.cpp rig.cpp sharing_test.cpp sweep_test.cpp threads_test.cpp transfers_test.cpp)
 target_link_libraries(faults_test PRIVATE hetero_mock_driver)
 target_link_options(faults_test PRIVATE LINKER:--wrap=_Znwm,--wrap=_ZnwmSt11align_val_t,--wrap=pthread_mutex_lock)
 if(HETERO_OCLGRIND_ICD)

@@ -8,8 +8,8 @@
 #include "core/merge.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "cpu/instruction_set.hpp"
-#include "cpu/teams.hpp"
-#include "executor/run.hpp"
+#include "executor/async_call.hpp"
+#include "executor/pool.hpp"
 #include "opencl/driver_thread.hpp"
 #include "support/matrix.hpp"
 
@@ -33,22 +33,21 @@ class FakeDevice {
   void work(Assignment& assignment) {
     bool sound = true;
     while (sound && assignment.wanted()) {
-      assignment.show_life();
-      if (const auto tile = assignment.next_tile()) {
-        sound = do_tile(assignment, *tile);
-      } else {
-        assignment.idle(0);
-      }
+      const auto tile = assignment.next_tile();
+      tile ? void(sound = do_tile(assignment, *tile)) : std::this_thread::yield();
     }
-    if (!sound && fate_ == Fate::falls_silent) wake_up_.wait();
-    assignment.await_tasks();
+    silent_ = !sound && fate_ == Fate::falls_silent;
+    if (silent_) wake_up_.wait();
+    for (const auto& task : posted_) await(*task);
     assignment.leave(sound ? std::nullopt : std::optional<std::string>("it failed"));
   }
 
+  [[nodiscard]] bool is_silent() const { return silent_; }
+
  private:
-  static bool await(Assignment& assignment, const HostTask& task) {
-    for (; !task.done() && assignment.wanted(); assignment.idle(0)) assignment.show_life();
-    return assignment.wanted();
+  static bool await(const HostTask& task) {
+    while (task.state == HostTask::State::queued) std::this_thread::yield();
+    return task.done();
   }
 
   bool do_tile(Assignment& assignment, const Box& tile) {
@@ -56,11 +55,10 @@ class FakeDevice {
     product_.assign(rows * tile.cols.size(), 0);
     const auto stage = std::make_shared<HostTask>(Activity::stage, tile, int(tile.cols.size()),
                                                   [this, tile](int col) { multiply_column(tile, col); });
-    assignment.post(stage);
-    if (!await(assignment, *stage)) return true;
+    assignment.post(posted_.emplace_back(stage));
+    if (!await(*stage)) return true;
 
     constexpr Index cols_per_merge = 16;
-    std::vector<std::shared_ptr<HostTask>> merges;
     for (Index first = tile.cols.begin; first < tile.cols.end; first += cols_per_merge) {
       if (fate_ != Fate::finishes && merges_left_-- == 0) return false;
       const Box piece{tile.rows, tile.cols.clipped_to({first, first + cols_per_merge}), tile.depth};
@@ -69,11 +67,11 @@ class FakeDevice {
         detail::merge(problem_.part({tile.rows, {col, col + 1}, tile.depth}),
                       reinterpret_cast<const std::byte*>(&product_[(col - tile.cols.begin) * rows]), rows);
       };
-      merges.push_back(
+      posted_.push_back(
           std::make_shared<HostTask>(Activity::merge, piece, int(piece.cols.size()), merge_column));
-      assignment.post(merges.back());
+      assignment.post(posted_.back());
     }
-    if (std::ranges::all_of(merges, [&](const auto& merge) { return await(assignment, *merge); }))
+    if (std::ranges::all_of(posted_, [](const auto& task) { return await(*task); }))
       assignment.finish_tile({.compute_seconds = stage->busy_seconds});
     return true;
   }
@@ -95,6 +93,8 @@ class FakeDevice {
   int merges_left_;
   std::shared_future<void> wake_up_;
   std::vector<double> product_;
+  std::vector<std::shared_ptr<HostTask>> posted_;
+  std::atomic<bool> silent_{false};
 };
 
 class Concurrency : public testing::Test {
@@ -102,34 +102,53 @@ class Concurrency : public testing::Test {
   using Fate = FakeDevice::Fate;
 
   // Silent devices wake up only after C has been compared and freed.
-  detail::Outcome run(unsigned seed, const std::vector<Fate>& fates, detail::Supervision supervision = {}) {
+  detail::Outcome run(unsigned seed, const std::vector<Fate>& fates,
+                      const std::function<void()>& supervise = {}) {
     std::mt19937 random(seed);
+    std::vector<std::jthread> threads;
     const auto wake_up = std::make_unique<std::promise<void>>();
     const std::shared_future<void> woken = wake_up->get_future();
     Matrix<double> c = product_.before;
     const Problem problem = detail::make_problem(Type::f64, product_.alpha, product_.a.view(),
                                                  product_.b.view(), product_.beta, c.view());
-    const detail::Workload workload{
-        .whole = problem.whole(), .cell = {64, 64, problem.k}, .grain = {16, 16, 1}};
-    std::vector<detail::Candidate> candidates;
-    for (std::size_t worker = 0; worker <= fates.size(); ++worker)
-      candidates.push_back({std::to_string(worker), {{1e-9}, 16 * 16 * double(problem.k)}});
+    const detail::Workload workload{.whole = problem.whole(), .grain = {16, 16, 1}};
+    std::vector<detail::Candidate> candidates{{"CPU", {{1e-9}, 16 * 16 * double(problem.k)}}};
+    std::vector<std::shared_ptr<FakeDevice>> devices;
+    for (const Fate fate : fates) {
+      candidates.push_back({std::to_string(devices.size()), candidates[0].prior});
+      candidates.back().prior.grid.cell = {64, 64, problem.k};
+      devices.push_back(std::make_shared<FakeDevice>(problem, fate, int(random() % 6), woken));
+    }
     const auto shape = detail::ShapeClass::of("fake", workload);
     detail::Model model;
     const std::vector<double> shares(candidates.size(), 1);
     const auto decision = seed % 2 == 0 ? detail::decide_fixed(model, shape, workload, candidates, shares)
                                         : detail::decide(model, shape, workload, candidates);
-    const detail::Workers workers{
-        *team_, std::array{1, 2, 3, 7, 13}[random() % 5],
-        [&](const Box& tile, int threads) { return cpu_.tile(problem.part(tile), threads); },
-        [&](int worker, const std::shared_ptr<Assignment>& assignment) {
-          const auto device =
-              std::make_shared<FakeDevice>(problem, fates[worker - 1], int(random() % 6), woken);
-          threads_[worker - 1].post([=] { device->work(*assignment); });
-        }};
-    supervision.timeout = std::ranges::count(fates, Fate::falls_silent) > 0 ? 0.05 : 600;
-    supervision.trace = seed % 3 == 0;
-    auto outcome = detail::run(workload, decision, workers, supervision);
+    const auto step = std::make_shared<detail::Step>(
+        workload, decision,
+        detail::Step::Setup{
+            .threads = std::array{1, 2, 3, 7, 13}[random() % 5],
+            .trace = seed % 3 == 0,
+            .clock = [] { return 0.0; },
+            .cpu_tile = [&](const Box& tile, int count) { return cpu_.tile(problem.part(tile), count); }},
+        pool_.tasks());
+    pool_.run(
+        step, [] {},
+        [&] {
+          for (const int worker : step->devices_to_start()) {
+            threads.emplace_back([device = devices[worker - 1],
+                                  assignment = step->assign(worker, std::make_shared<detail::EventCount>())] {
+              device->work(*assignment);
+            });
+          }
+          for (int worker = 1; worker <= std::ssize(devices); ++worker) {
+            if (devices[worker - 1]->is_silent()) step->dismiss_if_silent(worker, 0, -1);
+          }
+          step->open_cpu_tile();
+          if (supervise) supervise();
+        });
+    auto outcome = step->close();
+    if (outcome.error) std::rethrow_exception(outcome.error);
     EXPECT_TRUE(same(c, product_.expected)) << "seed " << seed;
     double work = 0;
     for (const auto& worker : outcome.workers) work += worker.work;
@@ -137,14 +156,15 @@ class Concurrency : public testing::Test {
     return outcome;
   }
 
-  void TearDown() override {
-    for (const detail::DriverThread& thread : threads_) EXPECT_TRUE(thread.await_idle(detail::now() + 600));
+  static void on_threads(int count, const std::function<void(int)>& function) {
+    std::vector<std::jthread> threads;
+    threads.reserve(count);
+    for (int index = 0; index < count; ++index) threads.emplace_back(function, index);
   }
 
   Product<double> product_{200, 190, 24, -1, 2};
-  std::unique_ptr<detail::Team> team_ = detail::make_plain_team();
   detail::CpuWorker cpu_{*detail::usable_cpu_kernels().front()};
-  std::array<detail::DriverThread, 2> threads_;
+  detail::Pool pool_{detail::make_plain_spawner()};
 };
 
 TEST_F(Concurrency, EachTileIsMergedOnce) {
@@ -168,45 +188,61 @@ TEST_F(Concurrency, ASilentDeviceWakesAfterTheCall) {
                 testing::Optional(testing::HasSubstr("silent")));
 }
 
-TEST_F(Concurrency, AStopComesFromAnotherThread) {
-  int stopped = 0;
+TEST_F(Concurrency, AStepIsAbortedAtAnyPoint) {
+  int aborted = 0;
   for (unsigned seed = 0; seed < 40; ++seed) {
-    std::stop_source stop;
-    const std::jthread stopper([&] {
-      std::this_thread::sleep_for(std::chrono::microseconds(seed * seed * 5));
-      stop.request_stop();
-    });
-    detail::Supervision supervision;
-    supervision.stop = stop.get_token();
-    // Holds the call back, so that some are certain to be stopped.
-    supervision.progress = [&](double) {
-      while (seed % 5 == 0 && !stop.stop_requested()) std::this_thread::yield();
+    const auto supervise = [checks_left = seed / 2]() mutable {
+      if (checks_left-- == 0) throw Error(ErrorCode::stopped, "now");
     };
-    const std::string error = error_from([&] { run(seed, {Fate::finishes, Fate::fails}, supervision); });
-    EXPECT_TRUE(error.empty() || error.starts_with("stopped")) << error;
-    stopped += error.empty() ? 0 : 1;
+    const std::string error = error_from([&] { run(seed, {Fate::finishes, Fate::fails}, supervise); });
+    EXPECT_THAT(error, testing::AnyOf("", "stopped: now"));
+    aborted += error.empty() ? 0 : 1;
   }
-  EXPECT_GT(stopped, 0);
+  EXPECT_GT(aborted, 0);
+}
+
+TEST_F(Concurrency, StepsShareThePool) {
+  on_threads(3, [&](int caller) {
+    for (unsigned seed = caller; seed < 30; seed += 3)
+      run(seed, {Fate::finishes, seed % 4 == 0 ? Fate::fails : Fate::finishes});
+  });
+}
+
+TEST_F(Concurrency, EachAsynchronousCallRunsOnce) {
+  std::array<int, 200> runs{};
+  {
+    detail::AsyncQueue queue(3);
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+      const auto call = std::make_shared<detail::AsyncCall>([&, index](const CallOptions&) { ++runs[index]; },
+                                                            CallOptions{});
+      queue.submit(call);
+      if (index % 3 != 0) continue;
+      call->wait();
+      EXPECT_EQ(runs[index], 1);
+    }
+  }
+  EXPECT_THAT(runs, testing::Each(1));
 }
 
 // The drop-in starts a failed call again if it has heard of no progress.
-TEST_F(Concurrency, ProgressIsReportedThoughTheCallerComesTooLateToWork) {
-  struct CallerComesLast : detail::Team {
-    [[nodiscard]] int limit() const override { return 2; }
-    void run(int threads, const std::function<void(int)>& serve) override {
-      if (threads > 1) serve(1);
-      serve(0);
-    }
-  };
-  team_ = std::make_unique<CallerComesLast>();
-  product_ = Product<double>(200, 190, 400, -1, 2);
-  for (unsigned seed = 0; seed < 8; seed += 2) {
-    int reports = 0;
-    detail::Supervision supervision;
-    supervision.progress = [&](double) { ++reports; };
-    run(seed, {}, supervision);
-    EXPECT_GT(reports, 0) << "seed " << seed;
+TEST_F(Concurrency, AQueueOutlastsACallThatAWaiterTookOver) {
+  std::promise<void> begun;
+  std::promise<void> queue_is_closing;
+  const auto call = std::make_shared<detail::AsyncCall>(
+      [&](const CallOptions&) {
+        begun.set_value();
+        queue_is_closing.get_future().wait();
+      },
+      CallOptions{});
+  const std::jthread waiter([&] { call->wait(); });
+  begun.get_future().wait();
+  {
+    detail::AsyncQueue queue(1);
+    queue.submit(call);
+    queue.submit(std::make_shared<detail::AsyncCall>(
+        [&](const CallOptions&) { queue_is_closing.set_value(); }, CallOptions{}));
   }
+  EXPECT_TRUE(call->done());
 }
 
 TEST_F(Concurrency, ThreadsShareOneCpuTile) {
@@ -218,7 +254,7 @@ TEST_F(Concurrency, ThreadsShareOneCpuTile) {
       const auto tile = cpu_.tile(
           detail::make_problem(Type::f64, -1, product.a.view(), product.b.view(), 2, c.view()), threads);
       ASSERT_EQ(tile->threads(), threads);
-      team_->run(threads, [&](int thread) { tile->work(thread, [] { return true; }); });
+      on_threads(threads, [&](int thread) { tile->work(thread, [] { return true; }); });
       EXPECT_TRUE(same(c, product.expected));
     }
   }
@@ -226,9 +262,10 @@ TEST_F(Concurrency, ThreadsShareOneCpuTile) {
 
 TEST_F(Concurrency, ADriverThreadRunsEachCallersJobsInOrder) {
   std::array<std::vector<int>, 4> done;
-  team_->run(done.size(), [&](int caller) {
-    for (int job = 0; job < 200; ++job) threads_[0].post([&, caller, job] { done[caller].push_back(job); });
-    const auto count = threads_[0].submit(600, [&, caller] { return done[caller].size(); });
+  detail::DriverThread thread;
+  on_threads(done.size(), [&](int caller) {
+    for (int job = 0; job < 200; ++job) thread.post([&, caller, job] { done[caller].push_back(job); });
+    const auto count = thread.submit({detail::now, 600}, [&, caller] { return done[caller].size(); });
     EXPECT_EQ(count.result.get(), 200U);
   });
   for (const auto& jobs : done) EXPECT_TRUE(std::ranges::is_sorted(jobs));

@@ -116,6 +116,13 @@ TEST_F(Devices, SmallWorkGroupsGetASmallerKernel) {
     Product<double> product(67, 45, 33, -1, 2);
     EXPECT_TRUE(product.run(context, all_on_device));
     EXPECT_TRUE(device_did(product.report, 0.999));
+    Matrix<double> c = product.before;
+    context.gemm(-1.0, batch(product.a.view(), 3, 0),
+                 batch(product.b.view().block(0, 0, 33, 15), 3, 33 * Index{15}), 2.0,
+                 batch(c.view().block(0, 0, 67, 15), 3, 67 * Index{15}),
+                 {.report = &product.report, .split = Split::fixed(1)});
+    EXPECT_TRUE(same(c, product.expected));
+    EXPECT_TRUE(device_did(product.report, 0.999));
     EXPECT_EQ(mock::tally().refusals, 0);
   }
 }
@@ -157,6 +164,31 @@ TEST_F(Devices, MatricesLargerThanTheDevice) {
       EXPECT_TRUE(device_did(expect_exact_rank_one(context, m, n, k), 0.999));
     EXPECT_EQ(mock::tally().refusals, 0);
   }
+}
+
+TEST_F(Devices, OneThatSharesTheHostsMemoryTakesLittleOfIt) {
+  for (const bool shares : {false, true}) {
+    mock::offer({{.shares_host_memory = shares}});
+    Context context = context_with("devices=0");
+    mock::take_tally();
+    EXPECT_TRUE(device_did(expect_exact_rank_one(context, 16384, 8, 8000), 0.999));
+    EXPECT_EQ(mock::tally().peak_device_bytes <= 128 << 20, shares) << mock::tally().peak_device_bytes;
+  }
+}
+
+TEST_F(Devices, ASmallDeviceLeavesALargeOneItsTiles) {
+  mock::offer({{.name = "large"}, {.name = "small", .memory = 1 << 20}});
+  Context context = context_with("devices=0,1");
+  Trace trace;
+  const Report report = expect_exact_rank_one(context, 1024, 1024, 200, 1, &trace);
+  std::array<Index, 3> largest_tile{};
+  for (const Span& span : trace) {
+    if (span.activity == Activity::multiply)
+      largest_tile.at(span.worker) = std::max(largest_tile.at(span.worker), span.rows * span.cols);
+  }
+  for (const int worker : {1, 2}) EXPECT_TRUE(device_did(report, 0.49, worker));
+  EXPECT_GE(largest_tile[1], 4 * largest_tile[2]);
+  EXPECT_EQ(mock::tally().refusals, 0);
 }
 
 TEST_F(Devices, NoTwoBuffersLieOverTheSameHostMemory) {

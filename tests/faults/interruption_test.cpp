@@ -16,8 +16,7 @@ class Interruption : public OnEachRoute {
     call.progress = [&](double) {
       if (mock::tally().strikes.empty() || driver_comes_back.joinable()) return;
       driver_comes_back = std::jthread([] {
-        // Long enough that a call which did not wait would be seen to return first.
-        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        eventually([] { return mock::tally().calls["clFinish"] > 0; });
         mock::heal();
       });
       interrupt();
@@ -99,8 +98,22 @@ TEST_P(Interruption, AStopBeforeTheCallLeavesCUntouched) {
   EXPECT_TRUE(same(c, product_.before));
 }
 
+TEST_P(Interruption, CIsUntouchedUntilProgressIsFirstReported) {
+  struct Own {};
+  Context context = working_context("threads=3");
+  Product<double> deep(20, 30, 1500, -1, 2);
+  for (Product<double>* product : {&product_, &deep}) {
+    EXPECT_TRUE(product->run(context, half_each));  // so that helpers are awake
+    Matrix<double> c = product->before;
+    CallOptions call = half_each;
+    call.progress = [](double) { throw Own{}; };
+    EXPECT_THROW(context.gemm(-1.0, product->a.view(), product->b.view(), 2.0, c.view(), call), Own);
+    EXPECT_TRUE(same(c, product->before));
+  }
+}
+
 TEST_P(Interruption, AStopEndsTheWaitForABuild) {
-  Context context = context_with("devices=0 timeout=100000");
+  Context context = context_with("devices=0");
   mock::inject({.effect = Effect::hang, .function = "clBuildProgram"});
   std::stop_source stop;
   const std::jthread stopper([&] {
@@ -115,11 +128,12 @@ TEST_P(Interruption, AStopEndsTheWaitForABuild) {
 TEST_P(Interruption, AStoppedCallGivesUpASilentDevice) {
   Context context = working_context("timeout=0.5");
   if (in_place()) sealed_.allow_late_reads();
+  std::optional<Impatience> impatience;
   mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel"});
   std::stop_source stop;
   CallOptions call{.split = Split::fixed(0.5), .stop = stop.get_token()};
   call.progress = [&](double) {
-    if (!mock::tally().strikes.empty()) stop.request_stop();
+    if (mock::is_stuck() && stop.request_stop()) impatience.emplace();
   };
   EXPECT_THAT(error_from([&] { sealed_.run(context, call); }), StartsWith("stopped"));
   EXPECT_TRUE(product_.run(context, half_each));

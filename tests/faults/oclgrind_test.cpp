@@ -52,7 +52,7 @@ class Oclgrind : public testing::Test {
 TEST_F(Oclgrind, ThePortableKernelHasNoRaceAndStaysInBounds) {
   EXPECT_IN_FRESH_PROCESS([] {
     const auto log = start_checking();
-    const detail::Traits device = detail::await_devices(600).at(0);
+    const detail::Traits device = detail::await_devices({}).at(0);
     expect_clean<float>(device, spec_for_a_gpu<float>(device), log);
     expect_clean<std::complex<double>>(device, spec_for_a_gpu<double>(device), log);
   });
@@ -61,7 +61,7 @@ TEST_F(Oclgrind, ThePortableKernelHasNoRaceAndStaysInBounds) {
 TEST_F(Oclgrind, TheLogShowsAFaultyKernel) {
   EXPECT_IN_FRESH_PROCESS([] {
     const auto log = start_checking();
-    const cl::Context context(cl::Device(detail::await_devices(600).at(0).id, true));
+    const cl::Context context(cl::Device(detail::await_devices({}).at(0).id, true));
     const cl::Program program(context, "kernel void f(global int* x) { x[0] = get_global_id(0); x[9] = 1; }",
                               true);
     const cl::Buffer buffer(context, CL_MEM_READ_WRITE, sizeof(int));

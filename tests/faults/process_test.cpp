@@ -85,6 +85,50 @@ TEST_F(Process, AForkedChildExitsCleanly) {
   });
 }
 
+TEST_F(Process, AForkedChildInsideACallGetsAnError) {
+  const auto child_is_told = [](const std::function<void(const std::function<void()>& fork_once)>& call) {
+    pid_t child = -1;
+    const std::string error = error_from([&] { call([&] { child = child < 0 ? fork() : child; }); });
+    if (child == 0) std::_Exit(error.starts_with("stopped: the process forked") ? 0 : 1);
+    int status = -1;
+    waitpid(child, &status, 0);
+    return error.empty() && status == 0;
+  };
+  EXPECT_IN_FRESH_PROCESS([&] {
+    Context context = working_context("cache=off");
+    Product<double> product(200, 200, 200, -1, 2);
+    // Before any work, and with a kernel in flight.
+    for (const bool late : {false, true}) {
+      EXPECT_TRUE(child_is_told([&](const auto& fork_once) {
+        if (late) mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel"});
+        CallOptions call = half_each;
+        call.progress = [&, parent = getpid()](double) {
+          if (late && !mock::is_stuck()) return;
+          fork_once();
+          if (getpid() == parent) mock::heal();
+        };
+        EXPECT_TRUE(product.run(context, call));
+      }));
+    }
+    EXPECT_TRUE(child_is_told([&, parent = getpid()](const auto& fork_once) {
+      mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel"});
+      Matrix<double> c = product.before;
+      Operation operation =
+          context.gemm_async(-1.0, product.a.view(), product.b.view(), 2.0, c.view(), half_each);
+      fork_once();
+      if (getpid() == parent) mock::heal();
+      operation.wait();
+      EXPECT_TRUE(same(c, product.expected));
+    }));
+    Context alone = context_with("devices=none threads=1");
+    std::vector<int> values(1000);
+    EXPECT_TRUE(child_is_told([&](const auto& fork_once) {
+      alone.run(
+          {1000, "unused", "unused"}, [&](Part, int*) { fork_once(); }, out(values));
+    }));
+  });
+}
+
 TEST_F(Process, ACallFromAnExitHandler) {
   static Context* context = nullptr;
   const auto at_exit = [] {
@@ -114,6 +158,7 @@ TEST_F(Process, ExitsWhileADriverStarts) {
 
 TEST_F(Process, ExitsWhileADriverHangs) {
   EXPECT_IN_FRESH_PROCESS([] {
+    static const Impatience through_the_exit;
     static Context context = working_context("timeout=0.5");
     mock::inject({.effect = Effect::hang, .function = "clFlush"});
     multiply_or_die(context);
@@ -209,7 +254,7 @@ TEST_F(Process, AChildOfAHostThatUsedOpenClItselfMultipliesOnTheCpu) {
     const cl::Context hosts_own(CL_DEVICE_TYPE_ALL);
     if (fork() == 0) {
       alarm(120);
-      Context context = context_with("devices=all cache=off timeout=100000");
+      Context context = context_with("devices=all cache=off");
       multiply_or_die(context);
       std::_Exit(0);
     }

@@ -15,6 +15,7 @@ class Recovery : public OnEachRoute {
     SealedRun sealed(product_);
     if (in_place()) sealed.allow_late_reads();
     Context context = working_context(short_timeout);
+    const Impatience impatience;
     mock::inject(fault);
     EXPECT_TRUE(sealed.run(context, half_each));
     EXPECT_THAT(device().failure, Optional(HasSubstr("silent for 0.5 s")));
@@ -32,12 +33,16 @@ TEST_ON_EACH_ROUTE(Recovery);
 TEST_P(Recovery, AFailedDeviceRestsAndIsTriedAgain) {
   Context context = working_context();
   mock::inject({.function = "clEnqueueNDRangeKernel"});
-  const auto before = std::chrono::steady_clock::now();
   EXPECT_TRUE(product_.run(context, half_each));
   EXPECT_EQ(device().failure, "clEnqueueNDRangeKernel failed with CL_OUT_OF_RESOURCES (-5)");
   EXPECT_EQ(device().share, 0);
-  EXPECT_TRUE(device_comes_to_work(context));
-  EXPECT_GE(std::chrono::steady_clock::now() - before, std::chrono::seconds(1));
+  context.trim();
+  advance_clock(0.9);
+  EXPECT_TRUE(product_.run(context, half_each));
+  EXPECT_EQ(device().idle_reason, "it is resting after a failure");
+  advance_clock(0.2);
+  EXPECT_TRUE(product_.run(context, half_each));
+  EXPECT_TRUE(device_did(product_.report, 0.4));
 }
 
 TEST_P(Recovery, AnEventNeverEnds) {
@@ -55,19 +60,18 @@ TEST_P(Recovery, AnotherDeviceCarriesOn) {
   mock::offer({{.name = "bad", .platform = GetParam()}, {.name = "good", .platform = GetParam()}});
   Product<double> deep(20, 30, 3000, -1, 2);
   for (Product<double>* product : {&product_, &deep}) {
-    // After a failure the call is adaptive, so the CPU may finish everything before the good device has
-    // woken.
-    bool carried_on = false;
-    for (int attempt = 0; attempt < 20 && !carried_on; ++attempt) {
-      Context context = context_with("devices=0,1");
-      context.prepare(Type::f64);
-      mock::inject({.function = "clGetEventProfilingInfo", .device = "bad"});
-      ASSERT_TRUE(product->run(context, all_on_device));
-      ASSERT_NE(product->report.workers.at(1).failure, std::nullopt);
-      ASSERT_EQ(product->report.workers.at(2).failure, std::nullopt);
-      carried_on = device_did(product->report, 1e-9, 2);
-    }
-    EXPECT_TRUE(carried_on);
+    Context context = context_with("devices=0,1");
+    context.prepare(Type::f64);
+    mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel", .device = "bad"});
+    mock::inject({.effect = Effect::bad_event, .function = "clEnqueueNDRangeKernel", .device = "bad"});
+    // The failure shows only once the good device is under way, or the CPU might finish everything first.
+    CallOptions call = all_on_device;
+    call.progress = [](double part) {
+      if (part > 0) mock::release();
+    };
+    EXPECT_TRUE(product->run(context, call));
+    EXPECT_NE(product->report.workers.at(1).failure, std::nullopt);
+    EXPECT_TRUE(device_did(product->report, 1e-9, 2));
   }
 }
 
@@ -79,8 +83,8 @@ class Starting : public OnMock {
 };
 
 TEST_F(Starting, ABuildNeverReturns) {
-  list_devices();
-  Context context = context_despite_load(std::string("devices=0 ") + short_timeout);
+  const Impatience impatience;
+  Context context = context_with(std::string("devices=0 ") + short_timeout);
   mock::inject({.effect = Effect::hang, .function = "clBuildProgram"});
   EXPECT_TRUE(product_.run(context, half_each));
   EXPECT_THAT(device().failure, Optional(HasSubstr("did not finish a build in 0.5 s")));
@@ -164,6 +168,7 @@ TEST_F(Starting, ACachedKernelIsSelfTestedToo) {
 TEST_F(Starting, ASearchNeverReturns) {
   EXPECT_IN_FRESH_PROCESS([&] {
     list_devices();
+    static const Impatience through_the_exit;
     mock::inject({.effect = Effect::hang, .function = "clGetDeviceIDs"});
     EXPECT_THAT(error_from([] { context_with(std::string("devices=0 ") + short_timeout); }),
                 StartsWith("device_not_found: the OpenCL drivers did not answer"));
@@ -187,14 +192,16 @@ TEST_F(Starting, SmallCallsStartNoDriver) {
   });
 }
 
-// With no timeout in reach, a call that waited would never return.
+// With the clock standing still, a call that waited would never return.
 TEST_F(Starting, NoAutomaticCallWaitsForADriver) {
   Product<double> large(500, 500, 500);
-  for (const char* function : {"clGetDeviceIDs", "clBuildProgram"}) {
-    Context context = context_with("devices=all timeout=100000");
-    mock::take_tally();
+  for (const auto& [devices, function] :
+       {std::pair{"devices=all", "clGetDeviceIDs"}, {"devices=0", "clBuildProgram"}}) {
+    Context context = context_with(devices);
     mock::inject({.effect = Effect::hang, .function = function});
-    ASSERT_TRUE(eventually([&] { return !large.run(context) || !mock::tally().strikes.empty(); }));
+    // Enough work to start the driver.
+    for (int call = 0; call < 9; ++call) ASSERT_TRUE(large.run(context));
+    ASSERT_TRUE(eventually(mock::is_stuck));
     EXPECT_TRUE(large.run(context));
     EXPECT_TRUE(product_.run(context));
     mock::heal();

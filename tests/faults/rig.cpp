@@ -2,13 +2,24 @@
 
 #include <iostream>
 
+#include "executor/settings.hpp"
+
 namespace hetero::test {
 namespace {
+
+std::atomic<double> clock_time{0};
+std::atomic<bool> impatient{false};
+
+double read_clock() {
+  if (impatient && mock::is_stuck()) clock_time += 0.05;
+  return clock_time;
+}
 
 class MockInstalled : public testing::Environment {
   void SetUp() override {
     // The other style only forks, and the child would inherit a started driver.
     GTEST_FLAG_SET(death_test_style, "threadsafe");
+    detail::clock_of_new_settings = read_clock;
     static const TemporaryFolder vendors;
     mock::install(vendors.path(), pocl_library());
   }
@@ -17,6 +28,11 @@ class MockInstalled : public testing::Environment {
 [[maybe_unused]] const auto* const mock_installed = testing::AddGlobalTestEnvironment(new MockInstalled);
 
 }  // namespace
+
+void advance_clock(double seconds) { clock_time += seconds; }
+
+Impatience::Impatience() { impatient = true; }
+Impatience::~Impatience() { impatient = false; }
 
 void use_drivers(const std::vector<std::string>& libraries) {
   static const TemporaryFolder vendors;

@@ -1,4 +1,5 @@
-// What the fault tests stand on: a mock device, a product that shows late access, and a fresh process.
+// What the fault tests stand on: a mock device, a clock, a product that shows late access, and a fresh
+// process.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -30,6 +31,18 @@ void use_drivers(const std::vector<std::string>& libraries);
 #define EXPECT_IN_FRESH_PROCESS(...) \
   EXPECT_EXIT(((__VA_ARGS__)(), exit_with_verdict()), testing::ExitedWithCode(0), "")
 
+// The library's time limits run on a clock that stands still, so no load on the machine can make one pass.
+void advance_clock(double seconds);
+
+// While this lives, that clock races whenever the mock is stuck.
+class Impatience {
+ public:
+  Impatience();
+  Impatience(const Impatience&) = delete;
+  Impatience& operator=(const Impatience&) = delete;
+  ~Impatience();
+};
+
 // Offers one device, and ends by requiring that no OpenCL object has leaked.
 class OnMock : public testing::Test {
  protected:
@@ -58,19 +71,19 @@ class OnEachRoute : public OnMock, public testing::WithParamInterface<Platform> 
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(Platform::first, Platform::named_pocl), \
                            [](const auto& route) { return route.index == 0 ? "Staged" : "InPlace"; })
 
-// Calls until the first device has done its part, as a program would that outlasts the device's rest.
+// The first device does its part, once any rest that it was given is over.
 template <class T = double>
 testing::AssertionResult device_comes_to_work(Context& context) {
+  context.trim();  // waits for a failed device's thread
+  advance_clock(1000);
   Product<T> product(40, 40, 8, T(1), T(2));
-  testing::AssertionResult exact = testing::AssertionSuccess();
-  eventually([&] { return !(exact = product.run(context, half_each)) || device_did(product.report, 0.4); });
+  const auto exact = product.run(context, half_each);
   return exact ? device_did(product.report, 0.4) : exact;
 }
 
-// With its device built for double. A short timeout may cost a busy machine some tries.
+// With its device built for double.
 inline Context working_context(const std::string& options = "") {
-  list_devices();
-  Context context = context_despite_load("devices=0 " + options);
+  Context context = context_with("devices=0 " + options);
   EXPECT_TRUE(device_comes_to_work(context));
   return context;
 }
@@ -82,10 +95,17 @@ class SealedRun {
   explicit SealedRun(Product<double>& product)
       : product_(product), a_(product.a), b_(product.b), c_(product.before), result_(product.before) {}
 
-  testing::AssertionResult run(Context& context, CallOptions call) {
+  // Computes the product in some way.
+  using Way = std::function<void(Context&, double alpha, MatrixView<double> a, MatrixView<double> b,
+                                 double beta, MatrixView<double> c, const CallOptions&)>;
+  static inline const Way in_one_call = [](Context& context, const auto&... arguments) {
+    context.gemm(arguments...);
+  };
+
+  testing::AssertionResult run(Context& context, CallOptions call, const Way& way = in_one_call) {
     call.report = &product_.report;
     try {
-      context.gemm(product_.alpha, a_.view, b_.view, product_.beta, c_.view, call);
+      way(context, product_.alpha, a_.view, b_.view, product_.beta, c_.view, call);
     } catch (...) {
       seal();
       throw;

@@ -50,7 +50,7 @@ class Soak {
   void run_round() {
     {
       // Only this one can survive a device that falls silent or computes wrongly.
-      Context guarded = context_despite_load("devices=0 check=on timeout=2" + random_options());
+      Context guarded = context_with("devices=0 check=on timeout=3" + random_options());
       Context pair = context_with("devices=2,3" + random_options());
       inject_faults();
       std::vector<std::jthread> threads;

@@ -1,10 +1,60 @@
-// Strikes each OpenCL call of a split multiply in turn, with beta not zero.
+// Strikes each OpenCL call of a split multiply, batch or job in turn, with beta not zero.
+#include <hetero/job.hpp>
 #include <set>
 
 #include "faults/rig.hpp"
 
 namespace hetero::test {
 namespace {
+
+using View = MatrixView<double>;
+
+// Bands of C's rows, which all share B.
+void as_a_batch(Context& context, double alpha, View a, View b, double beta, View c,
+                const CallOptions& call) {
+  constexpr Index band = 10;
+  const Index count = c.rows() / band;
+  context.gemm(alpha, batch(a.block(0, 0, band, a.cols()), count, band), batch(b, count, 0), beta,
+               batch(c.block(0, 0, band, c.cols()), count, band), call);
+}
+
+// An index for each column of C.
+void as_a_job(Context& context, double alpha, View a, View b, double beta, View c, const CallOptions& call) {
+  constexpr const char* source = R"(
+    kernel void f(global const double* a, global const double* b, global double* c, long m, long k, double alpha, double beta) {
+      for (long i = 0, j = get_global_id(0); i < m; ++i) {
+        double sum = 0;
+        for (long p = 0; p < k; ++p) sum += a[i + p * m] * b[p + j * k];
+        c[i + j * m] = alpha * sum + beta * c[i + j * m];
+      }
+    })";
+  const auto function = [](Part part, const double* left, const double* right, double* result, Index m,
+                           Index k, double scale_product, double scale_c) {
+    reference_gemm(scale_product, col_major(const_cast<double*>(left), m, k),
+                   col_major(const_cast<double*>(right), k, part.size), scale_c,
+                   col_major(result, m, part.size));
+  };
+  const auto all_of = [](View view) { return std::span(view.data(), view.rows() * view.cols()); };
+  context.run({c.cols(), source, "f", 0, call}, function, whole(all_of(a)), in(all_of(b), b.rows()),
+              in_out(all_of(c), c.rows()), c.rows(), b.rows(), alpha, beta);
+}
+
+// The halves of C's columns. The report is that of one which the device failed in, if there is one.
+void as_two_in_flight(Context& context, double alpha, View a, View b, double beta, View c,
+                      const CallOptions& call) {
+  const Index half = c.cols() / 2;
+  Report second;
+  const auto start = [&](Index col, Report* report) {
+    return context.gemm_async(alpha, a, b.block(0, col, b.rows(), half), beta,
+                              c.block(0, col, c.rows(), half), {.report = report, .split = call.split});
+  };
+  for (Operation& operation : std::array{start(0, call.report), start(half, &second)}) operation.wait();
+  const auto telling = [](const Report& report) {
+    const auto& failure = report.workers.at(1).failure;
+    return !failure ? 0 : failure->find("CL_") == std::string::npos ? 1 : 2;
+  };
+  if (telling(second) > telling(*call.report)) *call.report = second;
+}
 
 class Sweep : public OnEachRoute {
  protected:
@@ -41,16 +91,20 @@ class Sweep : public OnEachRoute {
   Product<double> tiled_{140, 300, 100, -1, 2};
   // So deep that k is cut, and each worker has a sum of its own.
   Product<double> deep_{20, 30, 1500, -1, 2};
+  SealedRun::Way way_ = SealedRun::in_one_call;
   int failed_halfway_ = 0;  // with some of the device's part in C already
 
  private:
-  static mock::Tally run_once(SealedRun& sealed, const std::string& options, Phase phase,
-                              const mock::Fault& fault) {
+  mock::Tally run_once(SealedRun& sealed, const std::string& options, Phase phase, const mock::Fault& fault) {
     Context context = context_with("devices=0 " + options);
-    if (phase == Phase::call) context.prepare(Type::f64);
+    if (phase == Phase::call) {
+      Product<double> small(20, 20, 8);
+      SealedRun(small).run(context, half_each, way_);
+      context.trim();
+    }
     mock::take_tally();
     mock::inject(fault);
-    const auto exact = sealed.run(context, half_each);
+    const auto exact = sealed.run(context, half_each, way_);
     mock::heal();
     mock::Tally tally = mock::take_tally();
     EXPECT_TRUE(exact) << "after " << fault.after << " calls, at " << tally.last_struck;
@@ -88,6 +142,25 @@ TEST_P(Sweep, EachCallOfATiledMultiplyFails) {
 
 TEST_P(Sweep, EachCallOfADeepCheckedMultiplyFails) {
   EXPECT_TRUE(sweep(deep_, "check=on", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
+}
+
+TEST_P(Sweep, EachCallOfABatchFails) {
+  way_ = as_a_batch;
+  Product<double> product(400, 300, 8, -1, 2);
+  EXPECT_TRUE(sweep(product, "device_memory=1M", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
+  EXPECT_GT(failed_halfway_, 0);
+}
+
+TEST_P(Sweep, EachCallOfAJobFails) {
+  way_ = as_a_job;
+  Product<double> product(20, 20, 8, -1, 2);
+  EXPECT_TRUE(sweep(product, "", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
+  EXPECT_GT(failed_halfway_, 0);
+}
+
+TEST_P(Sweep, EachCallOfTwoInFlightFails) {
+  way_ = as_two_in_flight;
+  EXPECT_TRUE(sweep(tiled_, "threads=2", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
 }
 
 TEST_P(Sweep, EachCallOfTheStartFails) {

@@ -45,6 +45,74 @@ TEST_F(Transfers, AKeptOperandIsUploadedAgainAfterAFailure) {
   EXPECT_EQ(bytes_uploaded_by_a_call(context), a_bytes + b_bytes);
 }
 
+TEST_F(Transfers, OneCopyOfAKeptMatrixServesAllItsBlocks) {
+  // In one buffer, and in several; with gaps between its columns.
+  for (const std::uint64_t largest_buffer : {0, 1 << 20}) {
+    mock::offer({{.largest_buffer = largest_buffer}});
+    Context context = working_context();
+    Matrix<double> matrix(400, 600, 5, Layout::col_major, 3);
+    const Kept kept = context.keep(matrix.view());
+    const auto bytes_beyond_b = [&](MatrixView<double> a, Index cols) {
+      Matrix<double> b(a.cols(), cols, 6);
+      Matrix<double> c(a.rows(), cols, 7);
+      Matrix<double> expected = c;
+      reference_gemm(1.0, a, b.view(), 1.0, expected.view());
+      mock::take_tally();
+      context.gemm(1.0, a, b.view(), 1.0, c.view(), all_on_device);
+      EXPECT_TRUE(same(c, expected));
+      return mock::tally().uploaded_bytes - b.storage().size() * sizeof(double);
+    };
+    EXPECT_GE(bytes_beyond_b(matrix.view().block(0, 0, 400, 100), 3), 400 * 100 * sizeof(double));
+    const auto first_peak = mock::tally().peak_device_bytes;
+    for (Index depth = 20; depth < 300; depth += 7) {
+      EXPECT_EQ(bytes_beyond_b(matrix.view().block(depth, 9, 100, depth), depth % 11 + 1), 0);
+      EXPECT_EQ(bytes_beyond_b(matrix.view().block(1, 2, depth, 130).transposed(), 5), 0);
+    }
+    EXPECT_LT(mock::tally().peak_device_bytes, first_peak + (16 << 20));
+    const auto of_the_whole = bytes_beyond_b(matrix.view(), 9);
+    EXPECT_EQ(of_the_whole > 0, largest_buffer > 0);
+  }
+}
+
+TEST_F(Transfers, AnOperationInFlightDoesNotProlongAKeptMatrix) {
+  Context context = working_context("threads=2");
+  Matrix<double> both(m, 2 * k, 4);
+  const auto first = both.view().block(0, 0, m, k);
+  const auto second = both.view().block(0, k, m, k);
+  Kept kept = context.keep(both.view());
+  Matrix<double> c = product_.before;
+  context.gemm(1.0, second, product_.b.view(), 0.0, c.view(), all_on_device);
+  Matrix<double> other = c;
+  mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel"});
+  const Operation operation =
+      context.gemm_async(1.0, first, product_.b.view(), 0.0, other.view(), all_on_device);
+  ASSERT_TRUE(eventually(mock::is_stuck));
+  kept = {};
+  both(0, k) += 1;
+  CallOptions call = all_on_device;
+  call.progress = [](double) { mock::heal(); };
+  Matrix<double> expected = c;
+  reference_gemm(1.0, second, product_.b.view(), 0.0, expected.view());
+  context.gemm(1.0, second, product_.b.view(), 0.0, c.view(), call);
+  EXPECT_TRUE(same(c, expected));
+}
+
+TEST_F(Transfers, ABatchUploadsASharedOperandOnce) {
+  Context context = working_context("device_memory=1M");
+  Matrix<double> c = product_.before;
+  const auto run = [&] {
+    context.gemm(-1.0, batch(product_.a.view().block(0, 0, 10, k), m / 10, 10),
+                 batch(product_.b.view(), m / 10, 0), 2.0, batch(c.view().block(0, 0, 10, n), m / 10, 10),
+                 all_on_device);
+  };
+  run();
+  EXPECT_TRUE(same(c, product_.expected));
+  mock::take_tally();
+  run();
+  EXPECT_GT(mock::tally().calls["clEnqueueNDRangeKernel"], 1);
+  EXPECT_EQ(mock::tally().uploaded_bytes, a_bytes + b_bytes);
+}
+
 TEST_F(Transfers, PinnedOperandsSkipStaging) {
   using Pinned = std::vector<double, PinnedAllocator<double>>;
   Context context = working_context();
@@ -66,6 +134,7 @@ TEST_F(Transfers, PinnedOperandsSkipStaging) {
 }
 
 TEST_F(Transfers, PinnedMemoryOutlivesItsContextAndALateUpload) {
+  const Impatience impatience;
   Context context = working_context("timeout=0.5");
   {
     std::vector<double, PinnedAllocator<double>> a(product_.a.storage().begin(), product_.a.storage().end(),

@@ -5,7 +5,6 @@
 
 #include <chrono>
 #include <fstream>
-#include <hetero/hetero.hpp>
 #include <string>
 #include <thread>
 
@@ -17,20 +16,9 @@ bool eventually(Condition condition) {
   const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(120);
   while (!condition()) {
     if (std::chrono::steady_clock::now() > limit) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    std::this_thread::yield();
   }
   return true;
-}
-
-// On a busy machine, finding the devices can outlast a short `timeout`.
-inline Context context_despite_load(const std::string& options) {
-  for (int tries = 1;; ++tries) {
-    try {
-      return Context(parse_options(options));
-    } catch (const Error&) {
-      if (tries == 100) throw;
-    }
-  }
 }
 
 // Bytes that malloc has handed out and not got back.

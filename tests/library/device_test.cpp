@@ -49,16 +49,18 @@ TEST(Tiling, StaysWithinEveryLimit) {
   for (int trial = 0; trial < 3000; ++trial) {
     const detail::Problem problem{
         .type = Type(trial % 4), .m = up_to(18), .n = up_to(18), .k = up_to(22), .a = {}, .b = {}};
-    detail::DeviceLimits limits{1, trial % 3 == 0 ? 4 : 132, 128 / detail::reals_per_element(problem.type),
-                                128, 8};
-    limits.memory = (Index{1} << 20) * up_to(16);
-    limits.largest_buffer = std::max<Index>(1 << 20, limits.memory / 4);
-    const detail::Tiling tiling = choose_tiling(problem, problem.whole(), limits, {trial % 5 == 0, false});
-    ASSERT_LE(tiling.device_bytes(), limits.memory) << trial;
+    const Index memory = (Index{1} << 20) * up_to(16);
+    detail::Traits device;
+    device.info.compute_units = trial % 3 == 0 ? 4 : 132;
+    device.largest_buffer = std::max<Index>(1 << 20, memory / 4);
+    const detail::ProgramFacts kernel{"", 128 / detail::reals_per_element(problem.type), 128, 8};
+    const detail::Tiling tiling = choose_tiling(
+        problem, gemm_workload(problem, problem.whole(), trial % 5 != 0), {device, kernel, memory});
+    ASSERT_LE(tiling.device_bytes(), memory) << trial;
     ASSERT_LE(std::max({tiling.panel_bytes[0], tiling.panel_bytes[1], tiling.raw_bytes, tiling.tile_bytes}),
-              limits.largest_buffer)
+              device.largest_buffer)
         << trial;
-    ASSERT_LE(tiling.workload.cell[0] * detail::element_bytes(problem.type), tiling.slot_bytes) << trial;
+    ASSERT_LE(tiling.grid.cell[0] * detail::element_bytes(problem.type), tiling.slot_bytes) << trial;
     ASSERT_GE(std::min(tiling.raw_count, tiling.tile_count), 2) << trial;
   }
 }
@@ -91,8 +93,31 @@ TEST(Device, AKeptMatrixServesAnyBlockOfItAndIsForgottenWithItsHandle) {
   }
 }
 
+TEST(Device, OperandsMayLieHalfAnElementApart) {
+  using Complex = std::complex<float>;
+  Matrix<float> memory(64, 9, 1);
+  const auto at = [&](Index offset) {
+    return col_major(reinterpret_cast<Complex*>(memory.view().data() + offset), 8, 8, 32);
+  };
+  const auto b = at(17).block(0, 0, 8, 6);
+  for (const bool keeps : {false, true}) {
+    const Kept kept = keeps ? device_context().keep(memory.view()) : Kept{};
+    Matrix<Complex> c(8, 6, 2);
+    Matrix<Complex> expected = c;
+    reference_gemm(Complex(2), at(0), b, Complex(1), expected.view());
+    Report report;
+    const CallOptions call{.report = &report, .split = Split::fixed(1)};
+    device_context().gemm(Complex(1), at(0), b, Complex(1), c.view(), call);
+    EXPECT_TRUE(device_did(report, 1));
+    device_context().gemm(Complex(1), batch(at(0), 1, 0), batch(b, 1, 0), Complex(1), batch(c.view(), 1, 0),
+                          call);
+    EXPECT_TRUE(device_did(report, 1));
+    EXPECT_TRUE(same(c, expected));
+  }
+}
+
 TEST(Device, PinnedOperandsAreNotStaged) {
-  if (detail::await_devices(60).at(0).reads_host_memory) GTEST_SKIP() << "device 0 stages nothing anyway";
+  if (detail::await_devices({}).at(0).reads_host_memory) GTEST_SKIP() << "device 0 stages nothing anyway";
   Product<double> product(150, 140, 130);
   const auto pinned_copy = [](const std::vector<double>& plain) {
     return std::vector<double, PinnedAllocator<double>>(plain.begin(), plain.end(), device_context());
@@ -134,7 +159,7 @@ TEST(Device, PinnedOperandsOfAnyShapeAndLayout) {
 
 // Each input is rounded to 11 bits, so a product is off by up to 2^-10 of its size.
 TEST(Device, Tf32StaysWithinItsStatedError) {
-  if (detail::await_devices(60).at(0).nvidia_capability < 80) GTEST_SKIP() << "device 0 has no tf32";
+  if (detail::await_devices({}).at(0).nvidia_capability < 80) GTEST_SKIP() << "device 0 has no tf32";
   constexpr Index depth = 300;
   Matrix<float> a(200, depth, 0);
   Matrix<float> b(depth, 200, 0);

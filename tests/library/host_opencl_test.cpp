@@ -4,6 +4,7 @@
 #include <hetero/hetero.hpp>
 
 #include "opencl/api.hpp"
+#include "opencl/device_set.hpp"
 
 namespace hetero::test {
 namespace {
@@ -11,11 +12,14 @@ namespace {
 // OpenCL says that it does not trap. PoCL keeps that promise with a signal handler, which must survive us.
 TEST(HostOpenCl, ItsKernelMayDivideByZeroAfterWeListedTheDevices) {
   ASSERT_THAT(list_devices(), testing::Contains(testing::Field(&DeviceInfo::kind, DeviceKind::cpu)));
-  const cl::Context context(CL_DEVICE_TYPE_CPU);
+  const auto devices = detail::await_devices({});
+  const auto cpu =
+      std::ranges::find(devices, DeviceKind::cpu, [](const auto& device) { return device.info.kind; });
+  const cl::Context context(cl::Device(cpu->id, true));
   const cl::Program program(context,
                             "kernel void divide(global int* x, global const int* by) { x[get_global_id(0)] "
-                            "/= by[get_global_id(0)]; }",
-                            true);
+                            "/= by[get_global_id(0)]; }");
+  program.build();
   std::array values{14, 14, 14};
   std::array divisors{2, 0, 7};
   const cl::Buffer x(context, values.begin(), values.end(), false);

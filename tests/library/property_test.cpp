@@ -4,7 +4,6 @@
 #include "api/validate.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "cpu/instruction_set.hpp"
-#include "cpu/teams.hpp"
 #include "opencl/device_set.hpp"
 #include "ops/gemm/tuning_file.hpp"
 #include "support/contexts.hpp"
@@ -38,7 +37,6 @@ class Property : public testing::Test {
 TYPED_TEST_SUITE(Property, AllTypes, );
 
 TYPED_TEST(Property, EveryCpuKernelOnAnyNumberOfThreads) {
-  const auto team = detail::make_plain_team();
   for (const detail::CpuKernel* kernel : detail::usable_cpu_kernels()) {
     detail::CpuWorker cpu(*kernel);
     for (unsigned seed = 0; seed < 40; ++seed) {
@@ -47,7 +45,9 @@ TYPED_TEST(Property, EveryCpuKernelOnAnyNumberOfThreads) {
         const auto problem = detail::make_problem(type_of<TypeParam>, alpha, a, b, beta, c);
         if (threads == 0) return cpu.multiply(problem);
         const auto tile = cpu.tile(problem, threads);
-        team->run(tile->threads(), [&](int thread) { tile->work(thread, [] { return true; }); });
+        std::vector<std::jthread> workers(tile->threads());
+        for (int thread = 0; thread < tile->threads(); ++thread)
+          workers[thread] = std::jthread([&, thread] { tile->work(thread, [] { return true; }); });
       };
       ASSERT_TRUE(RandomCall(seed, 2e7).check<TypeParam>(multiply)) << kernel->name << ", seed " << seed;
     }
@@ -82,7 +82,7 @@ TYPED_TEST(Property, AnySplitAndMemoryCap) {
 
 // A stored tuning is how a kernel is forced.
 TYPED_TEST(Property, EveryKindOfDeviceKernel) {
-  const detail::Traits device = detail::await_devices(60).at(0);
+  const detail::Traits device = detail::await_devices({}).at(0);
   const detail::Arithmetic arithmetic{type_of<TypeParam>};
   std::set<std::string> tried;
   for (const detail::KernelSpec& spec : detail::default_specs(device, arithmetic)) {

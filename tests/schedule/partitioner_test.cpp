@@ -130,6 +130,76 @@ TEST(Simulated, ADeviceThatWas500TimesTooSlowWinsItsShareBack) {
   }
 }
 
+// What a later process makes of the model, had one of this worker's rates been stored 1000 times too slow.
+detail::Model stored_too_slow(detail::Model model, int worker, double detail::Rates::*field) {
+  for (auto& [key, classes] : model.rates) {
+    for (auto& [shape, history] : classes) {
+      history.fresh = 0;
+      for (detail::Rates& rates : history.samples) rates.*field *= key == std::to_string(worker) ? 1000 : 1;
+    }
+  }
+  model.times.clear();
+  return model;
+}
+
+TEST(Simulated, AStoredRateThatIsFarTooSlowIsPutRightWithin20Calls) {
+  using detail::Rates;
+  const std::vector<SimulatedWorker> team{{fastest_flops / 10, 0}, {fastest_flops, 5e9}};
+  for (const auto& [size, worker, field] : {std::tuple{8192, 1, &Rates::compute},
+                                            {8192, 1, &Rates::upload},
+                                            {2048, 1, &Rates::compute},
+                                            {130, 0, &Rates::compute}}) {
+    Simulation simulation(product_workload(size, size, size), team, 1);
+    double share = 0;
+    for (int number = 0; number < 6; ++number) share = simulation.call().shares[worker];
+    ASSERT_GT(share, 0.5);
+    simulation.model = stored_too_slow(simulation.model, worker, field);
+    EXPECT_LT(simulation.call().shares[worker], 0.1) << size;
+    for (int number = 2; number < 20; ++number) simulation.call();
+    EXPECT_NEAR(simulation.call().shares[worker], share, 0.1) << size;
+  }
+}
+
+TEST(Simulated, ADistantClassIsNoEvidence) {
+  const auto class_of = [](detail::Index n) {
+    return detail::ShapeClass::of("f64", product_workload(n, n, n));
+  };
+  detail::Model model;
+  model.learn("worker", class_of(200), {1e-9});
+  EXPECT_TRUE(model.estimate("worker", class_of(400)));
+  EXPECT_FALSE(model.estimate("worker", class_of(4000)));
+}
+
+TEST(Simulated, ExploringANewShapeCostsNoMoreThanTheFasterSideAlone) {
+  for (const detail::Index size : {500, 700, 1000, 1500}) {
+    Simulation simulation(product_workload(size, size, size), {{4e11, 0}, {4e13, fast_link}}, 1);
+    simulation.call();
+    simulation.call();
+    double adaptive = 0;
+    double fixed = 0;
+    for (int number = 3; number <= 30; ++number) {
+      adaptive += simulation.call().seconds;
+      fixed += simulation.fixed_seconds({0, 1});
+    }
+    EXPECT_LT(adaptive / fixed, 1.02) << size;
+  }
+}
+
+TEST(Simulated, EachDeviceHasTilesOfItsOwnSize) {
+  const Workload workload = product_workload(8192, 8192, 8192);
+  Simulation simulation(workload,
+                        {{fastest_flops / 9, 0},
+                         {fastest_flops, fast_link},
+                         {.flops = fastest_flops / 4, .link = fast_link, .cell = 384}},
+                        1);
+  for (int number = 0; number < 4; ++number) {
+    const SimulatedCall call = simulation.call();
+    EXPECT_TRUE(cover_exactly(call.tiles, workload.whole));
+    EXPECT_EQ(call.longest_side[1], 1024);
+    EXPECT_EQ(call.longest_side[2], 384);
+  }
+}
+
 TEST(Simulated, TheCrossoverIsLearned) {
   const std::vector<SimulatedWorker> team{{fastest_flops / 10, 0}, {fastest_flops, 1e9}};
   for (const auto& [size, least, most] : {std::tuple{128, 0.0, 0.0}, {16384, 0.8, 1.0}}) {

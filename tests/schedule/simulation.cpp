@@ -96,15 +96,8 @@ class Stages {
 
 Workload product_workload(Index m, Index n, Index k) {
   const bool deep = k >= 16 * std::max(m, n);
-  return {.whole = {{0, m}, {0, n}, {0, k}},
-          .cell = {1024, 1024, deep ? k / 256 : k},
-          .grain = {128, 128, 256},
-          .cut_depth = deep,
-          .reuse = deep ? Reuse::none : Reuse::all_panels,
-          .work_per_point = 2,
-          .row_bytes = 8,
-          .col_bytes = 8,
-          .result_bytes = 8};
+  return {
+      .whole = {{0, m}, {0, n}, {0, k}}, .grain = {128, 128, 256}, .cut_depth = deep, .work_per_point = 2};
 }
 
 bool cover_exactly(const std::vector<Box>& tiles, const Box& whole) {
@@ -126,7 +119,15 @@ Simulation::Simulation(const Workload& workload, std::vector<SimulatedWorker> te
                                                : workload.work({{0, 128}, {0, 128}, workload.whole.depth});
   for (std::size_t worker = 0; worker < workers.size(); ++worker) {
     const double link = worker == 0 ? 0 : 1e-10;
-    candidates_.push_back({std::to_string(worker), {{1e-12, link, link, 0, 0}, least_work}});
+    const Index cell = workers[worker].cell;
+    const Index k = workload.whole.depth.size();
+    const Grid grid{{cell, cell, workload.cut_depth ? k / 256 : k},
+                    workload.cut_depth ? Reuse::none : Reuse::all_panels,
+                    8,
+                    8,
+                    8};
+    candidates_.push_back(
+        {std::to_string(worker), {{1e-12, link, link, 0, 0}, least_work, worker == 0 ? Grid{} : grid}});
   }
 }
 
@@ -136,7 +137,7 @@ SimulatedCall Simulation::run(const Decision& decision, const std::vector<Noise>
   std::vector<Stages> stages;
   stages.reserve(workers.size());
   for (const SimulatedWorker& worker : workers) stages.emplace_back(workload_, worker, noise[stages.size()]);
-  SimulatedCall call{0, std::vector<double>(workers.size()), {}};
+  SimulatedCall call{0, std::vector<double>(workers.size()), {}, std::vector<Index>(workers.size())};
   for (double& now = call.seconds; now < 1e6;) {
     for (int worker = 0; worker < std::ssize(workers); ++worker) {
       for (auto& running = stages[worker].running; !running.empty() && running.front().end <= now;
@@ -145,7 +146,7 @@ SimulatedCall Simulation::run(const Decision& decision, const std::vector<Noise>
       }
     }
     if (partitioner.done()) break;
-    if (now > 2 * decision.predicted_seconds) partitioner.call_up_reserves();
+    if (now > 2 * decision.predicted_seconds) partitioner.activate_all();
     double next = decision.adaptive ? now * 1.01 + 1e-4 : 1e9;  // idle workers ask again
     for (int worker = 0; worker < std::ssize(workers); ++worker) {
       while (stages[worker].would_ask(now)) {
@@ -153,6 +154,8 @@ SimulatedCall Simulation::run(const Decision& decision, const std::vector<Noise>
         if (!tile) break;
         stages[worker].start(*tile, now);
         call.tiles.push_back(*tile);
+        call.longest_side[worker] =
+            std::max({call.longest_side[worker], tile->rows.size(), tile->cols.size()});
         call.shares[worker] += tile->volume() / workload_.whole.volume();
       }
       next = std::min(next, stages[worker].next_event(now));

@@ -12,6 +12,7 @@ struct SimulatedWorker {
   double link = 0;        // bytes per second each way; 0 for the CPU
   double slows_at = 1e9;  // from this moment of each call, it works at `later_speed` times that
   double later_speed = 1;
+  detail::Index cell = 1024;
 };
 
 // A worker's speed in each spell of time, relative to its own.
@@ -24,9 +25,10 @@ struct SimulatedCall {
   double seconds = 0;
   std::vector<double> shares;
   std::vector<detail::Box> tiles;
+  std::vector<detail::Index> longest_side;  // of each worker's tiles
 };
 
-// A product in double, in cells of 1024.
+// A product in double.
 detail::Workload product_workload(detail::Index m, detail::Index n, detail::Index k);
 
 // Whether the tiles cover the box, and no point twice.

@@ -1,16 +1,16 @@
 #include "ops/gemm/gemm_passes.hpp"
 
-#include <fmt/format.h>
-
-#include <deque>
 #include <utility>
 
 #include "core/merge.hpp"
 #include "opencl/slots.hpp"
 #include "ops/gemm/kernel_choice.hpp"
+#include "ops/gemm/tile_check.hpp"
 
 namespace hetero::detail {
 namespace {
+
+constexpr double tf32_rounding = 0x1p-11;
 
 class GemmPasses final : public PassBuilder {
  public:
@@ -20,53 +20,32 @@ class GemmPasses final : public PassBuilder {
         type_(order.problem.type),
         connection_(connection),
         kernels_(*program.kernels),
-        verdict_(program.verdict),
+        probation_(program.verdict, order.check_every_tile, kernels_.rounds_to_tf32() ? tf32_rounding : 0,
+                   *order.cpu),
+        kept_(order.kept),
+        is_one_matrix_(kept_[0] && kept_[1] && kept_[0]->copies_the_same_as(*kept_[1])),
         raws_(connection.buffers, tiling_.raw_bytes, tiling_.raw_count),
         results_(connection.buffers, tiling_.tile_bytes, tiling_.tile_count) {
-    std::vector<KeptPanels::Request> requests;
-    const Box whole = order.problem.whole();
-    for (const Axis axis : {row_axis, col_axis}) {
-      host_[axis] = connection.in_place(operand(axis).lines(whole[axis], whole.depth, type_));
-      if (order.kept[axis].expired() || tiling_.retain[axis] != Retain::every_cell) {
-        panels_[axis] = std::make_shared<Panels>();
-      } else {
-        panels_[axis] = connection.kept.find(requests.emplace_back(request_to_keep(axis)));
-      }
-    }
-    connection.kept.begin_call(requests,
-                               connection.settings.memory_on(connection.traits) - tiling_.device_bytes());
+    for (const Axis axis : {row_axis, col_axis})
+      host_[axis] = connection.in_place(order.problem.lines(axis), element_bytes(type_));
   }
 
   [[nodiscard]] Index slot_bytes() const override { return tiling_.slot_bytes; }
-  [[nodiscard]] bool tiles_overlap() const override { return tiling_.workload.cut_depth; }
+  [[nodiscard]] bool tiles_overlap() const override { return order_.workload.cut_depth; }
   [[nodiscard]] bool has_room() const override {
     return raws_.available() >= 2 && (result_ || results_.available() > 0);
   }
 
-  void confirm(const Box& piece) override {
-    if (check_ && check_->found_wrong()) {
-      if (order_.check_every_tile) throw std::runtime_error("check=on found a wrong result");
-      verdict_.reject();
-      verdict_.save();
-      throw std::runtime_error("the check of a kernel's first tiles found a wrong result");
-    }
-    if (on_trial_.empty() || !on_trial_.front().ends_with(piece)) return;
-    if (on_trial_.front().is_evidence) verdict_.trust(launch_of(on_trial_.front().tile));
-    on_trial_.pop_front();
-    verdict_.save();
-  }
+  void confirm(const Box& piece) override { probation_.confirm(piece); }
 
   void begin(const Box& tile) override {
     tile_ = tile;
     next_depth_ = tile.depth.begin;
     result_ = results_.take();
-    trial_ =
-        order_.check_every_tile || verdict_.trusts(launch_of(tile)) ? nullptr : &on_trial_.emplace_back(tile);
-    if (!is_checked() || check_) return;
-    constexpr double tf32_rounding = 0x1p-11;
-    check_.emplace(order_.problem, tiling_.workload,
-                   order_.check_every_tile ? TileCheck::Scope::every_tile : TileCheck::Scope::some_tiles,
-                   kernels_.rounds_to_tf32() ? tf32_rounding : 0, *order_.cpu);
+    trial_ = probation_.begin(tile, launch_of(tile));
+    if (trial_ != nullptr && !check_)
+      check_.emplace(order_.problem, order_.workload.whole, tiling_.grid.cell[row_axis], probation_,
+                     *order_.cpu);
   }
 
   Pass next_pass() override {
@@ -84,7 +63,7 @@ class GemmPasses final : public PassBuilder {
       kernels.multiply(launch, inputs[0].packed, inputs[1].packed, rows, cols, depth.size(), *result,
                        accumulate);
     };
-    if (is_checked() && depth.begin == tile_.depth.begin) pass.before_merging = check_->prepare(tile_);
+    if (trial_ != nullptr && depth.begin == tile_.depth.begin) pass.before_merging = check_->prepare(tile_);
     if (depth.end == tile_.depth.end) pass.pieces = pieces_of(std::exchange(result_, nullptr));
     return pass;
   }
@@ -96,18 +75,13 @@ class GemmPasses final : public PassBuilder {
     PackedPanel missing;  // where it is packed
   };
 
-  // A tile whose size of launch is not yet trusted.
-  struct Trial {
-    explicit Trial(const Box& box) : tile(box) {}
-    [[nodiscard]] bool ends_with(const Box& piece) const {
-      return piece.rows == tile.rows && piece.depth == tile.depth && piece.cols.end == tile.cols.end;
-    }
-
-    Box tile;
-    std::atomic<bool> is_evidence{false};
+  // One cell of an operand, for one stretch of depth. It is filled block by block, as tiles need them.
+  struct Panel {
+    SharedBuffer buffer;
+    Index cell = -1;
+    Range depth;
+    std::vector<bool> filled;
   };
-
-  [[nodiscard]] bool is_checked() const { return order_.check_every_tile || trial_ != nullptr; }
 
   // In blocks, and steps of k.
   [[nodiscard]] Extent launch_of(const Box& tile) const {
@@ -115,20 +89,6 @@ class GemmPasses final : public PassBuilder {
       return ceil_div(tile[axis].end, kernels_.block(axis)) - tile[axis].begin / kernels_.block(axis);
     };
     return {blocks(row_axis), blocks(col_axis), std::min(tile.depth.size(), tiling_.panel_depth)};
-  }
-
-  [[nodiscard]] const Operand& operand(Axis axis) const {
-    return axis == row_axis ? order_.problem.a : order_.problem.b;
-  }
-
-  [[nodiscard]] KeptPanels::Request request_to_keep(Axis axis) const {
-    const Operand& matrix = operand(axis);
-    return {order_.kept[axis],
-            fmt::format("{} {} {} {} {} {} {} {} {} {}", order_.program, int(axis), fmt::ptr(matrix.data),
-                        matrix.outer_stride, matrix.depth_stride, matrix.conjugated,
-                        order_.problem.whole()[axis].end, order_.problem.k, tiling_.workload.cell[axis],
-                        tiling_.panel_depth),
-            tiling_.panel_bytes[axis] * tiling_.panel_count[axis]};
   }
 
   // The tile's range, begun at a whole block: what the kernel really computes.
@@ -139,21 +99,21 @@ class GemmPasses final : public PassBuilder {
   // A buffer may be refilled at once, since all kernels run in order on one queue.
   Panel& panel_for(Axis axis, Index cell, Range depth) {
     const Retain retain = tiling_.retain[axis];
-    Panel& panel = (*panels_[axis])[{retain == Retain::every_cell ? cell : 0,
-                                     retain == Retain::one_panel ? 0 : depth.begin}];
+    Panel& panel = panels_[axis][{retain == Retain::every_cell ? cell : 0,
+                                  retain == Retain::one_panel ? 0 : depth.begin}];
     if (!panel.buffer) panel.buffer = connection_.buffers.take(tiling_.panel_bytes[axis]);
     if (panel.cell != cell || panel.depth != depth) {
       panel.cell = cell;
       panel.depth = depth;
-      panel.filled.assign(tiling_.workload.cell[axis] / kernels_.block(axis), false);
+      panel.filled.assign(tiling_.grid.cell[axis] / kernels_.block(axis), false);
     }
     return panel;
   }
 
   Input input_for(Axis axis, Range depth, Pass& pass) {
     const Index block = kernels_.block(axis);
-    const Index cell = tile_[axis].begin / tiling_.workload.cell[axis];
-    const Index origin = cell * tiling_.workload.cell[axis];
+    const Index cell = tile_[axis].begin / tiling_.grid.cell[axis];
+    const Index origin = cell * tiling_.grid.cell[axis];
     Panel& panel = panel_for(axis, cell, depth);
     Range blocks{(tile_[axis].begin - origin) / block, ceil_div(tile_[axis].end - origin, block)};
     Input input{{panel.buffer, blocks.begin}, {}, {}};
@@ -164,17 +124,29 @@ class GemmPasses final : public PassBuilder {
     std::fill_n(panel.filled.begin() + blocks.begin, blocks.size(), true);
     const Range outer =
         order_.problem.whole()[axis].clipped_to({origin + blocks.begin * block, origin + blocks.end * block});
-    const Operand& matrix = operand(axis);
-    const Upload& upload = pass.uploads.emplace_back(
-        Upload::of(matrix.lines(outer, depth, type_), host_[axis], order_.pinned[axis] != nullptr, raws_));
-    const Index pitch = upload.pitch() / element_bytes(type_);
+    const Operand& matrix = order_.problem.operand(axis);
+    const KeptCopy::Place place = place_of(axis, matrix.lines(outer, depth, type_), pass);
+    const Index pitch = place.pitch / element_bytes(type_);
     const bool along = matrix.lines_follow_outer();
-    input.raw = {upload.target,     upload.offset / element_bytes(type_),
+    input.raw = {place.buffer,      place.offset / element_bytes(type_),
                  outer.size(),      depth.size(),
                  along ? 1 : pitch, along ? pitch : 1,
                  matrix.conjugated};
     input.missing = {panel.buffer, blocks.begin};
     return input;
+  }
+
+  // Where the device will find these lines of an operand.
+  KeptCopy::Place place_of(Axis axis, const Lines& lines, Pass& pass) {
+    if (auto& kept = kept_[is_one_matrix_ ? row_axis : axis]) {
+      const Index element = element_bytes(type_);
+      const auto place = kept->find(lines, connection_.buffers, pass);
+      // It may have been kept as a matrix of smaller elements.
+      if (place && place->offset % element == 0 && place->pitch % element == 0) return *place;
+    }
+    const Upload& upload =
+        pass.uploads.emplace_back(Upload::of({lines}, host_[axis], order_.pinned[axis] != nullptr, raws_));
+    return {upload.target, upload.offset, upload.path == Upload::Path::in_place ? lines.pitch : lines.bytes};
   }
 
   [[nodiscard]] std::vector<Piece> pieces_of(const SharedBuffer& result) {
@@ -186,13 +158,13 @@ class GemmPasses final : public PassBuilder {
     std::vector<Piece> pieces;
     for (Index col = tile_.cols.begin; col < tile_.cols.end; col += cols_per_piece) {
       const Box box{tile_.rows, tile_.cols.clipped_to({col, col + cols_per_piece}), tile_.depth};
-      const auto merge_chunk = [=, target = order_.target, check = is_checked() ? &*check_ : nullptr,
-                                trial = trial_](int chunk, auto slices) {
+      const auto merge_chunk = [=, this, trial = trial_](int chunk, auto slices) {
         Box part = box;
         part.cols = box.cols.clipped_to({col + chunk * cols_per_chunk, col + (chunk + 1) * cols_per_chunk});
         const std::byte* product = slices[0] + top + chunk * cols_per_chunk * ld * element;
-        if (check == nullptr) return merge(target.part(part), product, ld);
-        if (check->merge(target, part, product, ld) && trial != nullptr) trial->is_evidence = true;
+        const Problem target = order_.target.part(part);
+        if (trial == nullptr) return merge(target, product, ld);
+        probation_.merge(*trial, target, product, ld, !check_->plausible(part, product, ld));
       };
       const Slice slice{result, (col - covered(col_axis).begin) * ld * element,
                         box.cols.size() * ld * element};
@@ -206,14 +178,15 @@ class GemmPasses final : public PassBuilder {
   const Type type_;
   Connection& connection_;
   GemmKernels& kernels_;
-  Verdict& verdict_;
+  Probation probation_;
   std::array<HostBuffer, 2> host_;
   std::optional<TileCheck> check_;
-  std::deque<Trial> on_trial_;
-  Trial* trial_ = nullptr;  // of the open tile
+  Probation::Trial* trial_ = nullptr;  // of the open tile
+  std::array<std::optional<KeptCopy>, 2> kept_;
+  const bool is_one_matrix_;  // that holds both A and B
   Quota raws_;
   Quota results_;
-  std::array<std::shared_ptr<Panels>, 2> panels_;
+  std::array<std::map<std::pair<Index, Index>, Panel>, 2> panels_;
   Box tile_;
   Index next_depth_ = 0;
   SharedBuffer result_;

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "opencl/device.hpp"
-#include "ops/gemm/tile_check.hpp"
+#include "cpu/cpu_worker.hpp"
+#include "ops/gemm/kept_copy.hpp"
 #include "ops/gemm/tiling.hpp"
 
 namespace hetero::detail {
@@ -13,10 +13,10 @@ namespace hetero::detail {
 struct GemmOrder {
   Problem problem;
   Problem target;  // what tiles merge into: the problem itself, or this device's partial sum
+  Workload workload;
   Tiling tiling;
-  std::string program;
   std::array<std::shared_ptr<const void>, 2> pinned;  // set if A, or B, needs no staging
-  std::array<std::weak_ptr<const void>, 2> kept;
+  std::array<std::optional<KeptCopy>, 2> kept;        // as yet without their parts
   bool check_every_tile = false;
   CpuWorker* cpu = nullptr;  // for the checks
 };

@@ -1,16 +1,17 @@
-// A multiply, as a task for the executor.
+// A multiply, as work for the executor.
 #pragma once
 
 #include "cpu/cpu_worker.hpp"
 #include "executor/settings.hpp"
 #include "executor/work.hpp"
+#include "ops/gemm/kept_copy.hpp"
 #include "ops/gemm/kernel_spec.hpp"
 #include "ops/gemm/tiling.hpp"
 
 namespace hetero::detail {
 
-// Stands for one kept matrix. Devices drop its panels once it has expired.
-using KeptHandle = std::shared_ptr<const void>;
+// A first guess, for one core.
+constexpr double seconds_per_flop(Type type) { return (is_double(type) ? 1 : 0.5) / 30e9; }
 
 ProgramNeed gemm_program(const Arithmetic& arithmetic);
 
@@ -24,21 +25,29 @@ class GemmWork final : public Work {
     return gemm_program({problem_.type, settings_.precision});
   }
   [[nodiscard]] const char* cpu_kernel() const override { return cpu_.kernel_name(); }
-  StepShape begin(const Box& part, std::span<const ReadyDevice> devices, int threads) override;
+  StepShape lay_out(const Box& part, std::span<const ReadyDevice> devices, int threads) override;
   std::unique_ptr<CpuTile> cpu_tile(const Box& tile, int threads) override;
-  PassBuilderFactory passes(int worker) override;
-  void conclude() override;
+  DeviceWork device_work(int worker) override;
+  void begin() override;
+  void end() override;
 
  private:
+  struct OnDevice {
+    const Device* device;
+    std::array<bool, 2> keeps{};  // A, and B
+    Index kept_bytes = 0;
+    Tiling tiling{};
+  };
+
+  [[nodiscard]] OnDevice lay_out_on(const ReadyDevice& ready, int devices) const;
   Problem target_of(int worker);
-  [[nodiscard]] std::shared_ptr<const void> pinned(const Device& device, Axis axis) const;
 
   const Problem problem_;
   const Settings& settings_;
   CpuWorker& cpu_;
   std::array<KeptHandle, 2> kept_;
-  std::span<const ReadyDevice> devices_;
-  Tiling tiling_;
+  Workload workload_;
+  std::vector<OnDevice> devices_;
 
   // When k is cut, the first worker to start adds its tiles to C, and each other one to a sum of its own.
   std::mutex mutex_;

@@ -10,12 +10,6 @@ namespace {
 // The side of the square that one work-item packs: a GPU wants many small items, a CPU few large ones.
 Index patch_for(const Traits& device) { return device.info.kind == DeviceKind::cpu ? 64 : 1; }
 
-template <class... Values>
-void set_arguments(cl::Kernel& kernel, const Values&... values) {
-  cl_uint index = 0;
-  (kernel.setArg(index++, values), ...);
-}
-
 }  // namespace
 
 GemmKernels::GemmKernels(const Connection& connection, const KernelSpec& spec, const Arithmetic& arithmetic,
@@ -35,9 +29,10 @@ GemmKernels::GemmKernels(const Connection& connection, const KernelSpec& spec, c
 }
 
 std::string GemmKernels::source_of(const KernelSpec& spec) {
-  return std::string(source::pack) + (spec.name == matrix_unit_kernel ? source::multiply_matrix_unit
-                                      : spec.name == portable_kernel  ? source::multiply_portable
-                                                                      : source::multiply_vector);
+  return std::string(source::operand) + source::pack +
+         (spec.name == matrix_unit_kernel ? source::multiply_matrix_unit
+          : spec.name == portable_kernel  ? source::multiply_portable
+                                          : source::multiply_vector);
 }
 
 std::string GemmKernels::options_of(const KernelSpec& spec, const Traits& device,
@@ -81,13 +76,10 @@ void GemmKernels::pack(const Launcher& launch, Axis axis, const RawPanel& from, 
   const Index outer = from.outer * (axis == row_axis ? reals : 1);
   const Index padded_outer = round_up(outer, real_block(axis));
   const Index depth = padded_depth(from.depth);
-  constexpr cl_uint complex_flag = 1;
-  constexpr cl_uint conjugate_flag = 2;
-  const cl_uint flags = reals == 1 ? 0 : complex_flag | (from.conjugated ? conjugate_flag : 0);
   set_arguments(pack_[axis], *from.buffer, cl_ulong(from.offset * reals), cl_ulong(from.outer_stride * reals),
-                cl_ulong(from.depth_stride * reals), cl_uint(outer), cl_uint(from.depth * reals), flags,
-                *to.buffer, cl_ulong(to.first_block * real_block(axis) * depth), cl_uint(padded_outer),
-                cl_uint(depth));
+                cl_ulong(from.depth_stride * reals), cl_uint(outer), cl_uint(from.depth * reals),
+                operand_flags(type(), from.conjugated), *to.buffer,
+                cl_ulong(to.first_block * real_block(axis) * depth), cl_uint(padded_outer), cl_uint(depth));
   const auto items = [&](Index size) {
     return std::size_t(round_up(ceil_div(size, patch_), Index(pack_group_side_)));
   };

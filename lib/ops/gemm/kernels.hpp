@@ -18,6 +18,13 @@ struct RawPanel {
   bool conjugated = false;
 };
 
+// As kernels/opencl/operand.cl takes them.
+inline cl_uint operand_flags(Type type, bool conjugated) {
+  constexpr cl_uint complex_flag = 1;
+  constexpr cl_uint conjugate_flag = 2;
+  return is_complex(type) ? complex_flag | (conjugated ? conjugate_flag : 0) : 0;
+}
+
 // A packed panel, from one of its blocks on.
 struct PackedPanel {
   SharedBuffer buffer;

@@ -5,7 +5,6 @@
 #include <random>
 
 #include "core/clock.hpp"
-#include "core/merge.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -53,24 +52,20 @@ std::pair<Scalar, double> weigh(const Real* values, const Real* signs, Index cou
   return {sum, square};
 }
 
-template <class T>
-long double norm_of(const Operand& operand, Index outer, Range depth) {
-  const T* line = reinterpret_cast<const T*>(operand.data) + outer * operand.outer_stride;
-  long double sum = 0;
-  for (Index p = depth.begin; p < depth.end; ++p)
-    sum += std::norm(std::complex<long double>(line[p * operand.depth_stride]));
-  return std::sqrt(sum);
-}
-
 }  // namespace
 
-TileCheck::TileCheck(const Problem& problem, const Workload& workload, Scope scope, double input_error,
+TileCheck::TileCheck(const Problem& problem, const Box& whole, Index cell_rows, const Probation& probation,
                      CpuWorker& cpu)
-    : problem_(problem), workload_(workload), scope_(scope), input_error_(input_error), cpu_(cpu) {
+    : problem_(problem),
+      whole_(whole),
+      cell_rows_(cell_rows),
+      every_tile_(probation.checks_every_tile()),
+      input_error_(probation.input_error()),
+      cpu_(cpu) {
   problem_.alpha = 1;
   problem_.beta = 0;
   // First as elements, to multiply with; then with each sign under both parts of a complex number, to weigh.
-  const Index count = workload.cell[row_axis];
+  const Index count = cell_rows;
   signs_.resize(2 * count * element_bytes(problem.type));
   std::minstd_rand random(std::uint32_t(std::int64_t(now() * 1e6)));
   with_type(problem.type, [&]<class T>(T) {
@@ -99,12 +94,12 @@ std::pair<const TileCheck::Projection*, Index> TileCheck::find(const Box& box) {
 std::vector<std::shared_ptr<HostTask>> TileCheck::prepare(const Box& tile) {
   if (find(tile).first != nullptr) return {};
   Projection next{{tile.rows}, tile.cols, tile.depth, {}, {}};
-  const Index cell = workload_.cell[row_axis];
-  const Range all_rows = workload_.whole.rows;
+  const Index cell = cell_rows_;
+  const Range all_rows = whole_.rows;
   const auto cell_at = [&](Index row) {
     return all_rows.clipped_to({round_down(row, cell), round_down(row, cell) + cell});
   };
-  if (scope_ == Scope::every_tile && tile.rows == cell_at(tile.rows.begin)) {
+  if (every_tile_ && tile.rows == cell_at(tile.rows.begin)) {
     // One pass over B serves several whole cells of rows, and all their tiles.
     constexpr Index cells_per_pass = 16;
     const Range band =
@@ -113,7 +108,7 @@ std::vector<std::shared_ptr<HostTask>> TileCheck::prepare(const Box& tile) {
     next.rows.clear();
     for (Index row = band.begin; row < band.end; row = next.rows.back().end)
       next.rows.push_back(cell_at(row));
-    next.cols = workload_.whole.cols;
+    next.cols = whole_.cols;
   }
   const Index ranges = std::ssize(next.rows);
   next.of_a.resize(ranges * next.depth.size() * element_bytes(problem_.type));
@@ -182,59 +177,6 @@ bool TileCheck::plausible(const Box& part, const std::byte* product, Index ld) {
     }
     return true;
   });
-}
-
-bool within_rounding(const Problem& problem, double input_error, const std::byte* product, Index ld,
-                     const std::byte* right) {
-  const Box part = problem.whole();
-  return with_type(problem.type, [&]<class T>(T) {
-    using Limits = std::numeric_limits<RealOf<T>>;
-    const auto steps = static_cast<long double>(2 * part.depth.size() + 4);
-    std::vector<long double> row_norms(part.rows.size(), -1);
-    for (Index j = 0; j < part.cols.size(); ++j) {
-      const long double col_norm = norm_of<T>(problem.b, j, part.depth);
-      for (Index i = 0; i < part.rows.size() && std::isfinite(col_norm); ++i) {
-        const std::complex<long double> found = reinterpret_cast<const T*>(product)[i + j * ld];
-        const std::complex<long double> own = reinterpret_cast<const T*>(right)[i + j * part.rows.size()];
-        if (found == own) continue;
-        if (row_norms[i] < 0) row_norms[i] = norm_of<T>(problem.a, i, part.depth);
-        // By Cauchy-Schwarz this bounds every partial sum. Near overflow, or with a NaN, any result is fair.
-        const long double size = row_norms[i] * col_norm;
-        if (!(size < Limits::max() / 4) || !(row_norms[i] + col_norm < Limits::max() / 4)) continue;
-        // A device may flush denormals, in its inputs as well.
-        const long double flushed = steps * Limits::min() * (1 + row_norms[i] + col_norm);
-        if (!(std::abs(found - own) <= (4 * input_error + steps * Limits::epsilon()) * size + flushed))
-          return false;
-      }
-    }
-    return true;
-  });
-}
-
-bool has_nonzero(const Lines& lines) {
-  for (Index line = 0; line < lines.count; ++line) {
-    const std::byte* first = lines.data + line * lines.pitch;
-    if (std::any_of(first, first + lines.bytes, [](std::byte byte) { return byte != std::byte{0}; }))
-      return true;
-  }
-  return false;
-}
-
-bool TileCheck::merge(const Problem& target, const Box& part, const std::byte* product, Index ld) {
-  const Index element = element_bytes(problem_.type);
-  std::vector<std::byte> right;
-  if (found_wrong_ || !plausible(part, product, ld)) {
-    Problem again = problem_.part(part);
-    right.resize(again.m * again.n * element);
-    again.c = right.data();
-    again.ldc = again.m;
-    cpu_.multiply(again);
-    if (!found_wrong_ && !within_rounding(again, input_error_, product, ld, right.data()))
-      found_wrong_ = true;
-    if (found_wrong_ || scope_ == Scope::every_tile) std::tie(product, ld) = std::pair(right.data(), again.m);
-  }
-  detail::merge(target.part(part), product, ld);
-  return has_nonzero({product, part.rows.size() * element, part.cols.size(), ld * element});
 }
 
 }  // namespace hetero::detail

@@ -11,10 +11,10 @@
 namespace hetero::detail {
 namespace {
 
-constexpr Index smallest_grain = 128;
 constexpr Index longest_cell = 16384;
 constexpr Index largest_panel_bytes = 64 << 20;
 constexpr Index largest_partial_sum_bytes = 16 << 20;
+constexpr double small_step_bytes = 32 << 20;
 // How far uploads and results may run ahead: at least, and at most.
 constexpr Range raw_buffers{2, 12};
 constexpr Range tile_buffers{2, 24};
@@ -26,59 +26,58 @@ Index evened(Index size, Index most, Index grain) {
 
 class Tiler {
  public:
-  Tiler(const Problem& problem, const Box& part, const DeviceLimits& limits, std::array<bool, 2> kept)
+  Tiler(const Problem& problem, const Workload& workload, const DeviceLimits& limits)
       : problem_(problem),
+        workload_(workload),
         limits_(limits),
-        kept_(kept),
         size_{problem.m, problem.n, problem.k},
         reals_(reals_per_element(problem.type)),
-        element_(element_bytes(problem.type)) {
-    Workload& work = tiling_.workload;
-    work.whole = part;
-    work.grain = {std::max(smallest_grain / reals_, limits.block_rows),
-                  std::max(smallest_grain, limits.block_cols), 256};
-    work.work_per_point = flops_per_point(problem.type);
-    work.result_bytes = double(element_);
-    // Cutting k sends each worker its own part of both A and B, at the price of a partial sum of C each.
-    work.cut_depth = limits.devices > 0 && !kept[0] && !kept[1] && problem.k >= 1024 &&
-                     problem.k >= 16 * std::max(problem.m, problem.n) &&
-                     problem.m * problem.n * element_ <= largest_partial_sum_bytes;
-  }
+        element_(element_bytes(problem.type)) {}
 
   Tiling choose() {
-    Workload& work = tiling_.workload;
-    work.cell = {size_[0], size_[1], size_[2]};
-    if (limits_.devices == 0) return tiling_;
+    Grid& grid = tiling_.grid;
+    grid.cell = size_;
+    grid.row_bytes = grid.col_bytes = grid.result_bytes = double(element_);
     choose_cell();
     choose_panel_depth();
+    const double elements = double(problem_.m + problem_.n) * double(problem_.k) + problem_.whole().area();
+    const double bytes = elements * double(element_);
+    // Other steps keep the device busy while a small one starts and ends, so that takes as few commands as it
+    // can.
+    const bool in_one_go =
+        limits_.busy && bytes <= std::min(small_step_bytes, double(limits_.memory) / 128) &&
+        tiling_.panel_depth >= problem_.k && bytes <= double(limits_.traits.largest_buffer) / 16 &&
+        problem_.flops() <= launch_flops(limits_.traits, problem_.type) &&
+        std::max(problem_.m, problem_.n) <= longest_cell;
+    for (const Axis axis : {row_axis, col_axis}) {
+      if (in_one_go) cell(axis) = round_up(size_[axis], grain(axis));
+    }
     fit_memory();
-    if (work.cut_depth) {
+    if (workload_.cut_depth) {
       const Index deep_enough =
           std::max(problem_.k / 16 / limits_.devices, 4 * std::max(problem_.m, problem_.n));
-      work.cell[depth_axis] = round_up(deep_enough, tiling_.panel_depth);
+      cell(depth_axis) = round_up(deep_enough, tiling_.panel_depth);
     }
-    work.row_bytes = kept_[0] && work.reuse == Reuse::all_panels ? 0 : double(element_);
-    work.col_bytes = kept_[1] && work.reuse == Reuse::all_panels ? 0 : double(element_);
-    const double elements = double(problem_.m + problem_.n) * double(problem_.k) + problem_.whole().area();
-    tiling_.slot_bytes = slot_bytes_for(elements * double(element_), limits_.devices);
+    tiling_.slot_bytes = in_one_go ? slot_bytes_for(limits_.traits, bytes, limits_.devices, 3)
+                                   : slot_bytes_for(limits_.traits, bytes, limits_.devices);
     return tiling_;
   }
 
  private:
-  Index& cell(Axis axis) { return tiling_.workload.cell[axis]; }
-  [[nodiscard]] Index grain(Axis axis) const { return tiling_.workload.grain[axis]; }
+  Index& cell(Axis axis) { return tiling_.grid.cell[axis]; }
+  [[nodiscard]] Index grain(Axis axis) const { return workload_.grain[axis]; }
+  [[nodiscard]] int compute_units() const { return limits_.traits.info.compute_units; }
 
   // Small cells start the pipeline sooner and end it sooner; large ones fill a large device. Rows count
   // reals. A tall cell does both: the last panel to arrive is a narrow one of B, and little waits for it.
   [[nodiscard]] std::pair<Index, Index> ideal_cell() const {
-    if (tiling_.workload.cut_depth) return {longest_cell, longest_cell};
+    if (workload_.cut_depth) return {longest_cell, longest_cell};
     const double side = std::sqrt(problem_.whole().area() * double(reals_));
-    if (side <= 700) return {512, 512};
     if (side <= 1500) return {1024, 512};
     return {is_large_device() ? 2048 : 1024, is_large_device() && side > 6000 ? 2048 : 1024};
   }
 
-  [[nodiscard]] bool is_large_device() const { return limits_.compute_units > 32; }
+  [[nodiscard]] bool is_large_device() const { return compute_units() > 32; }
 
   void choose_cell() {
     const auto [ideal_rows, ideal_cols] = ideal_cell();
@@ -97,13 +96,14 @@ class Tiler {
       Index total = 0;
       for (const auto& [tall, down] : {std::pair{rows, problem_.m / rows}, {problem_.m % rows, 1}}) {
         for (const auto& [wide, across] : {std::pair{cols, problem_.n / cols}, {problem_.n % cols, 1}}) {
-          const Index blocks = ceil_div(tall, limits_.block_rows) * ceil_div(wide, limits_.block_cols);
-          total += down * across * ceil_div(blocks, limits_.compute_units);
+          const Index blocks =
+              ceil_div(tall, limits_.kernel.block_rows) * ceil_div(wide, limits_.kernel.block_cols);
+          total += down * across * ceil_div(blocks, compute_units());
         }
       }
       return total;
     };
-    const Extent even = tiling_.workload.cell;
+    const Extent even = tiling_.grid.cell;
     constexpr Index reach = 4;
     for (Index i = -reach; i <= reach; ++i) {
       for (Index j = -reach; j <= reach; ++j) {
@@ -119,7 +119,8 @@ class Tiler {
 
   void choose_panel_depth() {
     const double flops_per_step = flops_per_point(problem_.type) * double(cell(row_axis) * cell(col_axis));
-    const Index by_launch = std::max<Index>(256, Index(std::min(1e6, limits_.launch_flops / flops_per_step)));
+    const Index by_launch = std::max<Index>(
+        256, Index(std::min(1e6, launch_flops(limits_.traits, problem_.type) / flops_per_step)));
     const Index by_bytes =
         largest_panel_bytes / (std::max(cell(row_axis) * reals_, cell(col_axis)) * reals_ * 8);
     tiling_.panel_depth = evened(problem_.k, std::min({by_launch, by_bytes, deepest_panel}), deepest_stage);
@@ -127,20 +128,20 @@ class Tiler {
 
   // Sizes the buffers for the present cell, with as few as will do. True if they fit.
   bool fits(Reuse reuse) {
-    tiling_.workload.reuse = reuse;
+    tiling_.grid.reuse = reuse;
     for (const Axis axis : {row_axis, col_axis}) {
       const Axis other = axis == row_axis ? col_axis : row_axis;
       Retain& retain = tiling_.retain[axis];
       if (reuse == Reuse::all_panels) {
-        retain = size_[other] <= cell(other) && !kept_[axis] ? Retain::one_cell : Retain::every_cell;
+        retain = size_[other] <= cell(other) ? Retain::one_cell : Retain::every_cell;
       } else {
         retain = reuse == Reuse::one_row_panel && axis == row_axis ? Retain::one_cell : Retain::one_panel;
       }
       tiling_.panel_count[axis] =
           (retain == Retain::one_panel ? 1 : ceil_div(problem_.k, tiling_.panel_depth)) *
           (retain == Retain::every_cell ? ceil_div(size_[axis], cell(axis)) : 1);
-      tiling_.panel_bytes[axis] =
-          cell(axis) * (axis == row_axis ? reals_ : 1) * tiling_.panel_depth * reals_ * limits_.packed_bytes;
+      tiling_.panel_bytes[axis] = cell(axis) * (axis == row_axis ? reals_ : 1) * tiling_.panel_depth *
+                                  reals_ * limits_.kernel.packed_bytes;
     }
     tiling_.raw_bytes = std::max(cell(row_axis), cell(col_axis)) * tiling_.panel_depth * element_;
     tiling_.tile_bytes = cell(row_axis) * cell(col_axis) * element_;
@@ -148,7 +149,7 @@ class Tiler {
     const bool tiny = cell(row_axis) == grain(row_axis) && cell(col_axis) == grain(col_axis);
     tiling_.raw_count = int(raw_buffers.begin) * (tiny ? 1 : 2);
     tiling_.tile_count = int(tile_buffers.begin) + (tiny ? 0 : 1);
-    return tiling_.device_bytes() <= limits_.memory && largest_buffer() <= limits_.largest_buffer;
+    return tiling_.device_bytes() <= limits_.memory && largest_buffer() <= limits_.traits.largest_buffer;
   }
 
   [[nodiscard]] Index largest_buffer() const {
@@ -171,7 +172,8 @@ class Tiler {
   // With too little memory for all panels, a band of A stays while B streams past it, once for each band.
   bool fit_one_band() {
     const Tiling square = tiling_;
-    const Index row_bytes = reals_ * reals_ * limits_.packed_bytes * round_up(problem_.k, deepest_stage);
+    const Index row_bytes =
+        reals_ * reals_ * limits_.kernel.packed_bytes * round_up(problem_.k, deepest_stage);
     const Index rows = std::min(longest_cell, limits_.memory / 10 * 7 / row_bytes);
     if (rows < std::max(grain(row_axis), cell(row_axis) / 2)) return false;
     const Index area = cell(row_axis) * cell(col_axis);
@@ -184,10 +186,10 @@ class Tiler {
   }
 
   void fit_memory() {
-    if (tiling_.workload.cut_depth || !(fits(Reuse::all_panels) || fit_one_band()))
-      shrink_to_fit(Reuse::none, true);
-    // With room to spare, sizes are rounded up so that calls of like shapes share their buffers.
-    if (4 * tiling_.device_bytes() <= limits_.memory && 2 * largest_buffer() <= limits_.largest_buffer) {
+    if (workload_.cut_depth || !(fits(Reuse::all_panels) || fit_one_band())) shrink_to_fit(Reuse::none, true);
+    // With room to spare, sizes are rounded up so that steps of like shapes share their buffers.
+    if (4 * tiling_.device_bytes() <= limits_.memory &&
+        2 * largest_buffer() <= limits_.traits.largest_buffer) {
       for (Index* bytes :
            {&tiling_.panel_bytes[0], &tiling_.panel_bytes[1], &tiling_.raw_bytes, &tiling_.tile_bytes}) {
         *bytes = Index(std::bit_ceil(std::uint64_t(*bytes)));
@@ -199,8 +201,8 @@ class Tiler {
   }
 
   const Problem& problem_;
+  const Workload& workload_;
   const DeviceLimits& limits_;
-  std::array<bool, 2> kept_;
   Extent size_;
   Index reals_;
   Index element_;
@@ -209,9 +211,24 @@ class Tiler {
 
 }  // namespace
 
-Tiling choose_tiling(const Problem& problem, const Box& part, const DeviceLimits& limits,
-                     std::array<bool, 2> kept) {
-  return Tiler(problem, part, limits, kept).choose();
+Workload gemm_workload(const Problem& problem, const Box& part, bool may_cut_depth) {
+  return {
+      .whole = part,
+      .grain = {widest_block / reals_per_element(problem.type), widest_block, 256},
+      // Cutting k sends each worker its own part of both A and B, at the price of a partial sum of C each.
+      .cut_depth = may_cut_depth && problem.k >= 1024 && problem.k >= 16 * std::max(problem.m, problem.n) &&
+                   problem.m * problem.n * element_bytes(problem.type) <= largest_partial_sum_bytes,
+      .work_per_point = flops_per_point(problem.type)};
+}
+
+// A tenth of a second at the rate of the weakest units there are: far below a display's watchdog.
+double launch_flops(const Traits& device, Type type) {
+  const double flops_per_cycle = is_double(type) ? 2 : 16;
+  return 0.1 * flops_per_cycle * device.info.compute_units * std::max(device.clock_mhz, 300) * 1e6;
+}
+
+Tiling choose_tiling(const Problem& problem, const Workload& workload, const DeviceLimits& limits) {
+  return Tiler(problem, workload, limits).choose();
 }
 
 }  // namespace hetero::detail

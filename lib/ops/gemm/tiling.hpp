@@ -1,28 +1,31 @@
-// Chooses the size of tiles, panels and staging slots for one multiply on a set of devices.
+// Chooses the size of tiles, panels and staging slots for one multiply on one device.
 #pragma once
 
 #include "core/problem.hpp"
 #include "core/workload.hpp"
+#include "opencl/device.hpp"
 
 namespace hetero::detail {
 
-// What the devices of a call have in common: the least of each resource, and the largest blocks.
+// `part` is what is left of the problem.
+Workload gemm_workload(const Problem& problem, const Box& part, bool may_cut_depth);
+
+// The most that one launch may do.
+double launch_flops(const Traits& device, Type type);
+
 struct DeviceLimits {
-  int devices = 0;
-  int compute_units = 1;  // of the largest
-  Index block_rows = 1;
-  Index block_cols = 1;
-  Index packed_bytes = 4;
-  Index memory = Index{1} << 60;
-  Index largest_buffer = Index{1} << 60;
-  double launch_flops = 1e30;  // the most that one launch may do
+  const Traits& traits;
+  const ProgramFacts& kernel;
+  Index memory = 0;
+  int devices = 1;    // in the step
+  bool busy = false;  // with other steps
 };
 
-// Which of an operand's panels stay on a device during the call.
+// Which of an operand's packed panels stay on the device during the step.
 enum class Retain { every_cell, one_cell, one_panel };
 
 struct Tiling {
-  Workload workload;
+  Grid grid;
   Index panel_depth = 0;
   Index slot_bytes = 0;
   std::array<Retain, 2> retain{};  // of A, and of B
@@ -41,8 +44,6 @@ struct Tiling {
   }
 };
 
-// `part` is what is left of the problem; `kept` says which of A and B should stay for later calls.
-Tiling choose_tiling(const Problem& problem, const Box& part, const DeviceLimits& limits,
-                     std::array<bool, 2> kept);
+Tiling choose_tiling(const Problem& problem, const Workload& workload, const DeviceLimits& limits);
 
 }  // namespace hetero::detail

@@ -11,7 +11,6 @@ class JobPasses final : public PassBuilder {
  public:
   JobPasses(JobOrder order, Connection& connection, JobKernel& kernel)
       : order_(std::move(order)), connection_(connection), kernel_(kernel), whole_(order_.parameters.size()) {
-    Index bytes = 0;
     for (const Parameter& parameter : order_.parameters) {
       const bool is_whole = parameter.kind == ArgumentKind::whole;
       // OpenCL has no empty buffers.
@@ -19,9 +18,7 @@ class JobPasses final : public PassBuilder {
           std::max<Index>(1, is_whole ? parameter.bytes
                                       : order_.largest_tile * parameter.row_bytes + 2 * parameter.halo_bytes);
       quotas_.emplace_back(connection.buffers, size, job_tiles_in_flight);
-      bytes += size * (is_whole ? 1 : job_tiles_in_flight);
     }
-    connection.kept.begin_call({}, connection.settings.memory_on(connection.traits) - bytes);
   }
 
   [[nodiscard]] Index slot_bytes() const override { return order_.slot_bytes; }
@@ -73,9 +70,9 @@ class JobPasses final : public PassBuilder {
       // A check needs a copy too, so that reading past a slice goes wrong here as it would on a GPU.
       const bool may_share = !parameter.is_downloaded() && !order_.redo &&
                              reinterpret_cast<std::uintptr_t>(source.data) % kernel_.alignment(index) == 0;
-      HostBuffer host = may_share ? connection_.in_place(source) : HostBuffer{};
+      HostBuffer host = may_share ? connection_.in_place(source, 1) : HostBuffer{};
       if (host.data != source.data) host = {};
-      pass.uploads.push_back(Upload::of(source, host, order_.pinned[index] != nullptr, quotas_[index]));
+      pass.uploads.push_back(Upload::of({source}, host, order_.pinned[index] != nullptr, quotas_[index]));
       buffer = pass.uploads.back().target;
     }
     if (parameter.kind == ArgumentKind::whole) whole_[index] = buffer;

@@ -1,4 +1,4 @@
-// A job on one device: each tile is one step, which uploads its slices and downloads its results.
+// A job on one device: each tile is one pass, which uploads its slices and downloads its results.
 #pragma once
 
 #include "opencl/device.hpp"

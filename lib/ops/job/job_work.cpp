@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "core/aligned.hpp"
 #include "opencl/pinned.hpp"
 #include "opencl/slots.hpp"
 #include "ops/job/job_check.hpp"
 #include "ops/job/job_kernel.hpp"
 #include "ops/job/job_passes.hpp"
+#include "schedule/model.hpp"
 #include "store/binary_file.hpp"
 
 namespace hetero::detail {
@@ -19,6 +22,8 @@ constexpr Index indexes_to_fill_a_gpu_unit = 2048;
 // The cost of an index may vary a hundredfold along the range, so no tile should be much of it.
 constexpr Index fewest_cells = 64;
 constexpr Index grains_per_range = 4096;
+// A kernel's build depends on the bytes for each index only through the vectors that divide them.
+constexpr Index widest_type = 128;
 // Between chunks, a thread stages and merges for the devices.
 constexpr Index chunks_per_thread = 128;
 
@@ -98,7 +103,7 @@ JobWork::JobWork(const Job& job, std::span<const JobArgument> arguments, const J
   if (asks_for_size(job.source)) identity += fmt::format(" of {}", job.size);
   for (const Parameter& parameter : parameters_) {
     identity += fmt::format(" {}:{}:{}:{}", int(parameter.kind), int(parameter.number),
-                            parameter.element_bytes, parameter.index_bytes);
+                            parameter.element_bytes, std::gcd(parameter.index_bytes, widest_type));
     const Index whole_bytes = parameter.kind == ArgumentKind::whole ? parameter.bytes : 0;
     if (parameter.halo_bytes > 0) identity += "+halo";
     footprint_.halos += 2 * parameter.halo_bytes;
@@ -108,7 +113,7 @@ JobWork::JobWork(const Job& job, std::span<const JobArgument> arguments, const J
     footprint_.row_uploaded += parameter.is_uploaded() ? parameter.row_bytes : 0;
     footprint_.row_downloaded += parameter.is_downloaded() ? parameter.row_bytes : 0;
   }
-  key_ = "job-" + fingerprint(identity);
+  key_ = std::string(job_prefix) + fingerprint(identity);
 }
 
 void JobWork::call_function(Range indexes, std::span<std::byte* const> sums) const {
@@ -179,8 +184,10 @@ ProgramNeed JobWork::program() const {
           }};
 }
 
-StepShape JobWork::begin(const Box& part, std::span<const ReadyDevice> devices, int threads) {
+StepShape JobWork::lay_out(const Box& part, std::span<const ReadyDevice> devices, int threads) {
   devices_ = devices;
+  rows_ = part.rows;
+  cells_.clear();
   const Index rows = part.rows.size();
   // Without a group size, whole groups of the usual one spare a second launch.
   const Index fine = ceil_div(rows, grains_per_range);
@@ -190,26 +197,29 @@ StepShape JobWork::begin(const Box& part, std::span<const ReadyDevice> devices, 
   };
 
   constexpr double guessed_seconds_per_index = 1e-8;
-  StepShape shape{{}, key_, guessed_seconds_per_index, {in_indexes(std::max<Index>(grain, threads))}};
-  Index cell = ceil_div(rows, fewest_cells);
-  Index most = most_indexes_per_launch / indexes_per_row();
+  // An index with many more elements is likely to cost more.
+  const std::string kind = fmt::format("{}-{}", key_, std::bit_width(std::uint64_t(footprint_.row)));
+  StepShape shape{{.whole = part, .grain = {grain, 1, 1}, .work_per_point = double(indexes_per_row())},
+                  kind,
+                  guessed_seconds_per_index,
+                  {{{}, in_indexes(std::max<Index>(grain, threads))}}};
   for (const ReadyDevice& ready : devices) {
     const DeviceInfo& device = ready.device->traits().info;
     const Index to_fill =
         device.compute_units *
         (device.kind == DeviceKind::cpu ? 1 : ceil_div(indexes_to_fill_a_gpu_unit, indexes_per_row()));
-    shape.least_work.push_back(in_indexes(std::max(grain, to_fill)));
-    cell = std::max(cell, std::min(to_fill, rows));
-    most = std::min(most, footprint_.most_rows_on(*ready.device));
+    const Index wanted = round_up(std::max(ceil_div(rows, fewest_cells), std::min(to_fill, rows)), grain);
+    const Index most =
+        std::min(most_indexes_per_launch / indexes_per_row(), footprint_.most_rows_on(*ready.device));
+    cells_.push_back(std::max<Index>(1, std::min(wanted, most)));
+    shape.profiles.push_back({{},
+                              in_indexes(std::max(grain, to_fill)),
+                              {.cell = {cells_.back(), 1, 1},
+                               .reuse = Reuse::all_panels,
+                               .row_bytes = double(footprint_.row_uploaded),
+                               .col_bytes = double(footprint_.whole),
+                               .result_bytes = double(footprint_.row_downloaded)}});
   }
-  workload_ = {.whole = part,
-               .cell = {std::max<Index>(1, std::min(round_up(cell, grain), most)), 1, 1},
-               .grain = {grain, 1, 1},
-               .work_per_point = double(indexes_per_row()),
-               .row_bytes = double(footprint_.row_uploaded),
-               .col_bytes = double(footprint_.whole),
-               .result_bytes = double(footprint_.row_downloaded)};
-  shape.workload = workload_;
   return shape;
 }
 
@@ -218,8 +228,9 @@ std::unique_ptr<CpuTile> JobWork::cpu_tile(const Box& tile, int threads) {
       *this, Range{tile.rows.begin * indexes_per_row(), tile.rows.end * indexes_per_row()}, threads);
 }
 
-PassBuilderFactory JobWork::passes(int worker) {
-  const Range rows = workload_.whole.rows;
+DeviceWork JobWork::device_work(int worker) {
+  const Range rows = rows_;
+  const Index cell = cells_[worker - 1];
   const double bytes = double(footprint_.whole) +
                        double(rows.size()) * double(footprint_.row_uploaded + footprint_.row_downloaded);
   // A row's results, and their padding, must fit in one slot.
@@ -227,8 +238,9 @@ PassBuilderFactory JobWork::passes(int worker) {
       std::uint64_t(footprint_.row_downloaded + PassBuilder::slice_alignment * std::ssize(parameters_));
   JobOrder order{parameters_,
                  {},
-                 workload_.cell[row_axis],
-                 std::max(slot_bytes_for(bytes, int(devices_.size())), Index(std::bit_ceil(one_row))),
+                 cell,
+                 std::max(slot_bytes_for(devices_[worker - 1].device->traits(), bytes, int(devices_.size())),
+                          Index(std::bit_ceil(one_row))),
                  &reductions_,
                  {}};
   if (check_) order.redo = std::bind_front(&JobWork::redo, this);
@@ -237,7 +249,8 @@ PassBuilderFactory JobWork::passes(int worker) {
                                ? pinned_for(*devices_[worker - 1].device, parameter.lines(rows))
                                : nullptr);
   }
-  return job_passes(std::move(order));
+  return {job_passes(std::move(order)),
+          footprint_.whole + job_tiles_in_flight * (cell * footprint_.row + footprint_.halos)};
 }
 
 void JobWork::finish(Report& report, double start) {

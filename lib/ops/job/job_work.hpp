@@ -1,4 +1,4 @@
-// A user's job, as a task for the executor. Its box has the job's rows, one column and one step of depth.
+// A user's job, as work for the executor. Its box has the job's rows, one column and one step of depth.
 #pragma once
 
 #include "executor/work.hpp"
@@ -17,10 +17,9 @@ class JobWork final : public Work {
 
   [[nodiscard]] ProgramNeed program() const override;
   [[nodiscard]] const char* cpu_kernel() const override { return "function"; }
-  StepShape begin(const Box& part, std::span<const ReadyDevice> devices, int threads) override;
+  StepShape lay_out(const Box& part, std::span<const ReadyDevice> devices, int threads) override;
   std::unique_ptr<CpuTile> cpu_tile(const Box& tile, int threads) override;
-  PassBuilderFactory passes(int worker) override;
-  void conclude() override {}
+  DeviceWork device_work(int worker) override;
 
   // Does the indexes past the last whole group on this thread, stores the reductions, and completes the
   // report and the trace of the call that began at `start`.
@@ -55,7 +54,8 @@ class JobWork final : public Work {
   Footprint footprint_;
   std::string key_;
   std::span<const ReadyDevice> devices_;
-  Workload workload_;
+  Range rows_;
+  std::vector<Index> cells_;  // the most rows in a tile, for each device
 };
 
 }  // namespace hetero::detail

@@ -1,5 +1,6 @@
 // The mock's queues, buffers, commands and events.
 #include <algorithm>
+#include <span>
 
 #include "faults/mock/objects.hpp"
 
@@ -50,7 +51,7 @@ cl_int release_buffer(cl_mem buffer) {
   });
 }
 
-// One command on its way to the real driver. The library gives no wait lists, so the mock passes none on.
+// One command on its way to the real driver.
 class Command {
  public:
   Command(const char* function, cl_command_queue queue, cl_bool blocking, cl_event* event,
@@ -62,15 +63,23 @@ class Command {
     can_be_lost_ = effects.contains(Effect::lost_command);
   }
 
+  // Only kernels and downloads are given wait lists.
+  void wait_for(cl_uint count, const cl_event* events) {
+    for (const cl_event event : std::span(events, count)) waits_.push_back(event->real);
+  }
+
   // Calls enqueue(wait count, wait list, event), unless the fault forbids it.
   template <class Enqueue>
   cl_int run(Enqueue enqueue) {
     if (suffers(Effect::error)) return injected_error;
     cl_event gate = suffers(Effect::stalled_event) ? newest_gate() : nullptr;
+    if (gate != nullptr) waits_.push_back(gate);
+    const cl_event* list = waits_.empty() ? nullptr : waits_.data();
     cl_event real = nullptr;
-    const cl_int status = can_be_lost_ && (suffers(Effect::lost_command) || suffers(Effect::bad_event))
-                              ? real_api().clEnqueueMarkerWithWaitList(queue_->real, 0, nullptr, &real)
-                              : enqueue(gate != nullptr ? 1 : 0, gate != nullptr ? &gate : nullptr, &real);
+    const cl_int status =
+        can_be_lost_ && (suffers(Effect::lost_command) || suffers(Effect::bad_event))
+            ? real_api().clEnqueueMarkerWithWaitList(queue_->real, waits_.size(), list, &real)
+            : enqueue(cl_uint(waits_.size()), list, &real);
     if (gate != nullptr) real_api().clReleaseEvent(gate);
     if (status != CL_SUCCESS) return status;
     if (event_ != nullptr) {
@@ -109,6 +118,7 @@ class Command {
   cl_event* event_;
   bool can_be_lost_ = false;
   std::optional<Fault> fault_;
+  std::vector<cl_event> waits_;
 };
 
 void count_upload(size_t bytes) {
@@ -139,9 +149,10 @@ cl_int write_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, const
 }
 
 cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes,
-                   void* data, cl_uint /*waits*/, const cl_event* /*wait_list*/, cl_event* event) {
+                   void* data, cl_uint waits, const cl_event* wait_list, cl_event* event) {
   Command command("clEnqueueReadBuffer", queue, blocking, event,
                   {Effect::lost_command, Effect::wrong_number});
+  command.wait_for(waits, wait_list);
   const cl_int status = command.run([&](auto... rest) {
     return real_api().clEnqueueReadBuffer(queue->real, buffer->real, blocking, offset, bytes, data, rest...);
   });
@@ -174,13 +185,14 @@ cl_int unmap_buffer(cl_command_queue queue, cl_mem buffer, void* data, cl_uint /
 }
 
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
-              const size_t* global, const size_t* local, cl_uint /*waits*/, const cl_event* /*wait_list*/,
+              const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
               cl_event* event) {
   size_t group = 1;
   for (cl_uint i = 0; local != nullptr && i < dimensions; ++i) group *= local[i];
   const size_t largest = queue->device->spec.largest_group;
   if (largest != 0 && group > largest) return refuse(CL_INVALID_WORK_GROUP_SIZE);
   Command command("clEnqueueNDRangeKernel", queue, CL_FALSE, event, {Effect::lost_command});
+  command.wait_for(waits, wait_list);
   return command.run([&](auto... rest) {
     return real_api().clEnqueueNDRangeKernel(queue->real, kernel->real, dimensions, offset, global, local,
                                              rest...);

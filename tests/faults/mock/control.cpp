@@ -14,6 +14,7 @@ namespace {
 struct Orders {
   std::string real_driver;
   std::vector<Fault> faults;
+  bool stuck = false;
   long healings = 0;
   std::condition_variable healed;
 };
@@ -79,9 +80,22 @@ void inject(const Fault& fault) {
   orders().faults.push_back(fault);
 }
 
+bool is_stuck() {
+  const std::lock_guard lock(state().mutex);
+  return orders().stuck;
+}
+
 void heal() {
+  {
+    const std::lock_guard lock(state().mutex);
+    orders().faults.clear();
+  }
+  release();
+}
+
+void release() {
   std::unique_lock lock(state().mutex);
-  orders().faults.clear();
+  orders().stuck = false;
   ++orders().healings;
   std::vector<cl_event> gates;
   gates.swap(state().gates);
@@ -105,6 +119,7 @@ std::optional<Fault> enter(const char* function, cl_device_id device, const std:
     --fault.times;
     ++state().tally.strikes[fault.effect];
     state().tally.last_struck = function;
+    orders().stuck |= fault.effect == Effect::stalled_event || fault.effect == Effect::hang;
     if (fault.effect == Effect::stalled_event)
       state().gates.push_back(real_api().clCreateUserEvent(real_driver().context, nullptr));
     if (fault.effect != Effect::hang) return fault;

@@ -72,6 +72,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info what, size_t room, vo
     case CL_DEVICE_PLATFORM: return query.number(&platforms()[int(spec.platform)]);
     case CL_DEVICE_EXTENSIONS: return query.text(extensions_of(spec));
     case CL_DEVICE_TYPE: return claimed(cl_device_type(spec.claims_gpu ? CL_DEVICE_TYPE_GPU : 0));
+    case CL_DEVICE_HOST_UNIFIED_MEMORY: return query.number(cl_bool(spec.shares_host_memory));
     case CL_DEVICE_GLOBAL_MEM_SIZE: return claimed(spec.memory);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return claimed(spec.largest_buffer);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return claimed(spec.largest_group);

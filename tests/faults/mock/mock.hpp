@@ -28,6 +28,7 @@ struct DeviceSpec {
   Platform platform = Platform::first;
   bool claims_gpu = false;
   bool has_fp64 = true;
+  bool shares_host_memory = false;
   char uuid = 0;  // 0: it has none
   char pci_address = 0;
   std::uint64_t memory = 0;
@@ -64,7 +65,11 @@ struct Fault {
 
 void inject(const Fault& fault);
 
-// Withdraws all faults, and lets what hangs or is stalled go on.
+// Whether a call hangs, or a command is stalled.
+bool is_stuck();
+// Lets those go on.
+void release();
+// Withdraws all faults too.
 void heal();
 
 struct Tally {

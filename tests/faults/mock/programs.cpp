@@ -111,6 +111,14 @@ void add_program_functions(cl_icd_dispatch& table) {
   table.clCreateKernel = create_kernel;
   table.clSetKernelArg = set_argument;
   table.clGetKernelWorkGroupInfo = get_group_info;
+  table.clGetKernelInfo = [](cl_kernel kernel, auto... rest) -> cl_int {
+    return enter("clGetKernelInfo", kernel->device) ? injected_error
+                                                    : real_api().clGetKernelInfo(kernel->real, rest...);
+  };
+  table.clGetKernelArgInfo = [](cl_kernel kernel, auto... rest) -> cl_int {
+    if (enter("clGetKernelArgInfo", kernel->device)) return injected_error;
+    return real_api().clGetKernelArgInfo(kernel->real, rest...);
+  };
   table.clRetainKernel = [](cl_kernel kernel) { return retain("clRetainKernel", kernel); };
   table.clReleaseKernel = [](cl_kernel kernel) {
     return release("clReleaseKernel", kernel, [&] { real_api().clReleaseKernel(kernel->real); });

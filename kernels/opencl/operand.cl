@@ -1,0 +1,25 @@
+// Reads A or B as it lay in the caller's memory. "Outer" is the side that it shares with C.
+//
+// A complex product is read as a real one. Each element of A becomes 2 x 2 values, and each of B 2 x 1:
+//
+//     | re(a)  -im(a) |   | re(b) |   | re(ab) |
+//     | im(a)   re(a) | * | im(b) | = | im(ab) |
+//
+// Parameter: REAL, the matrices' type.
+
+#if USES_FP64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define PACK_COMPLEX 1
+#define PACK_CONJUGATE 2
+
+// Strides count REALs.
+REAL source_value(bool is_a, global const REAL* source, ulong outer_stride, ulong depth_stride, uint flags,
+                  uint i, uint p) {
+  if (!(flags & PACK_COMPLEX)) return source[i * outer_stride + p * depth_stride];
+  const uint imaginary = is_a ? (i ^ p) % 2 : p % 2;
+  const REAL value = source[(is_a ? i / 2 : i) * outer_stride + p / 2 * depth_stride + imaginary];
+  const bool negated = (is_a && i % 2 == 0) != ((flags & PACK_CONJUGATE) != 0);
+  return imaginary && negated ? -value : value;
+}

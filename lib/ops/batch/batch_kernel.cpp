@@ -1,0 +1,112 @@
+#include "ops/batch/batch_kernel.hpp"
+
+#include <fmt/format.h>
+
+#include <opencl_sources.hpp>
+
+#include "opencl/errors.hpp"
+#include "ops/gemm/exact_product.hpp"
+
+namespace hetero::detail {
+namespace {
+
+// The best first; each later one asks less of the device.
+constexpr std::array group_sides{16, 8, 4, 1};
+
+}  // namespace
+
+int BatchKernel::per_item_for(const Problem& problem) {
+  const Index side = std::min(problem.m * reals_per_element(problem.type), problem.n);
+  return side <= group_sides[0] ? 1 : side <= 2 * Index{group_sides[0]} ? 2 : 4;
+}
+
+std::string BatchKernel::source() { return std::string(source::operand) + source::multiply_batch; }
+
+std::string BatchKernel::options_of(Type type, int group_side, int per_item) {
+  return fmt::format("-DREAL={} -DUSES_FP64={:d} -DGROUP={} -DPER_ITEM={}",
+                     is_double(type) ? "double" : "float", is_double(type), group_side, per_item);
+}
+
+BatchKernel::BatchKernel(const Connection& connection, Type type, int per_item)
+    : type_(type),
+      per_item_(per_item),
+      verdict_(connection.settings.cache, connection.traits.key(),
+               fmt::format("{} batch {}", type_name(type), per_item), source()) {
+  // A CPU gains nothing from sharing local memory, and its compiler takes a minute over the barriers.
+  const Index largest_group =
+      connection.traits.info.kind == DeviceKind::cpu ? 1 : connection.traits.largest_group;
+  std::string first_failure;
+  for (std::size_t tried = 0; tried < group_sides.size(); ++tried) {
+    const std::size_t place = (verdict_.kernel() + tried) % group_sides.size();
+    if (Index{group_sides[place]} * group_sides[place] > largest_group) continue;
+    try {
+      build(connection, group_sides[place], BuiltProgram::From::cache_or_source);
+      verdict_.settle_on(place, first_failure.empty());
+      return;
+    } catch (const std::exception& error) {
+      if (first_failure.empty()) first_failure = describe(error);
+    }
+  }
+  throw std::runtime_error("no batch kernel works on this device: " + first_failure);
+}
+
+void BatchKernel::build(const Connection& connection, int group_side, BuiltProgram::From from) {
+  const BuiltProgram program(connection, source(), options_of(type_, group_side, per_item_), from);
+  group_side_ = group_side;
+  kernel_ = program.kernel("multiply_batch");
+  try {
+    self_test(connection);
+  } catch (const std::exception&) {
+    if (!program.came_from_cache()) throw;
+    return build(connection, group_side, BuiltProgram::From::source);
+  }
+  program.save();
+}
+
+// Ragged, and of several blocks. The check of first tiles covers real sizes.
+void BatchKernel::self_test(const Connection& connection) {
+  constexpr Index count = 2;
+  constexpr Index depth = 37;
+  const Index side = Index{group_side_} * per_item_ + 3;
+  const Index element = element_bytes(type_);
+  const ExactProduct product(type_, {side, side, depth}, false);
+  const auto operand = [&](Axis axis) {
+    const auto buffer =
+        std::make_shared<cl::Buffer>(connection.context, CL_MEM_READ_ONLY, side * depth * element);
+    connection.compute_queue.enqueueWriteBuffer(*buffer, CL_TRUE, 0, side * depth * element,
+                                                product.operand(axis));
+    return RawStack{{buffer, 0, side, depth, 1, side, axis == col_axis}};
+  };
+  const std::array operands{operand(row_axis), operand(col_axis)};
+  std::vector<std::byte> results(count * side * side * element);
+  const cl::Buffer c(connection.context, CL_MEM_WRITE_ONLY, results.size());
+  std::vector<cl::Event> events;
+  multiply({connection.compute_queue, events}, operands[0], operands[1], count, c);
+  connection.compute_queue.enqueueReadBuffer(c, CL_TRUE, 0, results.size(), results.data());
+  for (Index index = 0; index < count; ++index)
+    product.check(results.data() + index * side * side * element, side);
+}
+
+Index BatchKernel::blocks(Index m, Index n) const {
+  const Index side = Index{group_side_} * per_item_;
+  return ceil_div(m * reals_per_element(type_), side) * ceil_div(n, side);
+}
+
+void BatchKernel::multiply(const Launcher& launch, const RawStack& a, const RawStack& b, Index count,
+                           const cl::Buffer& c) {
+  const Index reals = reals_per_element(type_);
+  const auto arguments_of = [&](const RawStack& stack) {
+    const RawPanel& first = stack.first;
+    return std::tuple(*first.buffer, cl_ulong(first.offset * reals), cl_ulong(stack.stride * reals),
+                      cl_ulong(first.outer_stride * reals), cl_ulong(first.depth_stride * reals),
+                      operand_flags(type_, first.conjugated));
+  };
+  const std::tuple sizes(cl_uint(a.first.outer * reals), cl_uint(b.first.outer),
+                         cl_uint(a.first.depth * reals));
+  std::apply([this](const auto&... values) { set_arguments(kernel_, values...); },
+             std::tuple_cat(sizes, arguments_of(a), arguments_of(b), std::tie(c)));
+  const auto group = std::size_t(group_side_) * group_side_;
+  launch(kernel_, {count * blocks(a.first.outer, b.first.outer) * group}, {group});
+}
+
+}  // namespace hetero::detail

@@ -1,0 +1,99 @@
+#include "ops/gemm/probation.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/merge.hpp"
+
+namespace hetero::detail {
+namespace {
+
+template <class T>
+long double norm_of(const Operand& operand, Index outer, Range depth) {
+  const T* line = reinterpret_cast<const T*>(operand.data) + outer * operand.outer_stride;
+  long double sum = 0;
+  for (Index p = depth.begin; p < depth.end; ++p)
+    sum += std::norm(std::complex<long double>(line[p * operand.depth_stride]));
+  return std::sqrt(sum);
+}
+
+// `right` is the CPU's plain product.
+bool within_rounding(const Problem& problem, double input_error, const std::byte* product, Index ld,
+                     const std::byte* right) {
+  const Box part = problem.whole();
+  return with_type(problem.type, [&]<class T>(T) {
+    using Limits = std::numeric_limits<decltype(std::abs(T{}))>;
+    const auto steps = static_cast<long double>(2 * part.depth.size() + 4);
+    std::vector<long double> row_norms(part.rows.size(), -1);
+    for (Index j = 0; j < part.cols.size(); ++j) {
+      const long double col_norm = norm_of<T>(problem.b, j, part.depth);
+      for (Index i = 0; i < part.rows.size() && std::isfinite(col_norm); ++i) {
+        const std::complex<long double> found = reinterpret_cast<const T*>(product)[i + j * ld];
+        const std::complex<long double> own = reinterpret_cast<const T*>(right)[i + j * part.rows.size()];
+        if (found == own) continue;
+        if (row_norms[i] < 0) row_norms[i] = norm_of<T>(problem.a, i, part.depth);
+        // By Cauchy-Schwarz this bounds every partial sum. Near overflow, or with a NaN, any result is fair.
+        const long double size = row_norms[i] * col_norm;
+        if (!(size < Limits::max() / 4) || !(row_norms[i] + col_norm < Limits::max() / 4)) continue;
+        // A device may flush denormals, in its inputs as well.
+        const long double flushed = steps * Limits::min() * (1 + row_norms[i] + col_norm);
+        if (!(std::abs(found - own) <= (4 * input_error + steps * Limits::epsilon()) * size + flushed))
+          return false;
+      }
+    }
+    return true;
+  });
+}
+
+bool has_nonzero(const Lines& lines) {
+  for (Index line = 0; line < lines.count; ++line) {
+    const std::byte* first = lines.data + line * lines.pitch;
+    if (std::any_of(first, first + lines.bytes, [](std::byte byte) { return byte != std::byte{0}; }))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Probation::Trial* Probation::begin(const Box& tile, const Extent& launch) {
+  return every_tile_ || !verdict_.trusts(launch) ? &trials_.emplace_back(tile, launch) : nullptr;
+}
+
+void Probation::merge(Trial& trial, const Problem& target, const std::byte* product, Index ld,
+                      bool in_doubt) {
+  const Index element = element_bytes(target.type);
+  std::vector<std::byte> right;
+  if (in_doubt || found_wrong_) {
+    right.resize(target.m * target.n * element);
+    Problem again = target;
+    again.alpha = 1;
+    again.beta = 0;
+    again.c = right.data();
+    again.ldc = again.m;
+    cpu_.multiply(again);
+    if (!found_wrong_ && !within_rounding(again, input_error_, product, ld, right.data()))
+      found_wrong_ = true;
+    // A check of first tiles must not change the bits.
+    if (found_wrong_ || every_tile_) std::tie(product, ld) = std::pair(right.data(), again.m);
+  }
+  detail::merge(target, product, ld);
+  if (has_nonzero({product, target.m * element, target.n, ld * element})) trial.is_evidence = true;
+}
+
+void Probation::confirm(const Box& piece) {
+  if (found_wrong_) {
+    if (every_tile_) throw std::runtime_error("check=on found a wrong result");
+    verdict_.reject();
+    verdict_.save();
+    throw std::runtime_error("the check of a kernel's first tiles found a wrong result");
+  }
+  const auto ends_with_piece = [&](Axis axis) { return piece[axis].end == trials_.front().tile[axis].end; };
+  if (trials_.empty() || !std::ranges::all_of(all_axes, ends_with_piece)) return;
+  if (trials_.front().is_evidence && !verdict_.trusts(trials_.front().launch))
+    verdict_.trust(trials_.front().launch);
+  trials_.pop_front();
+  verdict_.save();
+}
+
+}  // namespace hetero::detail

@@ -1,0 +1,50 @@
+// Which of a device's tiles are checked before they are merged, and what follows from that: every tile for
+// check=on, and otherwise the first tiles of each size of launch.
+#pragma once
+
+#include <atomic>
+#include <deque>
+
+#include "cpu/cpu_worker.hpp"
+#include "store/verdict_file.hpp"
+
+namespace hetero::detail {
+
+class Probation {
+ public:
+  struct Trial {
+    Trial(const Box& box, const Extent& size) : tile(box), launch(size) {}
+
+    Box tile;
+    Extent launch;
+    std::atomic<bool> is_evidence{false};  // zeros would come from a broken kernel too
+  };
+
+  // `input_error` is the relative rounding of A and B on the device, beyond their type's own.
+  Probation(Verdict& verdict, bool every_tile, double input_error, CpuWorker& cpu)
+      : verdict_(verdict), every_tile_(every_tile), input_error_(input_error), cpu_(cpu) {}
+
+  [[nodiscard]] bool checks_every_tile() const { return every_tile_; }
+  [[nodiscard]] double input_error() const { return input_error_; }
+
+  // Null if the tile needs no check. For the device's thread, in the order of the tiles.
+  Trial* begin(const Box& tile, const Extent& launch);
+
+  // Merges the device's `product` into `target`, which is part of the tile. If that is `in_doubt`, the CPU
+  // multiplies it too, and the device is blamed only if it differs by more than rounding ever could. For any
+  // of the pool's threads.
+  void merge(Trial& trial, const Problem& target, const std::byte* product, Index ld, bool in_doubt);
+
+  // As PassBuilder::confirm.
+  void confirm(const Box& piece);
+
+ private:
+  Verdict& verdict_;
+  bool every_tile_;
+  double input_error_;
+  CpuWorker& cpu_;
+  std::deque<Trial> trials_;
+  std::atomic<bool> found_wrong_{false};
+};
+
+}  // namespace hetero::detail
