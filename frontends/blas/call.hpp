@@ -9,7 +9,7 @@
 
 namespace hetero::blas {
 
-enum class Routine : char { gemm, syrk, herk, trsm };
+enum class Routine : char { gemm, syrk, herk, trsm, gemm_batch };
 
 // One call's arguments, unchecked. The options are upper-case letters as in Fortran; any other is bad.
 struct Call {
@@ -34,10 +34,16 @@ struct Call {
   const void* beta = nullptr;
   void* c = nullptr;  // the result, which trsm calls B
   std::int64_t ldc = 0;
+  std::int64_t count = 1;  // of a batch, whose strides count elements
+  std::int64_t stride_a = 0;
+  std::int64_t stride_b = 0;
+  std::int64_t stride_c = 0;
 
   [[nodiscard]] bool is_complex() const { return type == 'c' || type == 'z'; }
+  [[nodiscard]] bool is_product() const { return routine == Routine::gemm || routine == Routine::gemm_batch; }
   [[nodiscard]] double flops() const {
-    return double(m) * double(n) * double(k) * (routine == Routine::gemm ? 2 : 1) * (is_complex() ? 4 : 1);
+    return double(m) * double(n) * double(k) * double(count) * (is_product() ? 2 : 1) *
+           (is_complex() ? 4 : 1);
   }
 };
 

@@ -100,6 +100,29 @@ TEST(Ranks, KeepToTheirOwnCores) {
   EXPECT_EQ(threads_for({0, 4}, {.host = 2, .bound = 2, .usable = 2}), 1);
 }
 
+TEST(Arguments, OfABatchAreNumberedAsInMkl) {
+  const Call batch{.routine = Routine::gemm_batch,
+                   .cblas = true,
+                   .m = 2,
+                   .n = 3,
+                   .k = 4,
+                   .lda = 2,
+                   .ldb = 4,
+                   .ldc = 2,
+                   .count = 5,
+                   .stride_c = 6};
+  const auto position_with = [&](auto member, std::int64_t value) {
+    Call call = batch;
+    call.*member = value;
+    return first_bad_argument(call);
+  };
+  EXPECT_EQ(position_with(&Call::count, 0), 0);
+  EXPECT_EQ(position_with(&Call::stride_a, -1), 10);
+  EXPECT_EQ(position_with(&Call::ldb, 3), 12);
+  EXPECT_EQ(position_with(&Call::stride_c, 5), 17);
+  EXPECT_EQ(position_with(&Call::count, -1), 18);
+}
+
 TEST(Arguments, AreNumberedAsInTheReference) {
   const Call gemm{.m = 2, .n = 3, .k = 4, .lda = 2, .ldb = 4, .ldc = 2};
   const Call herk{.routine = Routine::herk, .type = 'z', .m = 2, .n = 2, .k = 4, .lda = 2, .ldc = 2};

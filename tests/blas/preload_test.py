@@ -143,6 +143,18 @@ class PreloadTest(unittest.TestCase):
         expected = [("8", "own BLAS (small)"), ("200", "own BLAS (not yet timed)"), ("200", "hetero (trial)")]
         self.assertEqual(routes, expected)
 
+    def test_a_strided_batch_is_answered(self):
+        program = """
+            from ctypes import CDLL, c_double
+            a, b, c = matrix(40 * 8, 9).reshape(40, 8, 9), matrix(9, 7), np.ones((40, 8, 7))
+            def call(stride_c, count):
+                CDLL(None).cblas_dgemm_batch_strided(101, 111, 111, 8, 7, 9, c_double(1), a.ctypes, 9, 72,
+                                                     b.ctypes, 7, 0, c_double(2), c.ctypes, 7, stride_c, count)
+            call(56, 40)
+            assert np.allclose(c, np.einsum("hik,kj->hij", a, b) + 2)
+        """
+        self.assertRegex(self.log_of(program, SPLIT), "dgemm_batch_strided 8x7x9 -> hetero .* 50% on devices")
+
     def test_the_summary_counts_calls(self):
         log = self.log_of("for _ in range(7): check(matrix(8, 8), matrix(8, 8))", "log=summary")
         self.assertRegex(log, r"dgemm +own BLAS +small +7 ")
@@ -301,6 +313,7 @@ class PreloadTest(unittest.TestCase):
         routines = [t + r for r in ("gemm", "syrk", "trsm") for t in "sdcz"] + ["cherk", "zherk"]
         spellings = "{}_", "scipy_{}_", "cblas_{}", "cblas_{}64_", "scipy_cblas_{}64_"
         expected = {spelling.format(routine) for spelling in spellings for routine in routines}
+        expected |= {spelling.format(t + "gemm_batch_strided") for spelling in spellings[2:] for t in "sdcz"}
         symbols = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
         self.assertEqual({line.split()[-1] for line in symbols.splitlines()}, expected | {"pilaenv_"})
         needed = re.findall(

@@ -25,32 +25,16 @@ int first_false(std::initializer_list<bool> good) {
   return bad == good.end() ? 0 : int(bad - good.begin()) + 1;
 }
 
-// Each list follows the Fortran routine's arguments.
-int first_bad_in_fortran_order(const Call& c) {
-  const bool lda = holds(c, c.lda, c.op_a, c.routine == Routine::trsm ? c.k : c.m, c.k);
-  const bool ldc = holds(c, c.ldc, 'N', c.m, c.n);
-  if (c.routine == Routine::gemm) {
-    return first_false({one_of(c.op_a, "NTC"), one_of(c.op_b, "NTC"), c.m >= 0, c.n >= 0, c.k >= 0, unchecked,
-                        unchecked, lda, unchecked, holds(c, c.ldb, c.op_b, c.k, c.n), unchecked, unchecked,
-                        ldc});
-  }
-  if (c.routine == Routine::trsm) {
-    return first_false({one_of(c.side, "LR"), one_of(c.uplo, "UL"), one_of(c.op_a, "NTC"),
-                        one_of(c.diag, "NU"), c.m >= 0, c.n >= 0, unchecked, unchecked, lda, unchecked, ldc});
-  }
-  const char* ops = c.routine == Routine::herk ? "NC" : c.is_complex() ? "NT" : "NTC";
-  return first_false({one_of(c.uplo, "UL"), one_of(c.op_a, ops), c.n >= 0, c.k >= 0, unchecked, unchecked,
-                      lda, unchecked, unchecked, ldc});
-}
-
 // A stored matrix's columns, or its rows, in bytes.
 struct Lines {
   std::int64_t start, length, count, pitch;
 };
 
+std::int64_t element_bytes(const Call& call) { return call.type == 's' ? 4 : call.type == 'z' ? 16 : 8; }
+
 Lines lines_of(const Call& call, const void* data, std::int64_t ld, char op, std::int64_t rows,
                std::int64_t cols) {
-  const std::int64_t bytes = call.type == 's' ? 4 : call.type == 'z' ? 16 : 8;
+  const std::int64_t bytes = element_bytes(call);
   if ((op == 'N') != (call.layout == 'C')) std::swap(rows, cols);
   return {reinterpret_cast<std::intptr_t>(data), rows * bytes, rows > 0 ? cols : 0,
           (cols > 1 ? ld : rows) * bytes};
@@ -67,7 +51,43 @@ bool overlap(const Lines& x, const Lines& y) {
   return false;
 }
 
-constexpr std::array routine_stems{"gemm", "syrk", "herk", "trsm"};
+// Whether no two results of a batch overlap. Each lies to the later ones as the first does.
+bool results_are_apart(const Call& call) {
+  const Lines first = lines_of(call, call.c, call.ldc, 'N', call.m, call.n);
+  Lines later = first;
+  for (std::int64_t index = 1; index < call.count && later.start < first.start + first.count * first.pitch;
+       ++index) {
+    later.start += call.stride_c * element_bytes(call);
+    if (overlap(first, later)) return false;
+  }
+  return true;
+}
+
+// Each list follows the Fortran routine's arguments.
+int first_bad_in_fortran_order(const Call& c) {
+  const bool lda = holds(c, c.lda, c.op_a, c.routine == Routine::trsm ? c.k : c.m, c.k);
+  const bool ldc = holds(c, c.ldc, 'N', c.m, c.n);
+  if (c.routine == Routine::gemm) {
+    return first_false({one_of(c.op_a, "NTC"), one_of(c.op_b, "NTC"), c.m >= 0, c.n >= 0, c.k >= 0, unchecked,
+                        unchecked, lda, unchecked, holds(c, c.ldb, c.op_b, c.k, c.n), unchecked, unchecked,
+                        ldc});
+  }
+  if (c.routine == Routine::gemm_batch) {
+    const bool apart = c.stride_c >= 0 && (!ldc || c.m <= 0 || c.n <= 0 || results_are_apart(c));
+    return first_false({one_of(c.op_a, "NTC"), one_of(c.op_b, "NTC"), c.m >= 0, c.n >= 0, c.k >= 0, unchecked,
+                        unchecked, lda, c.stride_a >= 0, unchecked, holds(c, c.ldb, c.op_b, c.k, c.n),
+                        c.stride_b >= 0, unchecked, unchecked, ldc, apart, c.count >= 0});
+  }
+  if (c.routine == Routine::trsm) {
+    return first_false({one_of(c.side, "LR"), one_of(c.uplo, "UL"), one_of(c.op_a, "NTC"),
+                        one_of(c.diag, "NU"), c.m >= 0, c.n >= 0, unchecked, unchecked, lda, unchecked, ldc});
+  }
+  const char* ops = c.routine == Routine::herk ? "NC" : c.is_complex() ? "NT" : "NTC";
+  return first_false({one_of(c.uplo, "UL"), one_of(c.op_a, ops), c.n >= 0, c.k >= 0, unchecked, unchecked,
+                      lda, unchecked, unchecked, ldc});
+}
+
+constexpr std::array routine_stems{"gemm", "syrk", "herk", "trsm", "gemm_batch_strided"};
 
 }  // namespace
 

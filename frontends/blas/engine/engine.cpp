@@ -10,9 +10,9 @@
 #include <mutex>
 
 #include "engine/arguments.hpp"
+#include "engine/contexts.hpp"
 #include "engine/journal.hpp"
 #include "engine/routines.hpp"
-#include "engine/workers.hpp"
 
 namespace hetero::blas {
 namespace {
@@ -82,15 +82,15 @@ class Server {
       return own_blas ? own_blas() : report_bad_argument(call, position);
     }
     const int limit = thread_limit(own_blas.threads);
-    Decision decision = decide(call, bool(own_blas), limit);
-    std::optional<Outcome> outcome;
-    if (decision.route == Route::hetero) outcome = try_hetero(call, bool(own_blas), limit);
-    if (!outcome) {
-      if (decision.route == Route::hetero) decision = {Route::own_blas, "refused"};
+    Routing routing = decide(call, bool(own_blas), limit);
+    std::optional<Timing> timing;
+    if (routing.route == Route::hetero) timing = try_hetero(call, bool(own_blas), limit);
+    if (!timing) {
+      if (routing.route == Route::hetero) routing = {Route::own_blas, "refused"};
       const InsideOwnBlas mark;
-      outcome = Outcome{seconds_for(own_blas)};
+      timing = Timing{seconds_for(own_blas)};
     }
-    record(call, limit, decision, *outcome);
+    record(call, limit, routing, *timing);
   }
 
  private:
@@ -117,7 +117,7 @@ class Server {
       std::fprintf(stderr, "hetero_blas: %s; calls go to the program's own BLAS\n", cause.c_str());
   }
 
-  Decision decide(const Call& call, bool has_own_blas, int limit) try {
+  Routing decide(const Call& call, bool has_own_blas, int limit) try {
     if (!has_own_blas) return {Route::hetero, "no other BLAS"};
     if (off_) return {Route::own_blas, "turned off"};
     if (call.flops() < small_call_flops && !split_is_fixed()) return {Route::own_blas, "small"};
@@ -130,15 +130,15 @@ class Server {
   }
 
   // Null, with the cause printed, if the options do not fit this machine.
-  std::shared_ptr<Workers> workers(Type type, int limit) {
-    const std::lock_guard lock(workers_mutex_);
+  std::shared_ptr<StartedContext> context_for(Type type, int limit) {
+    const std::lock_guard lock(contexts_mutex_);
     if (off_) return nullptr;
     try {
-      if (!workers_) {
-        workers_.emplace(options_);
-        if (log() != Log::off) std::fputs(workers_->placement().c_str(), stderr);
+      if (!contexts_) {
+        contexts_.emplace(options_);
+        if (log() != Log::off) std::fputs(contexts_->placement().c_str(), stderr);
       }
-      return workers_->within(limit, type);
+      return contexts_->within(limit, type);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::out_of_memory) throw;  // there may be more for the next call
       turn_off(error.what());
@@ -147,29 +147,29 @@ class Server {
   }
 
   // Empty if the call was refused, and the program's BLAS can still take it.
-  std::optional<Outcome> try_hetero(const Call& call, bool has_own_blas, int limit) {
+  std::optional<Timing> try_hetero(const Call& call, bool has_own_blas, int limit) {
     if (has_own_blas && result_overlaps_operand(call)) return std::nullopt;
     const HeldFloatFlags flags;
     bool committed = !has_own_blas;
     try {
-      const auto started = workers(element_type(call), limit);
+      const auto started = context_for(element_type(call), limit);
       if (started == nullptr && has_own_blas) return std::nullopt;
       if (started == nullptr) give_up(call, "the program has no BLAS of its own");
       if (call.flops() >= worth_waiting_flops) started->context.prepare(element_type(call));
       Multiplier multiplier(started->context, started->rehearsal, started->threads, committed);
       const double seconds = seconds_for([&] { compute(call, multiplier); });
-      return Outcome{seconds, multiplier.device_share(), started->threads};
+      return Timing{seconds, multiplier.device_share(), started->threads};
     } catch (const std::exception& error) {
       if (committed) give_up(call, error.what());
       return std::nullopt;
     }
   }
 
-  void record(const Call& call, int limit, const Decision& decision, const Outcome& outcome) try {
-    if (log() == Log::calls) std::fputs(describe_call(call, decision, outcome).c_str(), stderr);
+  void record(const Call& call, int limit, const Routing& routing, const Timing& timing) try {
+    if (log() == Log::calls) std::fputs(describe_call(call, routing, timing).c_str(), stderr);
     const std::lock_guard lock(records_mutex_);
-    if (call.flops() >= small_call_flops) routers_[limit].learn(call, decision.route, outcome);
-    if (log() == Log::summary) summary_.add(call, decision, outcome);
+    if (call.flops() >= small_call_flops) routers_[limit].learn(call, routing.route, timing);
+    if (log() == Log::summary) summary_.add(call, routing, timing);
   } catch (const std::bad_alloc&) {
     // The call is done, and only goes unrecorded.
   }
@@ -179,17 +179,17 @@ class Server {
     std::fputs(summary_.table().c_str(), stderr);
   }
 
-  void lock_for_fork() { std::lock(workers_mutex_, records_mutex_); }
+  void lock_for_fork() { std::lock(contexts_mutex_, records_mutex_); }
 
   void unlock_after_fork() {
     records_mutex_.unlock();
-    workers_mutex_.unlock();
+    contexts_mutex_.unlock();
   }
 
   Options options_;
   std::atomic<bool> off_{false};
-  std::mutex workers_mutex_;
-  std::optional<WorkerCache> workers_;
+  std::mutex contexts_mutex_;
+  std::optional<Contexts> contexts_;
   std::mutex records_mutex_;
   std::map<int, Router> routers_;  // by thread limit, which changes the speed of both routes
   Summary summary_;

@@ -9,11 +9,11 @@
 
 namespace hetero::blas {
 
-std::string describe_call(const Call& call, const Decision& decision, const Outcome& outcome);
+std::string describe_call(const Call& call, const Routing& routing, const Timing& timing);
 
 class Summary {
  public:
-  void add(const Call& call, const Decision& decision, const Outcome& outcome);
+  void add(const Call& call, const Routing& routing, const Timing& timing);
 
   // Empty if there were no calls.
   [[nodiscard]] std::string table() const;

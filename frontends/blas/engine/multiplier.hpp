@@ -37,21 +37,19 @@ class Multiplier {
   template <class T>
   void gemm(T alpha, MatrixView<const T> a, MatrixView<const T> b, T beta, MatrixView<T> c) {
     const double work = double(c.rows()) * double(c.cols()) * double(a.cols());
-    work_ += work;
-    // A call that fails with no progress reported has left C untouched.
     bool input_lost = false;
-    const auto note_progress = [&](double /*done*/) {
-      if (beta != T{0}) committed_ = input_lost = true;
-    };
     try {
-      context_.gemm(alpha, a, b, beta, c, {.report = &report_, .progress = std::cref(note_progress)});
+      run(work, input_lost, alpha, a, b, beta, c);
     } catch (const Error& error) {
       if (!committed_ || input_lost || error.code() != ErrorCode::out_of_memory) throw;
-      return multiply_in_loops(alpha, a, b, beta, c);
+      multiply_in_loops(alpha, a, b, beta, c);
     }
-    for (const WorkerReport& worker : report_.workers) {
-      if (worker.kind == WorkerKind::opencl) device_work_ += work * worker.share;
-    }
+  }
+
+  template <class T>
+  void gemm(T alpha, BatchView<const T> a, BatchView<const T> b, T beta, BatchView<T> c) {
+    bool input_lost = false;
+    run(1, input_lost, alpha, a, b, beta, c);
   }
 
   void commit() { committed_ = true; }
@@ -60,6 +58,19 @@ class Multiplier {
   [[nodiscard]] double device_share() const { return work_ > 0 ? device_work_ / work_ : 0; }
 
  private:
+  template <class T, class Operand, class Result>
+  void run(double work, bool& input_lost, T alpha, Operand a, Operand b, T beta, Result c) {
+    work_ += work;
+    // C is untouched until progress is first reported.
+    const auto note_progress = [&](double /*done*/) {
+      if (beta != T{0}) committed_ = input_lost = true;
+    };
+    context_.gemm(alpha, a, b, beta, c, {.report = &report_, .progress = std::cref(note_progress)});
+    for (const WorkerReport& worker : report_.workers) {
+      if (worker.kind == WorkerKind::opencl) device_work_ += work * worker.share;
+    }
+  }
+
   template <class T>
   static void multiply_in_loops(T alpha, MatrixView<const T> a, MatrixView<const T> b, T beta,
                                 MatrixView<T> c) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "schedule/routing.hpp"
+
 namespace hetero::blas {
 namespace {
 
@@ -10,54 +12,40 @@ namespace {
 constexpr double large_call_flops = 2e9;
 // Two thread pools in one process get in each other's way, so a draw goes to the program's own.
 constexpr double winning_margin = 1.1;
-constexpr double trial_budget = 0.02;
-// A trial counts as losing at least this part of a call, so that even a draw is tried only 1 time in 10.
-constexpr double least_loss = 0.2;
 // What the CPU is taken to be worth when the devices left it nothing.
 constexpr double least_cpu_share = 0.02;
-constexpr double newest_weight = 0.25;
 
 }  // namespace
 
-Route Router::History::favourite() const {
-  return hetero_rate > winning_margin * own_rate ? Route::hetero : Route::own_blas;
-}
-
-Router::History& Router::history_of(const Call& call) {
+Router::Kind& Router::kind_of(const Call& call) {
   const int shortest = std::ilogb(double(std::min({call.m, call.n, call.k})));
-  return histories_[{call.routine, call.type, std::ilogb(call.flops()), shortest / 2}];
+  return kinds_[{call.routine, call.type, std::ilogb(call.flops()), shortest / 2}];
 }
 
-Decision Router::decide(const Call& call) {
-  History& history = history_of(call);
-  if (history.hetero_rate == 0) {
+Routing Router::decide(const Call& call) {
+  const Kind& kind = kind_of(call);
+  const auto& [own, ours] = kind.times;
+  const bool own_is_timed = !own.samples.empty();
+  if (ours.samples.empty()) {
     if (call.flops() >= large_call_flops) return {Route::hetero, "large"};
-    return history.own_rate == 0 ? Decision{Route::own_blas, "not yet timed"}
-                                 : Decision{Route::hetero, "trial"};
+    return own_is_timed ? Routing{Route::hetero, "trial"} : Routing{Route::own_blas, "not yet timed"};
   }
-  // Until it is timed, the program's BLAS is taken to be as fast as libhetero's CPU worker.
-  const bool timed = history.own_rate > 0;
-  const double own_rate =
-      timed ? history.own_rate : history.hetero_rate * std::max(1 - history.device_share, least_cpu_share);
-  const double own_seconds = call.flops() / own_rate;
-  const double hetero_seconds = call.flops() / history.hetero_rate;
-  const double loss =
-      std::max(std::abs(own_seconds - hetero_seconds), least_loss * std::min(own_seconds, hetero_seconds));
-  const Route favourite = history.favourite();
-  if (history.credit < loss) return {favourite, timed ? "faster" : "large"};
-  history.credit = 0;
-  return {favourite == Route::hetero ? Route::own_blas : Route::hetero, "trial"};
+  const double our_seconds = detail::typical(ours.samples) * call.flops();
+  // Until it is timed, the program's BLAS is taken to be as fast as libhetero's CPU worker, and can
+  // only be tried.
+  const double own_seconds = own_is_timed ? detail::typical(own.samples) * call.flops()
+                                          : our_seconds / std::max(1 - kind.device_share, least_cpu_share);
+  const std::array<detail::Contender, 2> contenders{
+      {{own, own_seconds, own_is_timed ? 1 : detail::never}, {ours, our_seconds, winning_margin}}};
+  const detail::RouteChoice choice = detail::choose_route(contenders, call.flops());
+  return {Route(choice.route), choice.is_try ? "trial" : own_is_timed ? "faster" : "large"};
 }
 
-void Router::learn(const Call& call, Route route, const Outcome& outcome) {
-  if (outcome.seconds <= 0) return;
-  History& history = history_of(call);
-  const bool trial = route != history.favourite();
-  if (!trial) history.credit += trial_budget * outcome.seconds;
-  if (route == Route::hetero) history.device_share = outcome.device_share;
-  double& rate = route == Route::hetero ? history.hetero_rate : history.own_rate;
-  // What was known of the loser is old, so a trial replaces it.
-  rate += (trial || rate == 0 ? 1 : newest_weight) * (call.flops() / outcome.seconds - rate);
+void Router::learn(const Call& call, Route route, const Timing& timing) {
+  if (timing.seconds <= 0) return;
+  Kind& kind = kind_of(call);
+  if (route == Route::hetero) kind.device_share = timing.device_share;
+  detail::record_route(kind.times, std::size_t(route), timing.seconds, call.flops());
 }
 
 }  // namespace hetero::blas

@@ -1,23 +1,24 @@
-// Learns, for each kind of call, whether libhetero or the program's own BLAS is faster. It owns no clock
-// and no lock. The faster one gets the calls; the other is tried again when that would lose no more than a
-// fiftieth of the time spent so far, since devices come up late and machines get busy.
+// Whether libhetero or the program's own BLAS gets a call: the two are contenders in the library's routing
+// policy, for each kind of call. It owns no clock and no lock.
 #pragma once
 
+#include <array>
 #include <map>
 #include <tuple>
 
 #include "call.hpp"
+#include "schedule/history.hpp"
 
 namespace hetero::blas {
 
 enum class Route { own_blas, hetero };
 
-struct Decision {
+struct Routing {
   Route route = Route::own_blas;
   const char* reason = "";
 };
 
-struct Outcome {
+struct Timing {
   double seconds = 0;
   double device_share = 0;
   int threads = 0;  // that libhetero was allowed
@@ -25,23 +26,19 @@ struct Outcome {
 
 class Router {
  public:
-  [[nodiscard]] Decision decide(const Call& call);
-  void learn(const Call& call, Route route, const Outcome& outcome);
+  [[nodiscard]] Routing decide(const Call& call);
+  void learn(const Call& call, Route route, const Timing& timing);
 
  private:
-  struct History {
-    double own_rate = 0;  // flops per second; 0 until measured
-    double hetero_rate = 0;
-    double device_share = 0;  // of libhetero's last call
-    double credit = 0;        // seconds that trials may still lose
-
-    [[nodiscard]] Route favourite() const;
+  struct Kind {
+    std::array<detail::History<double>, 2> times;  // for each route, per flop
+    double device_share = 0;                       // of libhetero's last call
   };
 
-  History& history_of(const Call& call);
+  Kind& kind_of(const Call& call);
 
   // By routine, type, and the magnitudes of the flops and of the shortest side.
-  std::map<std::tuple<Routine, char, int, int>, History> histories_;
+  std::map<std::tuple<Routine, char, int, int>, Kind> kinds_;
 };
 
 }  // namespace hetero::blas

@@ -51,10 +51,14 @@ template <class T>
 void compute_as(const Call& call, Multiplier& multiplier) {
   const MatrixView<T> c(static_cast<T*>(call.c), call.m, call.n, call.ldc, layout_of(call));
   if (call.routine == Routine::trsm) return solve(call, multiplier, c);
-  if (call.routine != Routine::gemm) return rank_update(call, multiplier, c);
-  multiplier.gemm(scalar<T>(call, call.alpha), operand<T>(call, call.a, call.lda, call.op_a, call.m, call.k),
-                  operand<T>(call, call.b, call.ldb, call.op_b, call.k, call.n), scalar<T>(call, call.beta),
-                  c);
+  if (!call.is_product()) return rank_update(call, multiplier, c);
+  const auto a = operand<T>(call, call.a, call.lda, call.op_a, call.m, call.k);
+  const auto b = operand<T>(call, call.b, call.ldb, call.op_b, call.k, call.n);
+  const T alpha = scalar<T>(call, call.alpha);
+  const T beta = scalar<T>(call, call.beta);
+  if (call.routine == Routine::gemm) return multiplier.gemm(alpha, a, b, beta, c);
+  multiplier.gemm(alpha, batch(a, call.count, call.stride_a), batch(b, call.count, call.stride_b), beta,
+                  batch(c, call.count, call.stride_c));
 }
 
 // Calls `function` with a one of the element type.

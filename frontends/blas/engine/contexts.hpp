@@ -12,7 +12,7 @@ namespace hetero::blas {
 // What the program's BLAS may use now. If it cannot say, what the environment allows a BLAS; else INT_MAX.
 int thread_limit(ThreadQuery query);
 
-struct Workers {
+struct StartedContext {
   Context context;
   Report rehearsal;
   int threads = 1;
@@ -20,13 +20,13 @@ struct Workers {
 
 // A context's threads are fixed, so each limit needs its own. Programs set a limit and restore it again and
 // again, so two are kept; more would only hold on to device memory.
-class WorkerCache {
+class Contexts {
  public:
   // `options` are those of HETERO_OPTIONS.
-  explicit WorkerCache(Options options);
+  explicit Contexts(Options options);
 
   // The option `threads` overrides `limit`. Throws Error if the options do not fit this machine's devices.
-  std::shared_ptr<Workers> within(int limit, Type first_type);
+  std::shared_ptr<StartedContext> within(int limit, Type first_type);
 
   // For the log; empty unless ranks share this host.
   [[nodiscard]] const std::string& placement() const { return placement_; }
@@ -36,8 +36,8 @@ class WorkerCache {
   bool follows_limit_;
   int most_threads_;
   std::string placement_;
-  std::shared_ptr<Workers> latest_;
-  std::shared_ptr<Workers> earlier_;
+  std::shared_ptr<StartedContext> latest_;
+  std::shared_ptr<StartedContext> earlier_;
 };
 
 }  // namespace hetero::blas

@@ -1,4 +1,4 @@
-#include "engine/workers.hpp"
+#include "engine/contexts.hpp"
 
 #include <fmt/core.h>
 
@@ -44,7 +44,7 @@ int thread_limit(ThreadQuery query) {
   return INT_MAX;
 }
 
-WorkerCache::WorkerCache(Options options)
+Contexts::Contexts(Options options)
     : options_(std::move(options)),
       follows_limit_(!options_.threads),
       most_threads_(options_.threads ? *options_.threads : default_threads()) {
@@ -58,9 +58,9 @@ WorkerCache::WorkerCache(Options options)
   }
 }
 
-std::shared_ptr<Workers> WorkerCache::within(int limit, Type first_type) {
+std::shared_ptr<StartedContext> Contexts::within(int limit, Type first_type) {
   const int threads = follows_limit_ ? std::min(limit, most_threads_) : most_threads_;
-  const auto fits = [&](const std::shared_ptr<Workers>& workers) {
+  const auto fits = [&](const std::shared_ptr<StartedContext>& workers) {
     return workers && workers->threads == threads;
   };
   if (fits(latest_)) return latest_;
@@ -71,7 +71,8 @@ std::shared_ptr<Workers> WorkerCache::within(int limit, Type first_type) {
     // A split that does not fit the devices shows only in a multiply, and by then trsm has changed its
     // result.
     Report rehearsal = rehearse(context, first_type);
-    earlier_ = std::make_shared<Workers>(Workers{std::move(context), std::move(rehearsal), threads});
+    earlier_ =
+        std::make_shared<StartedContext>(StartedContext{std::move(context), std::move(rehearsal), threads});
   }
   std::swap(latest_, earlier_);
   return latest_;
