@@ -36,6 +36,20 @@ TEST_F(Program, TheDemoSplitsAndSaysHow) {
   EXPECT_EQ(demo.out.starts_with("No GPU was found"), !has_gpu);
 }
 
+TEST_F(Program, ABatchIsSplitAndVerified) {
+  const Outcome outcome =
+      gemm("--batch 50 -m 9 -n 7 -k 5 --trans-a --beta 2 --devices 0 --split 0.5 --verify --json");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const nlohmann::json run = outcome.json()["runs"].back();
+  EXPECT_EQ(outcome.json()["verified"], true);
+  EXPECT_EQ(share_of_device(run), 0.5);
+  EXPECT_NEAR(run["gflops"].get<double>() * run["seconds"].get<double>(), 50 * 2e-9 * 9 * 7 * 5, 1e-12);
+  EXPECT_EQ(gemm("--batch 9 --size 8 --devices 0 --repeat 1 --report batch.html").status, 0);
+  for (const char* bad :
+       {"--batch -1 --size 8", "--batch 5", "--batch 5 --size 8 -o c.npy", "--batch 999999999 --size 999"})
+    EXPECT_EQ(gemm(bad).status, 2) << bad;
+}
+
 TEST_F(Program, TheTraceCoversTheProductAndNoTrackOverlaps) {
   const Outcome outcome = gemm(
       "-m 300 -n 200 -k 100 --type f32 --devices 0 --split 0.5 --repeat 2 --verify --json --trace t.json");

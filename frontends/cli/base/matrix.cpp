@@ -49,6 +49,10 @@ Matrix Matrix::transposed() const {
   return {type, cols, rows, layout == Layout::col_major ? Layout::row_major : Layout::col_major, elements};
 }
 
+Matrix Matrix::nth(std::int64_t index) const {
+  return {type, rows, cols, layout, {elements, static_cast<std::byte*>(elements.get()) + index * bytes()}};
+}
+
 void fill(Matrix& matrix, Scalar value) {
   parallel_ranges(matrix.size(), 1, [&](std::int64_t begin, std::int64_t end) {
     with_element(matrix.type,

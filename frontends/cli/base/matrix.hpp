@@ -58,6 +58,8 @@ struct Matrix {
   [[nodiscard]] std::int64_t bytes() const { return size() * element_bytes(type); }
   [[nodiscard]] std::string shape() const;  // "2 x 3"
   [[nodiscard]] Matrix transposed() const;
+  // For the first of several that lie end to end: another of them.
+  [[nodiscard]] Matrix nth(std::int64_t index) const;
 
   template <Element T>
   [[nodiscard]] T* data() const {

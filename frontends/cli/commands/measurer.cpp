@@ -31,7 +31,8 @@ std::optional<Context> all_cores_context(const Options& options, const std::vect
 
 bool device_could_matter(const Request& request, const Product& product) {
   if (request.options.devices == "none") return false;
-  const double flops = 2.0 * static_cast<double>(product.a.size()) * static_cast<double>(product.b.cols);
+  const double flops =
+      2.0 * static_cast<double>(product.a.size()) * static_cast<double>(product.b.cols * product.count());
   return flops >= flops_too_few_for_a_device || request.sweeps() ||
          !request.options.split.value_or(Split::automatic()).is_automatic();
 }
@@ -65,7 +66,8 @@ Measurement Measurer::measure(const Operands& operands, std::int64_t size) {
   prepare(product);
 
   Runner runner(context_, product, request_.options.precision.value_or(Precision::strict), request_.verify);
-  Measurement measurement{subject, type, size, run(runner), {}, runner.verdict()};
+  if (product.batch && device_could_matter(request_, product)) runner.prepare_batch();
+  Measurement measurement{subject, type, size, run(runner), {}, runner.verdict(), product.batch.has_value()};
   if (!measurement.has_failed()) {
     deliver_result(request_, operands, runner.result());
   } else if (request_.output_path) {

@@ -70,8 +70,11 @@ void require_memory_for(const Request& request, const Sizes& sizes) {
   const auto [m, n, k, nominal] = sizes;
   const Type type = choose_type(request, Type::f64);
   const int results = request.beta != 0.0 ? 2 : 1;  // each run starts from the old C
-  require_memory(fmt::format("the matrices of a {} x {} x {} product in {}", m, n, k, type_name(type)),
-                 matrix_bytes(type, m, k) + matrix_bytes(type, k, n) + results * matrix_bytes(type, m, n));
+  const double bytes =
+      matrix_bytes(type, m, k) + matrix_bytes(type, k, n) + results * matrix_bytes(type, m, n);
+  require_memory(fmt::format("the matrices of a {} x {} x {} product in {}{}", m, n, k, type_name(type),
+                             request.batch ? fmt::format(", {} times over", *request.batch) : ""),
+                 bytes * static_cast<double>(request.batch.value_or(1)));
 }
 
 Operands random_operands(const Request& request, const Sizes& sizes) {
@@ -79,13 +82,20 @@ Operands random_operands(const Request& request, const Sizes& sizes) {
   const Type type = choose_type(request, Type::f64);
   Product product = scalars_in(type, request);
   const std::uint64_t stream = 3 * request.seed;
-  product.a =
-      request.trans_a ? random_matrix(type, k, m, stream).transposed() : random_matrix(type, m, k, stream);
-  product.b = request.trans_b ? random_matrix(type, n, k, stream + 1).transposed()
-                              : random_matrix(type, k, n, stream + 1);
-  if (product.beta != 0.0) product.c = random_matrix(type, m, n, stream + 2);
+  const auto draw = [&](std::int64_t rows, std::int64_t cols, std::uint64_t number) {
+    Matrix first = random_matrix(type, rows, cols * request.batch.value_or(1), stream + number);
+    first.cols = cols;
+    return first;
+  };
+  product.a = request.trans_a ? draw(k, m, 0).transposed() : draw(m, k, 0);
+  product.b = request.trans_b ? draw(n, k, 1).transposed() : draw(k, n, 1);
+  if (product.beta != 0.0) product.c = draw(m, n, 2);
   product.is_random = true;
-  return {product, "random matrices", {m, n}};
+  product.batch = request.batch;
+  return {product,
+          request.batch ? fmt::format("a batch of {}", count_of(*request.batch, "random product"))
+                        : "random matrices",
+          {m, n}};
 }
 
 Operands file_operands(const Request& request) {

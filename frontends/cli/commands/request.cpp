@@ -163,6 +163,9 @@ class ArgumentParser {
     add_count("-m", "Rows of C", m_);
     add_count("-n", "Columns of C", n_);
     add_count("-k", "Columns of A, and rows of B", k_);
+    add_value("--batch", "N", "Multiply N pairs of that size in one call", [this](const std::string& text) {
+      request_.batch = count_from("--batch", text, 1, 1'000'000'000);
+    });
     add_count("--seed", "The same seed gives the same matrices", seed_);
 
     group_ = "Files";
@@ -261,6 +264,10 @@ class ArgumentParser {
     }
     for (const std::int64_t size : sizes_)
       request_.sizes.push_back({m_.value_or(size), n_.value_or(size), k_.value_or(size), size});
+    if (request_.batch && sizes_.empty())
+      throw InputError("--batch is for random matrices, and needs --size");
+    if (request_.batch && request_.output_path)
+      throw InputError("-o writes one product, and does not go with --batch");
     if (sizes_.size() > 1 && request_.trace_path) throw InputError("--trace needs one size, not a list");
     if (sizes_.size() > 1 && request_.output_path)
       throw InputError(

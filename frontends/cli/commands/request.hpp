@@ -36,7 +36,8 @@ struct Request {
   std::string dump_folder;
 
   // Random matrices of these sizes, or files; with neither, the demo.
-  std::vector<Sizes> sizes;  // rising
+  std::vector<Sizes> sizes;           // rising
+  std::optional<std::int64_t> batch;  // so many products of each size
   std::uint64_t seed = 1;
   std::optional<InputFile> a;
   std::optional<InputFile> b;

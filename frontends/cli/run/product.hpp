@@ -14,7 +14,10 @@ struct Product {
   std::optional<Matrix> c{};  // present exactly when beta is not 0
   Scalar alpha = 1;
   Scalar beta = 0;
-  bool is_random = false;  // drawn by random_matrix, so that rounding errors are independent
+  bool is_random = false;               // drawn by random_matrix, so that rounding errors are independent
+  std::optional<std::int64_t> batch{};  // if set, each matrix is the first of so many, which lie end to end
+
+  [[nodiscard]] std::int64_t count() const { return batch.value_or(1); }
 };
 
 }  // namespace hetero::cli

@@ -51,6 +51,7 @@ struct Measurement {
   std::vector<Run> runs;  // at least one
   std::optional<Sweep> sweep{};
   std::optional<Verdict> verdict{};  // the worst of all runs; none if they were not checked
+  bool is_batch = false;
 
   [[nodiscard]] bool has_failed() const { return verdict && !verdict->passed(); }
 

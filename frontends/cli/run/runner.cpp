@@ -23,16 +23,51 @@ ProgressCallback step_progress(const ProgressCallback& overall, int step, int st
 Runner::Runner(Context& context, const Product& product, Precision precision, bool verifies)
     : context_(context),
       product_(product),
-      result_(Matrix::zeros(product.a.type, product.a.rows, product.b.cols, result_layout(product))) {
-  if (verifies) checker_.emplace(product, precision);
+      result_(Matrix::zeros(product.a.type, product.a.rows, product.b.cols * product.count(),
+                            result_layout(product))) {
+  for (std::int64_t index = 0; verifies && index < product.count(); ++index) {
+    Product one = product;
+    one.a = one.a.nth(index);
+    one.b = one.b.nth(index);
+    if (one.c) one.c = one.c->nth(index);
+    checkers_.emplace_back(one, precision);
+  }
+}
+
+Matrix Runner::result_of(std::int64_t index) const {
+  Matrix first = result_;
+  first.cols = product_.b.cols;
+  return first.nth(index);
+}
+
+void Runner::multiply(Context& context, std::int64_t count, const CallOptions& call) {
+  with_element(result_.type, [&]<class T>(T) {
+    const auto gemm = [&](auto view_of) {
+      context.gemm(narrowed<T>(product_.alpha), view_of(product_.a), view_of(product_.b),
+                   narrowed<T>(product_.beta), view_of(result_of(0)), call);
+    };
+    if (!product_.batch) return gemm([](const Matrix& matrix) { return matrix.view<T>(); });
+    gemm([&](const Matrix& first) { return batch(first.view<T>(), count, first.size()); });
+  });
+}
+
+void Runner::prepare_batch() {
+  Report report;
+  multiply(context_, 0, {.report = &report});
+  constexpr std::int64_t enough = 8;
+  if (report.workers.size() > 1)
+    multiply(context_, std::min(product_.count(), enough),
+             {.split = Split::fixed(1), .stop = interrupt_token()});
 }
 
 Run Runner::run_in(Context& context, const std::optional<Split>& split, bool traces,
                    const ProgressCallback& progress) {
   throw_if_interrupted();
   if (product_.c) {
-    copy_elements(*product_.c, result_);
-  } else if (checker_ || !first_start_) {
+    Matrix all = *product_.c;
+    all.cols = result_.cols;
+    copy_elements(all, result_);
+  } else if (!checkers_.empty() || !first_start_) {
     // An element that the run leaves out must not pass on an earlier run's value. This also takes the
     // page faults out of the first run's time.
     fill(result_, std::nan(""));
@@ -43,13 +78,11 @@ Run Runner::run_in(Context& context, const std::optional<Split>& split, bool tra
   if (!first_start_) first_start_ = start;
   run.start_seconds = std::chrono::duration<double>(start - *first_start_).count();
   const CallOptions call{&run.report, split, progress, interrupt_token(), traces ? &run.trace : nullptr};
-  with_element(result_.type, [&]<class T>(T) {
-    context.gemm(narrowed<T>(product_.alpha), product_.a.view<T>(), product_.b.view<T>(),
-                 narrowed<T>(product_.beta), result_.view<T>(), call);
-  });
+  multiply(context, product_.count(), call);
 
-  if (checker_) {
-    const Verdict verdict = checker_->check(result_);
+  for (std::int64_t index = 0; index < std::ssize(checkers_); ++index) {
+    Verdict verdict = checkers_[index].check(result_of(index));
+    verdict.col += index * product_.b.cols;
     if (!verdict_ || verdict.part_of_bound > verdict_->part_of_bound) verdict_ = verdict;
   }
   return run;

@@ -20,6 +20,9 @@ class Runner {
  public:
   Runner(Context& context, const Product& product, Precision precision, bool verifies);
 
+  // Waits for the devices to build the kernel of a batch, which Context::prepare leaves to its first use.
+  void prepare_batch();
+
   Run run(bool traces, const ProgressCallback& progress) { return run_in(context_, {}, traces, progress); }
 
   // Goes `rounds` times through the fixed splits 0, 0.1 ... 1, with adaptive runs in between, so that a
@@ -35,11 +38,13 @@ class Runner {
  private:
   Run run_in(Context& context, const std::optional<Split>& split, bool traces,
              const ProgressCallback& progress);
+  void multiply(Context& context, std::int64_t count, const CallOptions& call);
+  [[nodiscard]] Matrix result_of(std::int64_t index) const;
 
   Context& context_;
   Product product_;
-  Matrix result_;
-  std::optional<Checker> checker_;
+  Matrix result_;                  // those of a batch side by side
+  std::vector<Checker> checkers_;  // one for each product, if they are checked
   std::optional<Verdict> verdict_;
   std::optional<std::chrono::steady_clock::time_point> first_start_;
 };

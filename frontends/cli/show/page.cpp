@@ -95,7 +95,7 @@ std::string report_page(const PageHead& head, const std::vector<Measurement>& me
   for (const Measurement& measurement : measurements) body += sweep_section(measurement);
   const Measurement& largest = measurements.back();
   body += html_element("h2", "The share, run by run") + runs_section(largest);
-  body += html_element("h2", "Tiles of the last run") + tile_map(largest.runs.back());
+  if (!largest.is_batch) body += html_element("h2", "Tiles of the last run") + tile_map(largest.runs.back());
   body += html_element("h2", "Timeline of the last run") + timeline_plot(largest.runs.back());
   return whole_page(head, body);
 }
