@@ -13,6 +13,11 @@ target_link_libraries(hetero_bench PRIVATE hetero_bench_core benchmark::benchmar
 add_executable(hetero_bench_jobs jobs.cpp)
 target_link_libraries(hetero_bench_jobs PRIVATE hetero_bench_core benchmark::benchmark)
 
+foreach(program first_calls memory)
+  add_executable(hetero_bench_${program} ${program}.cpp)
+  target_link_libraries(hetero_bench_${program} PRIVATE hetero_bench_core)
+endforeach()
+
 add_executable(hetero_bench_overhead overhead.cpp)
 target_link_libraries(hetero_bench_overhead PRIVATE hetero_objects benchmark::benchmark)
 

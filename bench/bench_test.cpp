@@ -58,13 +58,13 @@ TEST(Shape, IsReadOrRefused) {
 }
 
 TEST(Table, ComparesWithTheBestPeerTheFloorAndTheSides) {
-  const Roster roster{{"hetero", "hetero"},          {"split=0", "sides"},
-                      {"split=1", "sides"},          {"slow", "peers", Role::peer},
-                      {"fast", "peers", Role::peer}, {"cublas-resident", "floor", Role::resident},
-                      {"wrong", "peers", Role::peer}};
+  const Contenders all{{"hetero", "hetero"},          {"split=0", "sides"},
+                       {"split=1", "sides"},          {"slow", "peers", Role::peer},
+                       {"fast", "peers", Role::peer}, {"cublas-resident", "floor", Role::resident},
+                       {"wrong", "peers", Role::peer}};
   const std::vector<double> seconds{0.1, 0.3, 0.15, 0.9, 0.4, 0.01, 0.001};
   std::vector<Result> results;
-  for (const Contender& contender : roster) results.push_back({&contender, {{seconds[results.size()]}}});
+  for (const Contender& contender : all) results.push_back({&contender, {{seconds[results.size()]}}});
   results.back().failure = "wrong result";
 
   // 24 MB at 0.3 GB/s take 80 ms.

@@ -87,22 +87,22 @@ class ClblastRun {
 
 }  // namespace
 
-void add_clblast(Roster& roster, const Machine& machine) {
+void add_clblast(Contenders& all, const Machine& machine) {
   if (machine.devices.empty()) return;
   const SharedPerProduct<ClblastRun> shared;
   // One context for all products, since CLBlast builds its kernels again for each.
   const auto queue = std::make_shared<cl::CommandQueue>();
   for (const bool resident : {false, true}) {
-    roster.push_back({.name = resident ? "clblast-resident" : "clblast",
-                      .group = resident ? "kernels" : "peers",
-                      .role = resident ? Role::resident : Role::peer,
-                      .warm_up = [=, name = machine.devices[0].name](const Operands& operands) -> Turn {
-                        if ((*queue)() == nullptr)
-                          *queue = cl::CommandQueue(cl::Context(find_opencl_device(name)));
-                        return [resident, run = shared.get(*queue, operands)](double budget) {
-                          return run->take_turn(resident, budget);
-                        };
-                      }});
+    all.push_back({.name = resident ? "clblast-resident" : "clblast",
+                   .group = resident ? "kernels" : "peers",
+                   .role = resident ? Role::resident : Role::peer,
+                   .warm_up = [=, name = machine.devices[0].name](const Operands& operands) -> Turn {
+                     if ((*queue)() == nullptr)
+                       *queue = cl::CommandQueue(cl::Context(find_opencl_device(name)));
+                     return [resident, run = shared.get(*queue, operands)](double budget) {
+                       return run->take_turn(resident, budget);
+                     };
+                   }});
   }
 }
 

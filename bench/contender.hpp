@@ -1,4 +1,4 @@
-// One way to compute a product, and the roster of them all.
+// One way to compute a product, and the list of them all.
 #pragma once
 
 #include <functional>
@@ -37,9 +37,10 @@ struct Contender {
   double cpu_share = 0;  // the part of the work that is bound to run on the CPU
   std::function<bool(const Product&)> suits = [](const Product&) { return true; };
   std::function<Turn(const Operands&)> warm_up{};  // the operands outlive the turn
+  bool takes_batches = false;
 };
 
-using Roster = std::vector<Contender>;
+using Contenders = std::vector<Contender>;
 
 struct Machine {
   std::vector<hetero::DeviceInfo> devices;
@@ -53,11 +54,11 @@ struct Machine {
 Machine inspect_machine();
 
 // Each adds the contenders that can run on this machine.
-void add_hetero(Roster& roster, const Machine& machine);
-void add_kernels(Roster& roster, const Machine& machine);
-void add_openblas(Roster& roster, const Machine& machine);
-void add_clblast(Roster& roster, const Machine& machine);
-void add_cublas(Roster& roster);
+void add_hetero(Contenders& all, const Machine& machine);
+void add_kernels(Contenders& all, const Machine& machine);
+void add_openblas(Contenders& all, const Machine& machine);
+void add_clblast(Contenders& all, const Machine& machine);
+void add_cublas(Contenders& all);
 
 // Lets several contenders of one product share a costly T, which goes when the last of them does.
 template <class T>

@@ -24,22 +24,40 @@ void require(cublasStatus_t status) {
   }
 }
 
-// cuBLAS and cuBLASXt take the same arguments; `gemms` are either's functions, in hetero::Type's order.
+// Calls call(gemm, one) with the function for the product's type. `gemms` are in hetero::Type's order.
+template <class Call, class... Gemms>
+void with_gemm(const Product& product, Call call, Gemms... gemms) {
+  const std::tuple by_type{gemms...};
+  switch (product.type) {
+    case hetero::Type::f32: return require(call(std::get<0>(by_type), 1.0F));
+    case hetero::Type::f64: return require(call(std::get<1>(by_type), 1.0));
+    case hetero::Type::c64: return require(call(std::get<2>(by_type), cuComplex{1, 0}));
+    case hetero::Type::c128: return require(call(std::get<3>(by_type), cuDoubleComplex{1, 0}));
+  }
+}
+
+cublasOperation_t op(bool transposed) { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
+
+// cuBLAS and cuBLASXt take the same arguments.
 template <class Handle, class... Gemms>
 void cuda_multiply(Handle handle, const Product& p, const void* a, const void* b, void* c, Gemms... gemms) {
   const auto call = [&]<class T>(auto gemm, T one) {
     const T zero{};
-    require(gemm(handle, p.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, p.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
-                 p.m, p.n, p.k, &one, static_cast<const T*>(a), p.lda(), static_cast<const T*>(b), p.ldb(),
-                 &zero, static_cast<T*>(c), p.m));
+    return gemm(handle, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, &one, static_cast<const T*>(a),
+                p.lda(), static_cast<const T*>(b), p.ldb(), &zero, static_cast<T*>(c), p.m);
   };
-  const std::tuple by_type{gemms...};
-  switch (p.type) {
-    case hetero::Type::f32: return call(std::get<0>(by_type), 1.0F);
-    case hetero::Type::f64: return call(std::get<1>(by_type), 1.0);
-    case hetero::Type::c64: return call(std::get<2>(by_type), cuComplex{1, 0});
-    case hetero::Type::c128: return call(std::get<3>(by_type), cuDoubleComplex{1, 0});
-  }
+  with_gemm(p, call, gemms...);
+}
+
+void cuda_multiply_batch(cublasHandle_t handle, const Product& p, const void* a, const void* b, void* c) {
+  const auto call = [&]<class T>(auto gemm, T one) {
+    const T zero{};
+    return gemm(handle, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, &one, static_cast<const T*>(a),
+                p.lda(), 1LL * p.m * p.k, static_cast<const T*>(b), p.ldb(), 1LL * p.k * p.n, &zero,
+                static_cast<T*>(c), p.m, 1LL * p.m * p.n, p.count);
+  };
+  with_gemm(p, call, cublasSgemmStridedBatched, cublasDgemmStridedBatched, cublasCgemmStridedBatched,
+            cublasZgemmStridedBatched);
 }
 
 std::shared_ptr<void> cuda_allocate(std::size_t bytes) {
@@ -84,8 +102,12 @@ class CublasRun {
   }
 
   void multiply() {
-    cuda_multiply(handle_.get(), product_, a_.get(), b_.get(), c_.get(), cublasSgemm, cublasDgemm,
-                  cublasCgemm, cublasZgemm);
+    if (product_.count > 1) {
+      cuda_multiply_batch(handle_.get(), product_, a_.get(), b_.get(), c_.get());
+    } else {
+      cuda_multiply(handle_.get(), product_, a_.get(), b_.get(), c_.get(), cublasSgemm, cublasDgemm,
+                    cublasCgemm, cublasZgemm);
+    }
     require(cudaDeviceSynchronize());
   }
 
@@ -169,21 +191,22 @@ Turn fastest_xt(const Operands& operands) {
 
 }  // namespace
 
-void add_cublas(Roster& roster) {
+void add_cublas(Contenders& all) {
   int devices = 0;
   if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return;
   const SharedPerProduct<CublasRun> shared;
   for (const bool resident : {false, true}) {
-    roster.push_back({.name = resident ? "cublas-resident" : "cublas",
-                      .group = resident ? "floor" : "peers",
-                      .role = resident ? Role::resident : Role::peer,
-                      .warm_up = [=](const Operands& operands) -> Turn {
-                        return [resident, run = shared.get(operands)](double budget) {
-                          return run->take_turn(resident, budget);
-                        };
-                      }});
+    all.push_back({.name = resident ? "cublas-resident" : "cublas",
+                   .group = resident ? "floor" : "peers",
+                   .role = resident ? Role::resident : Role::peer,
+                   .warm_up = [=](const Operands& operands) -> Turn {
+                     return [resident, run = shared.get(operands)](double budget) {
+                       return run->take_turn(resident, budget);
+                     };
+                   },
+                   .takes_batches = true});
   }
-  roster.push_back({.name = "cublasxt", .group = "peers", .role = Role::peer, .warm_up = fastest_xt});
+  all.push_back({.name = "cublasxt", .group = "peers", .role = Role::peer, .warm_up = fastest_xt});
 }
 
 }  // namespace bench

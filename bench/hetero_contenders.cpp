@@ -37,6 +37,7 @@ struct Variant {
   bool pinned = false;
   bool keep_a = false;
   bool per_core = false;
+  bool in_flight = false;  // a batch is as many asynchronous calls
 };
 
 Variant with_options(const std::string& options) { return {std::make_shared<LazyContext>(options)}; }
@@ -72,6 +73,9 @@ class HeteroRun {
     if (variant_.keep_a) {
       kept_ = with_element(product.type, [&]<class T>(T) { return context.keep(product.view_a<T>(a_)); });
     }
+    // A batch's kernel is built on first use, and an adaptive call would not wait for that.
+    if (product.count > 1 && !variant_.split && !hetero::list_devices().empty())
+      multiply({.split = hetero::Split::fixed(1)});
     const int warm_up_calls = variant_.split ? 1 : 3;  // an adaptive split has to settle
     for (int i = 0; i < warm_up_calls; ++i) multiply({.split = variant_.split});
   }
@@ -94,8 +98,22 @@ class HeteroRun {
   void multiply(const hetero::CallOptions& call) {
     const Product& product = operands_.product();
     with_element(product.type, [&]<class T>(T) {
-      variant_.context->get().gemm(T{1}, product.view_a<T>(a_), product.view_b<T>(b_), T{0},
-                                   hetero::col_major(static_cast<T*>(c_), product.m, product.n), call);
+      hetero::Context& context = variant_.context->get();
+      const auto a = product.view_a<T>(a_);
+      const auto b = product.view_b<T>(b_);
+      const auto c = product.view_c<T>(c_);
+      if (product.count == 1) return context.gemm(T{1}, a, b, T{0}, c, call);
+      const auto batch = [&](auto view) {
+        return hetero::batch(view, product.count, view.rows() * view.cols());
+      };
+      if (!variant_.in_flight) return context.gemm(T{1}, batch(a), batch(b), T{0}, batch(c), call);
+      std::vector<hetero::Operation> operations(product.count);
+      for (int i = 0; i < product.count; ++i) {
+        operations[i] = context.gemm_async(T{1}, product.view_a<T>(a_, i), product.view_b<T>(b_, i), T{0},
+                                           product.view_c<T>(c_, i),
+                                           {.report = i == 0 ? call.report : nullptr, .split = call.split});
+      }
+      for (hetero::Operation& operation : operations) operation.wait();
     });
   }
 
@@ -127,9 +145,10 @@ Turn start_hetero(const Variant& variant, const Operands& operands) {
   };
 }
 
-void add_variant(Roster& roster, Contender contender, const Variant& variant) {
+void add_variant(Contenders& all, Contender contender, const Variant& variant) {
   contender.warm_up = [variant](const Operands& operands) { return start_hetero(variant, operands); };
-  roster.push_back(std::move(contender));
+  contender.takes_batches = !variant.keep_a;
+  all.push_back(std::move(contender));
 }
 
 // With no GPU the default would leave nothing to split, so the OpenCL CPU device stands in for one.
@@ -139,18 +158,18 @@ std::string device_option(const Machine& machine) {
   return chosen || machine.has_gpu() || machine.devices.empty() ? "" : "devices=all";
 }
 
-void add_ways_past_the_floor(Roster& roster, const std::string& devices) {
+void add_ways_past_the_floor(Contenders& all, const std::string& devices) {
   const auto variant = [](const char* name) {
     return Contender{.name = name, .group = "variants", .rival = "hetero"};
   };
-  add_variant(roster, variant("pinned"), {.context = std::make_shared<LazyContext>(devices), .pinned = true});
-  add_variant(roster, variant("kept"), {.context = std::make_shared<LazyContext>(devices), .keep_a = true});
-  add_variant(roster, variant("check"), with_options(devices + " check=on"));
+  add_variant(all, variant("pinned"), {.context = std::make_shared<LazyContext>(devices), .pinned = true});
+  add_variant(all, variant("kept"), {.context = std::make_shared<LazyContext>(devices), .keep_a = true});
+  add_variant(all, variant("check"), with_options(devices + " check=on"));
 
   Contender tf32 = variant("tf32");
   tf32.rival = "cublas-resident";
   tf32.suits = [](const Product& product) { return product.is_single(); };
-  add_variant(roster, tf32, with_options(devices + " precision=tf32"));
+  add_variant(all, tf32, with_options(devices + " precision=tf32"));
 
   Contender quarter = variant("quarter-memory");
   quarter.suits = [](const Product& product) { return product.bytes() / 4 >= 1 << 20; };  // the least cap
@@ -158,15 +177,15 @@ void add_ways_past_the_floor(Roster& roster, const std::string& devices) {
     const std::size_t cap = operands.product().bytes() / 4;
     return start_hetero(with_options(fmt::format("{} device_memory={}", devices, cap)), operands);
   };
-  roster.push_back(quarter);
+  all.push_back(quarter);
 }
 
-void add_fixed_splits(Roster& roster, const std::string& devices) {
+void add_fixed_splits(Contenders& all, const std::string& devices) {
   Variant variant = with_options(devices);
   for (int tenths = 0; tenths <= 10; ++tenths) {
     const double share = tenths / 10.0;
     variant.split = hetero::Split::fixed(share);
-    add_variant(roster,
+    add_variant(all,
                 {.name = fmt::format("split={:g}", share),
                  .group = tenths % 10 == 0 ? "sides" : "splits",
                  .cpu_share = 1 - share},
@@ -174,21 +193,20 @@ void add_fixed_splits(Roster& roster, const std::string& devices) {
   }
 }
 
-void add_cores(Roster& roster, const Machine& machine) {
+void add_cores(Contenders& all, const Machine& machine) {
   const auto alone = [](const std::string& options, double device_share) {
     return Variant{.context = std::make_shared<LazyContext>(options),
                    .split = hetero::Split::fixed(device_share)};
   };
-  add_variant(roster, {.name = "cpu", .group = "cores", .rival = "openblas", .cpu_share = 1},
+  add_variant(all, {.name = "cpu", .group = "cores", .rival = "openblas", .cpu_share = 1},
               alone("devices=none", 0));
-  add_variant(roster, {.name = "cpu-1", .group = "cores", .rival = "openblas-1", .cpu_share = 1},
+  add_variant(all, {.name = "cpu-1", .group = "cores", .rival = "openblas-1", .cpu_share = 1},
               alone("devices=none threads=1", 0));
   const auto device = std::ranges::find(machine.devices, hetero::DeviceKind::cpu, &hetero::DeviceInfo::kind);
   if (device == machine.devices.end()) return;
   Variant variant = alone(fmt::format("devices={}", device->index), 1);
   variant.per_core = true;
-  add_variant(roster, {.name = "opencl-cpu", .group = "cores", .rival = "openblas-1", .cpu_share = 1},
-              variant);
+  add_variant(all, {.name = "opencl-cpu", .group = "cores", .rival = "openblas-1", .cpu_share = 1}, variant);
 }
 
 }  // namespace
@@ -203,14 +221,19 @@ Machine inspect_machine() {
   return {hetero::list_devices(), report.workers.at(0).units};
 }
 
-void add_hetero(Roster& roster, const Machine& machine) {
+void add_hetero(Contenders& all, const Machine& machine) {
   const std::string devices = device_option(machine);
-  add_variant(roster, {.name = "hetero", .group = "hetero"}, with_options(devices));
+  add_variant(all, {.name = "hetero", .group = "hetero"}, with_options(devices));
+  add_variant(all,
+              {.name = "in-flight",
+               .group = "hetero",
+               .suits = [](const Product& product) { return product.count > 1 && product.count <= 64; }},
+              {.context = std::make_shared<LazyContext>(devices), .in_flight = true});
   if (!machine.devices.empty()) {
-    add_ways_past_the_floor(roster, devices);
-    add_fixed_splits(roster, devices);
+    add_ways_past_the_floor(all, devices);
+    add_fixed_splits(all, devices);
   }
-  add_cores(roster, machine);
+  add_cores(all, machine);
 }
 
 }  // namespace bench

@@ -37,12 +37,12 @@ Contender kernel_contender(const std::string& kernel, const char* rival,
 
 }  // namespace
 
-void add_kernels(Roster& roster, const Machine& machine) {
+void add_kernels(Contenders& all, const Machine& machine) {
   if (machine.devices.empty()) return;
   const SharedPerProduct<KernelTrials> shared;
-  roster.push_back(machine.has_gpu() ? kernel_contender("matrix-unit", "cublas-resident", shared)
-                                     : kernel_contender("vector", "clblast-resident", shared));
-  roster.push_back(kernel_contender("portable", "clblast-resident", shared));
+  all.push_back(machine.has_gpu() ? kernel_contender("matrix-unit", "cublas-resident", shared)
+                                  : kernel_contender("vector", "clblast-resident", shared));
+  all.push_back(kernel_contender("portable", "clblast-resident", shared));
 }
 
 }  // namespace bench

@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* legend = R"(Contenders, by group (those that cannot run here are left out):
   hetero    the adaptive split; with no GPU, it uses the OpenCL CPU device
+            in-flight, which makes an asynchronous call for each product of a batch
   sides     split=0 split=1
   splits    split=0.1 ... split=0.9
   variants  pinned kept check tf32 quarter-memory
@@ -30,37 +31,37 @@ struct Arguments {
   Rules rules;
 };
 
-Roster full_roster(const Machine& machine) {
-  Roster roster;
-  add_hetero(roster, machine);
-  add_kernels(roster, machine);
+Contenders all_contenders(const Machine& machine) {
+  Contenders all;
+  add_hetero(all, machine);
+  add_kernels(all, machine);
 #ifdef HETERO_BENCH_OPENBLAS
-  add_openblas(roster, machine);
+  add_openblas(all, machine);
 #endif
 #ifdef HETERO_BENCH_CLBLAST
-  add_clblast(roster, machine);
+  add_clblast(all, machine);
 #endif
 #ifdef HETERO_BENCH_CUBLAS
-  add_cublas(roster);
+  add_cublas(all);
 #endif
-  return roster;
+  return all;
 }
 
-Roster choose(const Roster& roster, const std::vector<std::string>& names) {
+Contenders choose(const Contenders& all, const std::vector<std::string>& names) {
   const auto answers_to = [](const Contender& contender, const std::string& name) {
     return name == "all" || name == contender.name || name == contender.group;
   };
   const std::vector<std::string> groups{"sides", "splits", "variants", "peers", "floor", "kernels"};
   for (const std::string& name : names) {
     if (std::ranges::count(groups, name) > 0) continue;  // a group may be empty on this machine
-    if (std::ranges::any_of(roster, [&](const Contender& contender) { return answers_to(contender, name); }))
+    if (std::ranges::any_of(all, [&](const Contender& contender) { return answers_to(contender, name); }))
       continue;
     std::string known;
-    for (const Contender& contender : roster) known += " " + contender.name;
+    for (const Contender& contender : all) known += " " + contender.name;
     throw std::invalid_argument(fmt::format("no contender '{}' here; there are:{}", name, known));
   }
-  Roster chosen;
-  std::ranges::copy_if(roster, std::back_inserter(chosen), [&](const Contender& contender) {
+  Contenders chosen;
+  std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Contender& contender) {
     return std::ranges::any_of(names, [&](const std::string& name) { return answers_to(contender, name); });
   });
   return chosen;
@@ -85,7 +86,7 @@ void announce(const std::string& key, const std::string& value) {
 bool run(Arguments arguments) {
   const Machine machine = inspect_machine();
   const std::vector<Product> products = list_products(arguments, machine);
-  const Roster contenders = choose(full_roster(machine), arguments.contenders);
+  const Contenders contenders = choose(all_contenders(machine), arguments.contenders);
   Rules& rules = arguments.rules;
   if (rules.cpu_limit_gflop == 0) {
     rules.cpu_limit_gflop = machine.has_gpu() ? 300 : std::numeric_limits<double>::infinity();
@@ -113,7 +114,8 @@ int main(int argc, char** argv) {
   CLI::App app("Times C = A * B from host memory to host memory, and checks every result.");
   app.footer(bench::legend);
   app.add_option("--types", arguments.types, "f32, f64, c64, c128")->delimiter(',')->capture_default_str();
-  app.add_option("--shapes", arguments.shapes, "N or MxNxK; :tn, :nt or :tt transposes, as in 4097:tn")
+  app.add_option("--shapes", arguments.shapes,
+                 "N or MxNxK; :tn, :nt or :tt transposes, as in 4097:tn; 8of64 is a batch")
       ->delimiter(',');
   app.add_option("--contenders", arguments.contenders, "Names or groups")
       ->delimiter(',')

@@ -1,6 +1,8 @@
 // OpenBLAS, on as many threads as hetero's CPU pool and on one.
 #include <cblas.h>
 #include <fmt/core.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include "contender.hpp"
 #include "timing.hpp"
@@ -8,14 +10,14 @@
 namespace bench {
 namespace {
 
-void openblas_multiply(const Operands& operands) {
+void openblas_multiply(const Operands& operands, int index) {
   const Product& p = operands.product();
   with_element(p.type, [&]<class T>(T zero) {
     const auto call = [&](auto gemm, auto alpha, auto beta) {
       gemm(CblasColMajor, p.transpose_a ? CblasTrans : CblasNoTrans,
            p.transpose_b ? CblasTrans : CblasNoTrans, p.m, p.n, p.k, alpha,
-           static_cast<const T*>(operands.a()), p.lda(), static_cast<const T*>(operands.b()), p.ldb(), beta,
-           static_cast<T*>(operands.c()), p.m);
+           p.view_a<T>(operands.a(), index).data(), p.lda(), p.view_b<T>(operands.b(), index).data(), p.ldb(),
+           beta, p.view_c<T>(operands.c(), index).data(), p.m);
     };
     const T one = 1;
     if constexpr (std::is_same_v<T, float>) {
@@ -29,9 +31,17 @@ void openblas_multiply(const Operands& operands) {
 }
 
 Sample openblas_turn(const Operands& operands, int threads, double budget) {
-  openblas_set_num_threads(threads);
+  // A long batch goes fastest with a thread for each matrix.
+  const int count = operands.product().count;
+  const int at_once = count >= threads ? threads : 1;
+  tbb::task_arena arena(at_once);
+  openblas_set_num_threads(threads / at_once);
   operands.spoil(operands.c());
-  const double seconds = time_calls(budget, [&] { openblas_multiply(operands); });
+  const double seconds = time_calls(budget, [&] {
+    if (count == 1) return openblas_multiply(operands, 0);
+    arena.execute(
+        [&] { tbb::parallel_for(0, count, [&](int index) { openblas_multiply(operands, index); }); });
+  });
   operands.check(operands.c());
   wait_until_idle();  // its threads spin for a tenth of a second, which would slow the next contender
   return {.seconds = seconds, .setting = fmt::format("{}*{}", openblas_get_corename(), threads)};
@@ -45,14 +55,15 @@ Contender openblas_contender(const char* name, const char* group, int threads) {
           .warm_up = [threads](const Operands& operands) -> Turn {
             openblas_turn(operands, threads, 0);
             return [&operands, threads](double budget) { return openblas_turn(operands, threads, budget); };
-          }};
+          },
+          .takes_batches = true};
 }
 
 }  // namespace
 
-void add_openblas(Roster& roster, const Machine& machine) {
-  roster.push_back(openblas_contender("openblas", "peers", machine.threads));
-  roster.push_back(openblas_contender("openblas-1", "cores", 1));
+void add_openblas(Contenders& all, const Machine& machine) {
+  all.push_back(openblas_contender("openblas", "peers", machine.threads));
+  all.push_back(openblas_contender("openblas-1", "cores", 1));
 }
 
 }  // namespace bench

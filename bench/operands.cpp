@@ -77,23 +77,26 @@ Operands::Operands(const Product& product)
       a_(random_matrix(product, product.a_bytes(), 1)),
       b_(random_matrix(product, product.b_bytes(), 2)),
       c_(random_matrix(product, product.c_bytes(), 3)) {
-  with_element(product.type, [this]<class T>(T) { work_out_expected<T>(); });
+  const int grid = product_.k > 32768 || product.count > 1 ? 32 : 96;  // keeps the reference quick
+  for (const std::int64_t matrix : spread(product.count, 64))
+    with_element(product.type, [&]<class T>(T) { work_out_expected<T>(matrix, grid); });
 }
 
 template <class T>
-void Operands::work_out_expected() {
-  const int grid = product_.k > 32768 ? 32 : 96;  // keeps the reference to a fraction of a second
+void Operands::work_out_expected(std::int64_t matrix, int grid) {
   const auto rows = spread(product_.m, grid);
   const auto cols = spread(product_.n, grid);
-  const auto left = gather_rows(product_.view_a<T>(a()), rows);
-  const auto right = gather_rows(product_.view_b<T>(b()).transposed(), cols);
-  expected_.resize(rows.size() * cols.size());
-  tbb::parallel_for(std::size_t{0}, expected_.size(), [&](std::size_t at) {
+  const auto left = gather_rows(product_.view_a<T>(a(), matrix), rows);
+  const auto right = gather_rows(product_.view_b<T>(b(), matrix).transposed(), cols);
+  const std::size_t earlier = expected_.size();
+  expected_.resize(earlier + rows.size() * cols.size());
+  tbb::parallel_for(std::size_t{0}, rows.size() * cols.size(), [&](std::size_t at) {
     const std::size_t i = at % rows.size();
     const std::size_t j = at / rows.size();
     Wide<T> sum = 0;
     for (int p = 0; p < product_.k; ++p) sum += left[i][p] * right[j][p];
-    expected_[at] = {static_cast<std::size_t>(rows[i] + cols[j] * product_.m), sum};
+    expected_[earlier + at] = {
+        static_cast<std::size_t>(rows[i] + (cols[j] + matrix * product_.n) * product_.m), sum};
   });
 }
 

@@ -12,7 +12,7 @@
 namespace bench {
 
 // A and B are random, in ordinary pageable memory. A result is checked at a grid of elements spread over
-// C, corners included, against dot products worked out here in double precision.
+// C, or over some Cs of a batch, corners included, against dot products worked out here in double precision.
 class Operands {
  public:
   explicit Operands(const Product& product);
@@ -35,7 +35,7 @@ class Operands {
   };
 
   template <class T>
-  void work_out_expected();
+  void work_out_expected(std::int64_t matrix, int grid);
 
   Product product_;
   std::unique_ptr<std::byte[]> a_;

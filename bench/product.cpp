@@ -33,7 +33,8 @@ std::vector<int> parse_sizes(std::string_view text) {
 
 std::string Product::name() const {
   const int ops = (transpose_a ? 1 : 0) + (transpose_b ? 2 : 0);
-  return fmt::format("{} {}x{}x{}{}", type_names.at(static_cast<std::size_t>(type)), m, n, k,
+  return fmt::format("{} {}{}x{}x{}{}", type_names.at(static_cast<std::size_t>(type)),
+                     count > 1 ? fmt::format("{} of ", count) : "", m, n, k,
                      ops == 0 ? "" : op_suffixes.at(ops));
 }
 
@@ -44,18 +45,22 @@ Product parse_product(std::string_view type, const std::string& shape) {
   }
   const std::size_t colon = std::min(shape.find(':'), shape.size());
   const std::string suffix = colon == shape.size() ? ":nn" : shape.substr(colon);
-  std::vector<int> sizes = parse_sizes(shape.substr(0, colon));
+  const std::size_t of = shape.substr(0, colon).find("of");
+  const std::vector<int> count = of == std::string::npos ? std::vector{1} : parse_sizes(shape.substr(0, of));
+  std::vector<int> sizes = parse_sizes(shape.substr(0, colon).substr(of == std::string::npos ? 0 : of + 2));
   if (sizes.size() == 1) sizes = {sizes[0], sizes[0], sizes[0]};
-  if (sizes.size() != 3 || std::count(op_suffixes.begin(), op_suffixes.end(), suffix) == 0) {
-    throw std::invalid_argument(
-        fmt::format("bad shape '{}': use N or MxNxK, then :tn, :nt or :tt to transpose", shape));
+  if (sizes.size() != 3 || count.size() != 1 ||
+      std::count(op_suffixes.begin(), op_suffixes.end(), suffix) == 0) {
+    throw std::invalid_argument(fmt::format(
+        "bad shape '{}': use N or MxNxK, then :tn, :nt or :tt to transpose; 8of64 is a batch", shape));
   }
   return {.type = static_cast<hetero::Type>(named - type_names.begin()),
           .m = sizes[0],
           .n = sizes[1],
           .k = sizes[2],
           .transpose_a = suffix[1] == 't',
-          .transpose_b = suffix[2] == 't'};
+          .transpose_b = suffix[2] == 't',
+          .count = count[0]};
 }
 
 }  // namespace bench

@@ -1,4 +1,4 @@
-// What is multiplied: C = op(A) * op(B), all column-major.
+// What is multiplied: C = op(A) * op(B), all column-major; or a batch of such, end to end.
 #pragma once
 
 #include <complex>
@@ -28,6 +28,7 @@ struct Product {
   int k = 0;
   bool transpose_a = false;
   bool transpose_b = false;
+  int count = 1;
 
   [[nodiscard]] int lda() const { return transpose_a ? k : m; }
   [[nodiscard]] int ldb() const { return transpose_b ? n : k; }
@@ -36,27 +37,33 @@ struct Product {
   [[nodiscard]] std::size_t element_bytes() const {
     return (is_single() ? 4U : 8U) << (is_complex() ? 1 : 0);
   }
-  [[nodiscard]] std::size_t a_bytes() const { return element_bytes() * m * k; }
-  [[nodiscard]] std::size_t b_bytes() const { return element_bytes() * k * n; }
-  [[nodiscard]] std::size_t c_bytes() const { return element_bytes() * m * n; }
+  [[nodiscard]] std::size_t a_bytes() const { return element_bytes() * m * k * count; }
+  [[nodiscard]] std::size_t b_bytes() const { return element_bytes() * k * n * count; }
+  [[nodiscard]] std::size_t c_bytes() const { return element_bytes() * m * n * count; }
   [[nodiscard]] std::size_t bytes() const { return a_bytes() + b_bytes() + c_bytes(); }
-  [[nodiscard]] double gflop() const { return (is_complex() ? 8e-9 : 2e-9) * m * n * k; }
+  [[nodiscard]] double gflop() const { return (is_complex() ? 8e-9 : 2e-9) * m * n * k * count; }
   [[nodiscard]] std::string name() const;
 
   template <class T>
-  [[nodiscard]] hetero::MatrixView<const T> view_a(const void* data) const {
-    return transpose_a ? hetero::row_major(static_cast<const T*>(data), m, k)
-                       : hetero::col_major(static_cast<const T*>(data), m, k);
+  [[nodiscard]] hetero::MatrixView<const T> view_a(const void* data, std::int64_t index = 0) const {
+    const T* first = static_cast<const T*>(data) + index * m * k;
+    return transpose_a ? hetero::row_major(first, m, k) : hetero::col_major(first, m, k);
   }
 
   template <class T>
-  [[nodiscard]] hetero::MatrixView<const T> view_b(const void* data) const {
-    return transpose_b ? hetero::row_major(static_cast<const T*>(data), k, n)
-                       : hetero::col_major(static_cast<const T*>(data), k, n);
+  [[nodiscard]] hetero::MatrixView<const T> view_b(const void* data, std::int64_t index = 0) const {
+    const T* first = static_cast<const T*>(data) + index * k * n;
+    return transpose_b ? hetero::row_major(first, k, n) : hetero::col_major(first, k, n);
+  }
+
+  template <class T>
+  [[nodiscard]] hetero::MatrixView<T> view_c(void* data, std::int64_t index = 0) const {
+    return hetero::col_major(static_cast<T*>(data) + index * m * n, m, n);
   }
 };
 
-// `shape` is N or MxNxK, and may end in :nn, :tn, :nt or :tt. Throws std::invalid_argument.
+// `shape` is N or MxNxK. It may begin with a count, as in 8of64, and end in :nn, :tn, :nt or :tt.
+// Throws std::invalid_argument.
 Product parse_product(std::string_view type, const std::string& shape);
 
 }  // namespace bench

@@ -17,7 +17,7 @@ constexpr double single_round_gflop = 4000;
 // All contenders on one product.
 class Match {
  public:
-  Match(const Product& product, const Roster& contenders)
+  Match(const Product& product, const Contenders& contenders)
       : contenders_(contenders), operands_(product), turns_(contenders.size()) {
     for (const Contender& contender : contenders) results_.push_back({&contender});
   }
@@ -45,7 +45,7 @@ class Match {
   }
 
  private:
-  const Roster& contenders_;
+  const Contenders& contenders_;
   Operands operands_;
   std::vector<Turn> turns_;
   std::vector<Result> results_;
@@ -55,7 +55,7 @@ class Match {
 // Benchmark's console output; --benchmark_out still records every turn.
 class Scoreboard : public benchmark::BenchmarkReporter {
  public:
-  Scoreboard(const Roster& contenders, const Rules& rules) : contenders_(contenders), rules_(rules) {}
+  Scoreboard(const Contenders& contenders, const Rules& rules) : contenders_(contenders), rules_(rules) {}
 
   Match& match_for(const Product& product) {
     if (&product != current_) {
@@ -80,7 +80,7 @@ class Scoreboard : public benchmark::BenchmarkReporter {
   }
 
  private:
-  const Roster& contenders_;
+  const Contenders& contenders_;
   const Rules& rules_;
   const Product* current_ = nullptr;
   std::optional<Match> match_;
@@ -88,13 +88,14 @@ class Scoreboard : public benchmark::BenchmarkReporter {
 };
 
 int rounds_for(const Contender& contender, const Product& product, const Rules& rules) {
+  if (product.count > 1 && !contender.takes_batches) return 0;
   if (!contender.suits(product) || contender.cpu_share * product.gflop() > rules.cpu_limit_gflop) return 0;
   return contender.role != Role::ours && product.gflop() > single_round_gflop ? 1 : rules.rounds;
 }
 
 }  // namespace
 
-bool run_tournament(const std::vector<Product>& products, const Roster& contenders, const Rules& rules) {
+bool run_tournament(const std::vector<Product>& products, const Contenders& contenders, const Rules& rules) {
   Scoreboard scoreboard(contenders, rules);
   for (const Product& product : products) {
     for (int round = 0; round < rules.rounds; ++round) {

@@ -17,6 +17,6 @@ struct Rules {
 };
 
 // Returns false if a contender failed or gave a wrong result.
-bool run_tournament(const std::vector<Product>& products, const Roster& contenders, const Rules& rules);
+bool run_tournament(const std::vector<Product>& products, const Contenders& contenders, const Rules& rules);
 
 }  // namespace bench

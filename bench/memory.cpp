@@ -1,0 +1,56 @@
+// hetero_bench_memory: the host memory and the times of a process's first four products, in f64.
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <chrono>
+#include <hetero/hetero.hpp>
+
+#include "operands.hpp"
+
+namespace bench {
+namespace {
+
+double peak_mebibytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return double(usage.ru_maxrss) / 1024;
+}
+
+template <class Function>
+double milliseconds_for(Function function) {
+  const auto start = std::chrono::steady_clock::now();
+  function();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+void measure(const Product& product, bool prepare) {
+  const Operands operands(product);
+  const double before = peak_mebibytes();
+  hetero::Context context;
+  fmt::print("{}:", product.name());
+  if (prepare) fmt::print(" prepare {:.0f} ms;", milliseconds_for([&] { context.prepare(product.type); }));
+  for (int call = 0; call < 4; ++call) {
+    fmt::print(" {:.4g} ms;", milliseconds_for([&] {
+                 context.gemm(1.0, product.view_a<double>(operands.a()), product.view_b<double>(operands.b()),
+                              0.0, product.view_c<double>(operands.c()));
+               }));
+  }
+  operands.check(operands.c());
+  fmt::print(" the peak rose by {:.0f} MiB\n", peak_mebibytes() - before);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  if (argc < 2 || argc > 3 || (argc == 3 && std::string_view(argv[2]) != "prepare")) {
+    std::fputs("usage: hetero_bench_memory SHAPE [prepare]\n", stderr);
+    return 2;
+  }
+  const bench::Product product = bench::parse_product("f64", argv[1]);
+  if (product.count > 1) throw std::invalid_argument("name one product, not a batch");
+  bench::measure(product, argc == 3);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "hetero_bench_memory: %s\n", error.what());
+  return 1;
+}
