@@ -17,7 +17,17 @@ function(add_library_test name)
   target_compile_options(${name} PRIVATE -O1)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   # PoCL's own cache spares it compiling the same kernels in every test.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
+  # These take longest, and a cost makes them start first.
+  set_tests_properties(${name} PROPERTIES
+    COST 100 TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
+endfunction()
+
+# Leaves the cases that match `filter` to `ctest -C slow`.
+function(set_slow_cases name filter)
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-${filter})
+  add_test(NAME ${name}.slow CONFIGURATIONS slow COMMAND ${name} --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name}.slow PROPERTIES
+    LABELS slow TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
 endfunction()
 
 add_library_test(library_test
@@ -39,11 +49,7 @@ if(HETERO_BUILD_BLAS)
 endif()
 
 add_library_test(schedule_test schedule/partitioner_test.cpp schedule/simulation.cpp)
-# The largest teams take minutes to simulate, so they run only under `ctest -C slow`.
-set_property(TEST schedule_test APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-SixteenDevices/*)
-add_test(NAME schedule_test.sixteen_devices CONFIGURATIONS slow
-         COMMAND schedule_test --gtest_brief=1 --gtest_filter=SixteenDevices/*)
-set_tests_properties(schedule_test.sixteen_devices PROPERTIES LABELS slow TIMEOUT 900)
+set_slow_cases(schedule_test "SixteenDevices/*")
 
 add_subdirectory(faults)
 include(Sanitizers.cmake)

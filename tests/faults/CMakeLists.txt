@@ -14,6 +14,7 @@ add_library_test(faults_test
   recovery_test.cpp rig.cpp sharing_test.cpp sweep_test.cpp threads_test.cpp transfers_test.cpp)
 target_link_libraries(faults_test PRIVATE hetero_mock_driver)
 target_link_options(faults_test PRIVATE LINKER:--wrap=_Znwm,--wrap=_ZnwmSt11align_val_t,--wrap=pthread_mutex_lock)
+set_slow_cases(faults_test "Sweep.*:*TenThousand*:*ADeepProductFits*:*OneThatShares*")
 if(HETERO_OCLGRIND_ICD)
   target_sources(faults_test PRIVATE oclgrind_test.cpp)
   target_compile_definitions(faults_test PRIVATE HETERO_OCLGRIND_ICD="${HETERO_OCLGRIND_ICD}")

@@ -60,9 +60,25 @@ class Sweep : public OnEachRoute {
  protected:
   enum class Phase { start, call };
 
-  // Goes on until the fault lies beyond the last call. Returns the functions that were struck.
+  // Returns the functions that were struck. Single errors go function by function, since the order of a
+  // pipeline's calls changes from run to run, and counting them all together would miss some.
   std::set<std::string> sweep(Product<double>& product, const std::string& options, Phase phase,
                               mock::Fault fault) {
+    if (fault.effect != Effect::error || fault.times != 1) return strike_each(product, options, phase, fault);
+    SealedRun sealed(product);
+    const mock::Tally unharmed = run_once(sealed, options, phase, {.times = 0});
+    EXPECT_TRUE(settles());
+    std::set<std::string> struck;
+    for (const auto& [function, calls] : unharmed.calls) {
+      fault.function = function;
+      struck.merge(strike_each(product, options, phase, fault));
+    }
+    return struck;
+  }
+
+  // Goes on until the fault lies beyond the last call.
+  std::set<std::string> strike_each(Product<double>& product, const std::string& options, Phase phase,
+                                    mock::Fault fault) {
     std::set<std::string> struck;
     for (fault.after = 0; !HasFailure(); ++fault.after) {
       SealedRun sealed(product);
@@ -81,7 +97,6 @@ class Sweep : public OnEachRoute {
       EXPECT_NEAR(product.report.workers.at(0).share + product.report.workers.at(1).share, 1, 1e-9);
       if (phase == Phase::call && fault.times == 1) expect_reason(product.report, fault, tally.last_struck);
     }
-    RecordProperty("calls", int(fault.after));
     return struck;
   }
 
