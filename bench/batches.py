@@ -74,7 +74,8 @@ def compare(hetero: Hetero, dtype: Any, count: int, n: int) -> None:
     medians = {name: statistics.median(each) for name, each in times.items()}
     row = "; ".join(f"{name} {seconds * 1e3:.1f} ms" for name, seconds in medians.items())
     ours = medians.pop("hetero")
-    print(f"{c.dtype} {count} of {n}: {row}; {min(medians.values()) / ours:.2f} times the best peer", flush=True)
+    gain = min(medians.values()) / ours
+    print(f"{c.dtype} {count} of {n}: {row}; {gain:.2f} times the best peer", flush=True)
 
 
 def main() -> None:
