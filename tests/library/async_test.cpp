@@ -81,7 +81,7 @@ TEST(Async, ACallThatConflictsWithOneFlightIsRefused) {
   const auto block = [&](Index index) { return memory.view().block(8 * index, 0, 8, 8); };
   Context& context = device_context();
   const auto errors = [&](Index a, Index c) {
-    const std::string blocking = error_from([&] { context.gemm(1.0, block(a), block(a), 0.0, block(c)); });
+    std::string blocking = error_from([&] { context.gemm(1.0, block(a), block(a), 0.0, block(c)); });
     EXPECT_EQ(error_from([&] { context.gemm_async(1.0, block(a), block(a), 0.0, block(c)).wait(); }),
               blocking);
     return blocking;
