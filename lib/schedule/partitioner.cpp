@@ -10,7 +10,7 @@ namespace {
 // A worker of unknown speed takes at most this many times the work that it has finished.
 constexpr double trust_growth = 3;
 // Tiles shorter than this part of the call cost more in overhead than they gain in balance.
-constexpr double shortest_tile = 0.01;
+constexpr double shortest_tile = 0.008;
 // With one piece of work for each core, a tile ends when its slowest core does; with a few, they even out.
 constexpr double efficient_tile = 3;
 // Moving a tile must gain this part of the call.
