@@ -14,7 +14,9 @@ add_library(hetero_objects OBJECT
   api/instance.cpp
   api/options.cpp
   api/report_json.cpp
+  api/routine.cpp
   api/validate.cpp
+  core/block.cpp
   core/copy.cpp
   core/merge.cpp
   cpu/cpu_worker.cpp
@@ -39,6 +41,14 @@ add_library(hetero_objects OBJECT
   ops/batch/batch_kernel.cpp
   ops/batch/batch_passes.cpp
   ops/batch/batch_work.cpp
+  ops/dense/cholesky.cpp
+  ops/dense/inverse.cpp
+  ops/dense/lu.cpp
+  ops/dense/lu_panel.cpp
+  ops/dense/rank_update.cpp
+  ops/dense/sequence.cpp
+  ops/dense/substitution.cpp
+  ops/dense/triangular.cpp
   ops/gemm/exact_product.cpp
   ops/gemm/gemm_passes.cpp
   ops/gemm/gemm_work.cpp

@@ -53,7 +53,7 @@ endfunction()
 # The tests' own objects are used as they are, which spares compiling them a second time.
 add_instrumented_copy(asan_objects hetero_objects . address,undefined)
 add_instrumented_copy(asan_kernels hetero_cpu_kernels . address,undefined)
-foreach(test library_test faults_test concurrency_test)
+foreach(test library_test dense_test faults_test concurrency_test)
   add_sanitized_test(${test}_asan address,undefined asan_objects asan_kernels ${test})
 endforeach()
 target_link_libraries(faults_test_asan PRIVATE hetero_mock_driver)

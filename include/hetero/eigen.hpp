@@ -1,4 +1,4 @@
-// Multiplies Eigen matrices, maps and blocks where they lie, without a copy.
+// Works on Eigen matrices, maps and blocks where they lie, without a copy.
 #pragma once
 
 #include <Eigen/Core>
@@ -51,6 +51,95 @@ template <class A, class B, class C>
 void gemm(Context& context, detail::ScalarOf<A> alpha, const A& a, const B& b, detail::ScalarOf<A> beta,
           C&& c, const CallOptions& call = {}) {
   context.gemm(alpha, view(a), view(b), beta, view(c), call);
+}
+
+// The others are those of Context too, with the same arguments.
+
+template <class A, class B, class C>
+void symm(Context& context, Side side, Uplo uplo, detail::ScalarOf<A> alpha, const A& a, const B& b,
+          detail::ScalarOf<A> beta, C&& c, const CallOptions& call = {}) {
+  context.symm(side, uplo, alpha, view(a), view(b), beta, view(c), call);
+}
+
+template <class A, class B, class C>
+void hemm(Context& context, Side side, Uplo uplo, detail::ScalarOf<A> alpha, const A& a, const B& b,
+          detail::ScalarOf<A> beta, C&& c, const CallOptions& call = {}) {
+  context.hemm(side, uplo, alpha, view(a), view(b), beta, view(c), call);
+}
+
+template <class A, class C>
+void syrk(Context& context, Uplo uplo, detail::ScalarOf<A> alpha, const A& a, detail::ScalarOf<A> beta, C&& c,
+          const CallOptions& call = {}) {
+  context.syrk(uplo, alpha, view(a), beta, view(c), call);
+}
+
+template <class A, class C>
+void herk(Context& context, Uplo uplo, detail::RealFactor<detail::ScalarOf<A>> alpha, const A& a,
+          detail::RealFactor<detail::ScalarOf<A>> beta, C&& c, const CallOptions& call = {}) {
+  context.herk(uplo, alpha, view(a), beta, view(c), call);
+}
+
+template <class A, class B, class C>
+void syr2k(Context& context, Uplo uplo, detail::ScalarOf<A> alpha, const A& a, const B& b,
+           detail::ScalarOf<A> beta, C&& c, const CallOptions& call = {}) {
+  context.syr2k(uplo, alpha, view(a), view(b), beta, view(c), call);
+}
+
+template <class A, class B, class C>
+void her2k(Context& context, Uplo uplo, detail::ScalarOf<A> alpha, const A& a, const B& b,
+           detail::RealFactor<detail::ScalarOf<A>> beta, C&& c, const CallOptions& call = {}) {
+  context.her2k(uplo, alpha, view(a), view(b), beta, view(c), call);
+}
+
+template <class A, class B>
+void trmm(Context& context, Side side, Uplo uplo, Diag diag, detail::ScalarOf<A> alpha, const A& a, B&& b,
+          const CallOptions& call = {}) {
+  context.trmm(side, uplo, diag, alpha, view(a), view(b), call);
+}
+
+template <class A, class B>
+void trsm(Context& context, Side side, Uplo uplo, Diag diag, detail::ScalarOf<A> alpha, const A& a, B&& b,
+          const CallOptions& call = {}) {
+  context.trsm(side, uplo, diag, alpha, view(a), view(b), call);
+}
+
+template <class A>
+[[nodiscard]] std::int64_t lu(Context& context, A&& a, std::span<std::int64_t> pivots,
+                              const CallOptions& call = {}) {
+  return context.lu(view(a), pivots, call);
+}
+
+template <class A, class B>
+void lu_solve(Context& context, Side side, const A& factors, std::span<const std::int64_t> pivots, B&& b,
+              const CallOptions& call = {}) {
+  context.lu_solve(side, view(factors), pivots, view(b), call);
+}
+
+template <class A, class B>
+void lu_solve(Context& context, const A& factors, std::span<const std::int64_t> pivots, B&& b,
+              const CallOptions& call = {}) {
+  context.lu_solve(view(factors), pivots, view(b), call);
+}
+
+template <class A>
+[[nodiscard]] std::int64_t cholesky(Context& context, Uplo uplo, A&& a, const CallOptions& call = {}) {
+  return context.cholesky(uplo, view(a), call);
+}
+
+template <class A, class B>
+void cholesky_solve(Context& context, Uplo uplo, const A& factor, B&& b, const CallOptions& call = {}) {
+  context.cholesky_solve(uplo, view(factor), view(b), call);
+}
+
+template <class A>
+[[nodiscard]] std::int64_t invert(Context& context, A&& a, const CallOptions& call = {}) {
+  return context.invert(view(a), call);
+}
+
+template <class A>
+[[nodiscard]] std::int64_t invert(Context& context, A&& factors, std::span<const std::int64_t> pivots,
+                                  const CallOptions& call = {}) {
+  return context.invert(view(factors), pivots, call);
 }
 
 }  // namespace hetero

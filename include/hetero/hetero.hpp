@@ -1,4 +1,4 @@
-// The C++ interface: C = alpha * A * B + beta * C, split between OpenCL devices and CPU threads.
+// The C++ interface: products, solves and factorisations, split between OpenCL devices and CPU threads.
 #pragma once
 
 #include <hetero/export.h>
@@ -13,6 +13,7 @@
 #include <hetero/view.hpp>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -86,7 +87,46 @@ struct Job;
 struct Part;
 namespace detail {
 struct JobArgument;
-}
+
+// The matrix that a routine writes decides the type of the other arguments.
+template <class T>
+using Factor = std::type_identity_t<T>;
+template <class T>
+using RealFactor = decltype(std::abs(T{}));
+template <class T>
+using Input = std::type_identity_t<MatrixView<const T>>;
+
+struct RoutineCall {
+  enum Routine {
+    symm,
+    hemm,
+    syrk,
+    herk,
+    syr2k,
+    her2k,
+    trmm,
+    trsm,
+    lu,
+    lu_solve,
+    cholesky,
+    cholesky_solve,
+    invert,
+    invert_factors
+  };
+
+  Routine routine = symm;
+  Type type = Type::f64;
+  AnyView result{};
+  AnyView a{};
+  AnyView b{};
+  std::complex<double> alpha = 1;
+  std::complex<double> beta = 0;
+  Uplo uplo = Uplo::lower;
+  Side side = Side::left;
+  Diag diag = Diag::non_unit;
+  std::span<const std::int64_t> pivots{};
+};
+}  // namespace detail
 
 // Owns the workers and what has been learned of their speed. Make one and keep it. Calls may come from
 // several threads at once.
@@ -137,6 +177,113 @@ class HETERO_API Context {
                                      MatrixView<const std::complex<double>> b, std::complex<double> beta,
                                      MatrixView<std::complex<double>> c, const CallOptions& call = {});
 
+  // The rest of BLAS level 3. For op(A), pass a.transposed() or a.adjoint(); `uplo` is that of the view as
+  // given.
+
+  // C = alpha * A * B + beta * C with a symmetric A, or B * A from the right. In hemm, A is Hermitian.
+  template <Element T>
+  void symm(Side side, Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Input<T> b,
+            detail::Factor<T> beta, MatrixView<T> c, const CallOptions& call = {}) {
+    run_routine({Routine::symm, type_of<T>, c, a, b, alpha, beta, uplo, side}, call);
+  }
+  template <Element T>
+  void hemm(Side side, Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Input<T> b,
+            detail::Factor<T> beta, MatrixView<T> c, const CallOptions& call = {}) {
+    run_routine({Routine::hemm, type_of<T>, c, a, b, alpha, beta, uplo, side}, call);
+  }
+
+  // A triangle of C = alpha * A * A' + beta * C, for an n x k matrix A. A' is the transpose; in herk, the
+  // adjoint.
+  template <Element T>
+  void syrk(Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Factor<T> beta, MatrixView<T> c,
+            const CallOptions& call = {}) {
+    run_routine({Routine::syrk, type_of<T>, c, a, {}, alpha, beta, uplo}, call);
+  }
+  template <Element T>
+  void herk(Uplo uplo, detail::RealFactor<T> alpha, detail::Input<T> a, detail::RealFactor<T> beta,
+            MatrixView<T> c, const CallOptions& call = {}) {
+    run_routine({Routine::herk, type_of<T>, c, a, {}, alpha, beta, uplo}, call);
+  }
+
+  // Likewise for C = alpha * A * B' + (alpha * A * B')' + beta * C.
+  template <Element T>
+  void syr2k(Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Input<T> b,
+             detail::Factor<T> beta, MatrixView<T> c, const CallOptions& call = {}) {
+    run_routine({Routine::syr2k, type_of<T>, c, a, b, alpha, beta, uplo}, call);
+  }
+  template <Element T>
+  void her2k(Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Input<T> b,
+             detail::RealFactor<T> beta, MatrixView<T> c, const CallOptions& call = {}) {
+    run_routine({Routine::her2k, type_of<T>, c, a, b, alpha, beta, uplo}, call);
+  }
+
+  // B = alpha * A * B with a triangular A, or B * A from the right. In trsm, A's inverse takes its place.
+  template <Element T>
+  void trmm(Side side, Uplo uplo, Diag diag, detail::Factor<T> alpha, detail::Input<T> a, MatrixView<T> b,
+            const CallOptions& call = {}) {
+    run_routine({Routine::trmm, type_of<T>, b, a, {}, alpha, 0, uplo, side, diag}, call);
+  }
+  template <Element T>
+  void trsm(Side side, Uplo uplo, Diag diag, detail::Factor<T> alpha, detail::Input<T> a, MatrixView<T> b,
+            const CallOptions& call = {}) {
+    run_routine({Routine::trsm, type_of<T>, b, a, {}, alpha, 0, uplo, side, diag}, call);
+  }
+
+  // Factorisations work in place, in LAPACK's format, and return its `info`: 0, or the first column, counted
+  // from 1, whose pivot is zero (for Cholesky, not positive).
+
+  // A = P * L * U, as getrf. It fills min(rows, cols) pivots, which count rows from 1.
+  template <Element T>
+  [[nodiscard]] std::int64_t lu(MatrixView<T> a, std::span<std::int64_t> pivots,
+                                const CallOptions& call = {}) {
+    return run_routine({.routine = Routine::lu, .type = type_of<T>, .result = a, .pivots = pivots}, call);
+  }
+
+  // Overwrites B with the X for which A * X = B, or X * A = B from the right.
+  template <Element T>
+  void lu_solve(Side side, detail::Input<T> factors, std::span<const std::int64_t> pivots, MatrixView<T> b,
+                const CallOptions& call = {}) {
+    run_routine({.routine = Routine::lu_solve,
+                 .type = type_of<T>,
+                 .result = b,
+                 .a = factors,
+                 .side = side,
+                 .pivots = pivots},
+                call);
+  }
+  template <Element T>
+  void lu_solve(detail::Input<T> factors, std::span<const std::int64_t> pivots, MatrixView<T> b,
+                const CallOptions& call = {}) {
+    lu_solve(Side::left, factors, pivots, b, call);
+  }
+
+  // A = L * adjoint(L), or adjoint(U) * U, as potrf.
+  template <Element T>
+  [[nodiscard]] std::int64_t cholesky(Uplo uplo, MatrixView<T> a, const CallOptions& call = {}) {
+    return run_routine({.routine = Routine::cholesky, .type = type_of<T>, .result = a, .uplo = uplo}, call);
+  }
+
+  // Overwrites B with the X for which A * X = B.
+  template <Element T>
+  void cholesky_solve(Uplo uplo, detail::Input<T> factor, MatrixView<T> b, const CallOptions& call = {}) {
+    run_routine(
+        {.routine = Routine::cholesky_solve, .type = type_of<T>, .result = b, .a = factor, .uplo = uplo},
+        call);
+  }
+
+  // Overwrites a matrix, or the factors that lu() made of it, with its inverse. A singular one is left
+  // factored.
+  template <Element T>
+  [[nodiscard]] std::int64_t invert(MatrixView<T> a, const CallOptions& call = {}) {
+    return run_routine({Routine::invert, type_of<T>, a}, call);
+  }
+  template <Element T>
+  [[nodiscard]] std::int64_t invert(MatrixView<T> factors, std::span<const std::int64_t> pivots,
+                                    const CallOptions& call = {}) {
+    return run_routine(
+        {.routine = Routine::invert_factors, .type = type_of<T>, .result = factors, .pivots = pivots}, call);
+  }
+
   // Splits a kernel of your own. Needs <hetero/job.hpp>.
   template <class Function, class... Arguments>
   void run(const Job& job, const Function& function, const Arguments&... arguments);
@@ -160,7 +307,9 @@ class HETERO_API Context {
   template <class T>
   friend class PinnedAllocator;
   struct State;
+  using Routine = detail::RoutineCall::Routine;
 
+  std::int64_t run_routine(const detail::RoutineCall& routine, const CallOptions& call);
   void run_erased(const Job& job, const std::vector<detail::JobArgument>& arguments,
                   const std::function<void(Part, void* const*)>& function);
   Kept keep_lines(const void* data, std::size_t element_bytes, std::int64_t length, std::int64_t lines,

@@ -11,6 +11,13 @@ namespace hetero {
 
 enum class Layout { row_major, col_major };
 
+// The side of the other operand on which a symmetric or triangular matrix stands.
+enum class Side { left, right };
+// Which triangle of a view holds the matrix. The other is never read or written.
+enum class Uplo { lower, upper };
+// A unit diagonal is taken to be all ones, and is not read.
+enum class Diag { non_unit, unit };
+
 // The element types that can be multiplied, and their names in reports.
 enum class Type { f32, f64, c64, c128 };
 
@@ -133,5 +140,29 @@ template <class T>
 BatchView<T> batch(MatrixView<T> first, std::int64_t count, std::int64_t stride) {
   return {first, count, stride};
 }
+
+namespace detail {
+
+// A MatrixView without its type.
+struct AnyView {
+  AnyView() = default;
+  template <class T>
+  AnyView(const MatrixView<T>& view)
+      : data(view.data()),
+        rows(view.rows()),
+        cols(view.cols()),
+        ld(view.ld()),
+        layout(view.layout()),
+        conjugated(view.conjugated()) {}
+
+  const void* data = nullptr;
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::int64_t ld = 1;
+  Layout layout = Layout::col_major;
+  bool conjugated = false;
+};
+
+}  // namespace detail
 
 }  // namespace hetero

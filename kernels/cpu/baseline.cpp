@@ -2,6 +2,7 @@
 #include <Eigen/Core>
 
 #include "cpu/small.hpp"
+#include "cpu/strip_arithmetic.hpp"
 #include "cpu/thin.hpp"
 
 namespace hetero::detail {
@@ -33,15 +34,17 @@ void multiply(Index rows, Index cols, Index depth, Real alpha, const Real* a, co
 }
 
 template <class Real>
-constexpr RealKernel<Real> table{sliver,
-                                 sliver,
-                                 2 * sliver,
-                                 256,
-                                 pack_a<Real, sliver>,
-                                 pack_b<Real, sliver>,
-                                 multiply<Real>,
-                                 Thin<Real, 16>::multiply,
-                                 Small<Real, 16>::multiply};
+constexpr RealKernel<Real> table{
+    sliver,
+    sliver,
+    2 * sliver,
+    256,
+    pack_a<Real, sliver>,
+    pack_b<Real, sliver>,
+    multiply<Real>,
+    Thin<Real, 16>::multiply,
+    Small<Real, 16>::multiply,
+    {StripArithmetic<Real, 16, 1>::table(), StripArithmetic<Real, 16, 2>::table()}};
 
 }  // namespace HETERO_ISA
 

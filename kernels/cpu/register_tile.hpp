@@ -8,6 +8,7 @@
 #pragma once
 
 #include "cpu/small.hpp"
+#include "cpu/strip_arithmetic.hpp"
 #include "cpu/thin.hpp"
 
 namespace hetero::detail::HETERO_ISA {
@@ -22,15 +23,17 @@ class RegisterTile {
 
  public:
   static constexpr RealKernel<Real> table(int block_rows, int block_depth) {
-    return {height,
-            width,
-            block_rows,
-            block_depth,
-            pack_a<Real, height>,
-            pack_b<Real, width>,
-            multiply,
-            Thin<Real, vector_bytes>::multiply,
-            Small<Real, vector_bytes>::multiply};
+    return {
+        height,
+        width,
+        block_rows,
+        block_depth,
+        pack_a<Real, height>,
+        pack_b<Real, width>,
+        multiply,
+        Thin<Real, vector_bytes>::multiply,
+        Small<Real, vector_bytes>::multiply,
+        {StripArithmetic<Real, vector_bytes, 1>::table(), StripArithmetic<Real, vector_bytes, 2>::table()}};
   }
 
  private:

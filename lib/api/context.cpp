@@ -199,6 +199,11 @@ Operation Context::gemm_async(std::complex<double> alpha, MatrixView<const std::
   return State::gemm_async(state_, alpha, a, b, beta, c, call);
 }
 
+std::int64_t Context::run_routine(const detail::RoutineCall& routine, const CallOptions& call) {
+  return State::call(state_,
+                     [&](Instance& instance) { return instance.run(detail::Routine(routine), call); });
+}
+
 void Context::run_erased(const Job& job, const std::vector<detail::JobArgument>& arguments,
                          const detail::JobFunction& function) {
   State::call(state_, [&](Instance& instance) { instance.run(job, arguments, function); });
@@ -207,7 +212,9 @@ void Context::run_erased(const Job& job, const std::vector<detail::JobArgument>&
 void Context::prepare(Type type) {
   detail::check_type(type);
   State::call(state_, [&](Instance& instance) {
-    instance.executor().prepare(detail::gemm_program({type, state_->settings.precision}));
+    // tf32 is for gemm alone.
+    for (const Precision precision : {state_->settings.precision, Precision::strict})
+      instance.executor().prepare(detail::gemm_program({type, precision}));
   });
 }
 

@@ -13,6 +13,7 @@ namespace hetero::detail {
 class InFlight {
  public:
   struct Claim {
+    Claim(const std::array<Stack, 2>& read, const Stack& written) : operands(read), result(written) {}
     explicit Claim(const Batch& batch)
         : operands{batch.operands(row_axis), batch.operands(col_axis)}, result(batch.results()) {
       if (batch.first.alpha == 0.0 || batch.flops() == 0) operands = {};
@@ -24,24 +25,27 @@ class InFlight {
   };
 
   // Throws Error if the call conflicts with one in flight. While there is none, it takes no lock.
-  void check(const Batch& batch) {
+  void check(const Claim& claim) {
     if (!any_) return;
     const std::lock_guard lock(mutex_);
-    check(Claim(batch));
+    check_against_others(claim);
+  }
+  void check(const Batch& batch) {
+    if (any_) check(Claim(batch));
   }
 
   // The same, and then the call is in flight until its claim is released.
   std::shared_ptr<Claim> add(const Batch& batch) {
     auto claim = std::make_shared<Claim>(batch);
     const std::lock_guard lock(mutex_);
-    check(*claim);
+    check_against_others(*claim);
     claims_.push_back(claim);
     any_ = true;
     return claim;
   }
 
  private:
-  void check(const Claim& claim) {
+  void check_against_others(const Claim& claim) {
     std::erase_if(claims_, [](const auto& other) { return other.use_count() == 1 || other->released; });
     any_ = !claims_.empty();
     const auto reads = [](const Claim& reader, const Stack& memory) {
@@ -49,7 +53,7 @@ class InFlight {
     };
     for (const auto& other : claims_) {
       if (overlap(claim.result, other->result) || reads(*other, claim.result))
-        refuse("C overlaps a matrix of an operation in flight: wait for that first");
+        refuse("the result overlaps a matrix of an operation in flight: wait for that first");
       if (reads(claim, other->result))
         refuse("A or B overlaps the result of an operation in flight: wait for that first");
     }

@@ -6,7 +6,6 @@
 #include "cpu/instruction_set.hpp"
 #include "executor/call.hpp"
 #include "ops/batch/batch_work.hpp"
-#include "ops/gemm/gemm_work.hpp"
 #include "ops/job/job_work.hpp"
 #include "platform/float_mode.hpp"
 
@@ -23,7 +22,7 @@ double flops_of(const Batch& batch) { return batch.first.alpha == 0.0 ? 0 : batc
 Instance::Instance(const Settings& settings)
     : generation_(fork_generation()),
       log_(settings.log),
-      cpu_(*usable_cpu_kernels().front()),
+      cpu_(best_cpu_kernel()),
       executor_(settings),
       queue_(executor_.most_threads()) {}
 
@@ -46,7 +45,7 @@ void Instance::perform(const Batch& batch, const Box& box, int kind, const CallO
     const double start = timed ? now() : 0;
     if (flops > 0) cpu_.multiply(batch);
     for (Index index = 0; flops == 0 && index < batch.count; ++index) scale(batch.at(index));
-    if (!timed) return conclude(options, report);
+    if (!timed) return conclude(options, report, "gemm");
     report.seconds = std::max(now() - start, 1e-9);
     executor_.report_solo(cpu_.kernel_name(), report.seconds, report);
     if (options.trace != nullptr)
@@ -65,25 +64,26 @@ void Instance::perform(const Batch& batch, const Box& box, int kind, const CallO
   report.k = first.k;
   report.gflops = flops / report.seconds * 1e-9;
   if (options.trace != nullptr && first.transposed && kind < batch_kinds) {
-    for (Span& span : *options.trace) {
-      std::swap(span.row, span.col);
-      std::swap(span.rows, span.cols);
-    }
+    for (Span& span : *options.trace) span = transposed(span);
   }
-  conclude(options, report);
+  conclude(options, report, "gemm");
 }
 
 void Instance::gemm(const Problem& problem, const CallOptions& options) {
   if (options.split) validate(*options.split);
-  in_flight_.check({problem, 1});
+  in_flight_.check(Batch{problem, 1});
   multiply(problem, kept_.find(problem), options);
 }
 
 void Instance::multiply(const Problem& problem, KeptHandles kept, const CallOptions& options) {
   perform({problem, 1}, problem.whole(), int(problem.type), options, [&](Call& call, Start start) {
-    GemmWork work(problem, executor_.settings(), cpu_, std::move(kept));
+    GemmWork work = work_for(problem, std::move(kept));
     call.run(work, problem.whole(), start);
   });
+}
+
+GemmWork Instance::work_for(const Problem& problem, KeptHandles kept) {
+  return {problem, executor_.settings().precision, executor_.settings().check, cpu_, std::move(kept)};
 }
 
 Instance::Started Instance::gemm_async(const Problem& problem, const CallOptions& options) {
@@ -117,13 +117,12 @@ void Instance::multiply_in_turn(Call& call, const Batch& batch, Start start, Tra
   KeptHandles shared;
   for (const Axis axis : {row_axis, col_axis}) {
     if (batch.operands(axis).count < batch.count)
-      shared[axis] = std::make_shared<Lines>(batch.first.lines(axis));
+      shared[axis] = std::make_shared<KeptMatrix>(KeptMatrix{batch.first.lines(axis)});
   }
   for (Index index = 0; index < batch.count; ++index) {
     const Problem problem = batch.at(index);
     const KeptHandles kept = kept_.find(problem);
-    GemmWork work(problem, executor_.settings(), cpu_,
-                  {kept[0] ? kept[0] : shared[0], kept[1] ? kept[1] : shared[1]});
+    GemmWork work = work_for(problem, {kept[0] ? kept[0] : shared[0], kept[1] ? kept[1] : shared[1]});
     const std::size_t earlier = trace != nullptr ? trace->size() : 0;
     call.run(work, problem.whole(), start);
     if (trace == nullptr) continue;
@@ -148,7 +147,36 @@ void Instance::run(const Job& job, std::span<const JobArgument> arguments, const
   // A job's cost is unknown, and its kernel's mistakes should show at once, so it always waits for the build.
   call.run(work, work.whole(), Start::and_wait);
   work.finish(report, start);
-  conclude(options, report);
+  conclude(options, report, "job");
+}
+
+Index Instance::run(Routine routine, const CallOptions& options) {
+  if (options.split) validate(*options.split);
+  const Block& result = routine.result;
+  in_flight_.check({{Stack{routine.inputs[0].lines()}, Stack{routine.inputs[1].lines()}}, {result.lines()}});
+  kept_.check_not_kept({result.lines()});
+  for (Block& input : routine.inputs) input.kept = kept_.find(input.lines());
+  Report own_report;
+  Report& report = options.report != nullptr ? *options.report : own_report;
+  Call call(executor_, options, report, std::max(routine.flops, 1.0));
+  Sequence steps(call, cpu_,
+                 {result.type, routine.order(), thresholds_.start_for(int(result.type), routine.flops),
+                  executor_.settings().check, !executor_.split_of(options).is_automatic(), options.trace});
+  const Index info = routine.run(steps);
+
+  // The steps' flops add up only nearly to the customary count.
+  double shares = 0;
+  for (const WorkerReport& worker : report.workers) shares += worker.share;
+  for (WorkerReport& worker : report.workers) worker.share /= shares > 0 ? shares : 1;
+  if (shares == 0) executor_.report_solo(cpu_.kernel_name(), call.seconds(), report);
+  report.type = type_name(result.type);
+  report.m = result.rows;
+  report.n = result.cols;
+  report.k = routine.inner_size;
+  report.seconds = call.seconds();
+  report.gflops = routine.flops / report.seconds * 1e-9;
+  conclude(options, report, routine.name());
+  return info;
 }
 
 void Instance::trim() {
@@ -156,8 +184,8 @@ void Instance::trim() {
   cpu_.workspaces().trim();
 }
 
-void Instance::conclude(const CallOptions& options, const Report& report) {
-  if (log_.enabled()) log_.add(report);
+void Instance::conclude(const CallOptions& options, const Report& report, const char* routine) {
+  if (log_.enabled()) log_.add(report, routine);
   if (options.progress) options.progress(1);
 }
 

@@ -3,15 +3,15 @@
 
 #include "api/in_flight.hpp"
 #include "api/kept_matrices.hpp"
+#include "api/routine.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "executor/async_call.hpp"
 #include "executor/call_log.hpp"
 #include "executor/executor.hpp"
+#include "ops/gemm/gemm_work.hpp"
 #include "ops/job/parameter.hpp"
 
 namespace hetero::detail {
-
-class Call;
 
 class Instance {
  public:
@@ -30,6 +30,7 @@ class Instance {
   Started gemm_async(const Problem& problem, const CallOptions& options);
   void gemm(const Batch& batch, const CallOptions& options);
   void run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function);
+  Index run(Routine routine, const CallOptions& options);
   void trim();
 
  private:
@@ -38,12 +39,13 @@ class Instance {
   // Whether the calling thread does it alone, at once.
   [[nodiscard]] bool is_solo(const Batch& batch, const CallOptions& options) const;
   void multiply(const Problem& problem, KeptHandles kept, const CallOptions& options);
+  [[nodiscard]] GemmWork work_for(const Problem& problem, KeptHandles kept);
   void multiply_in_turn(Call& call, const Batch& batch, Start start, Trace* trace);
   // Does it solo, or else through run_split(call, start), and fills the report.
   template <class RunSplit>
   void perform(const Batch& batch, const Box& box, int kind, const CallOptions& options, RunSplit run_split);
   // What every call ends with.
-  void conclude(const CallOptions& options, const Report& report);
+  void conclude(const CallOptions& options, const Report& report, const char* routine);
 
   const int generation_;
   CallLog log_;

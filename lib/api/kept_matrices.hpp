@@ -6,7 +6,6 @@
 
 #include "api/validate.hpp"
 #include "core/refuse.hpp"
-#include "ops/gemm/kept_copy.hpp"
 
 namespace hetero::detail {
 
@@ -14,7 +13,7 @@ class KeptMatrices {
  public:
   // The matrix is kept while the result lives. Calls hold only the handle inside, so none can prolong that.
   std::shared_ptr<const void> add(const Lines& matrix) {
-    auto token = std::make_shared<const KeptHandle>(std::make_shared<const Lines>(matrix));
+    auto token = std::make_shared<const KeptHandle>(std::make_shared<KeptMatrix>(KeptMatrix{matrix}));
     const std::lock_guard lock(mutex_);
     tokens_.push_back(token);
     any_ = true;
@@ -30,17 +29,21 @@ class KeptMatrices {
     }
   }
 
-  // The handles that cover A and B, where there are any. Checks C as above.
-  std::array<KeptHandle, 2> find(const Problem& problem) {
-    std::array<KeptHandle, 2> handles;
-    if (!any_ || problem.m == 0 || problem.n == 0) return handles;
-    check_not_kept({problem.c_lines()});
+  // The handle that covers a block, if there is one.
+  KeptHandle find(const Lines& block) {
+    KeptHandle handle;
+    if (!any_ || block.count == 0) return handle;
     for (const auto& matrix : living()) {
-      for (const Axis axis : {row_axis, col_axis}) {
-        if (contains(*matrix, problem.lines(axis))) handles[axis] = matrix;
-      }
+      if (contains(*matrix, block)) handle = matrix;
     }
-    return handles;
+    return handle;
+  }
+
+  // Those of A and B. Checks C as above.
+  std::array<KeptHandle, 2> find(const Problem& problem) {
+    if (!any_ || problem.m == 0 || problem.n == 0) return {};
+    check_not_kept({problem.c_lines()});
+    return {find(problem.lines(row_axis)), find(problem.lines(col_axis))};
   }
 
  private:

@@ -24,11 +24,19 @@ void check_operand(const char* name, const Lines& operand, const Lines& c) {
   if (overlap(operand, c)) refuse("C overlaps {}: give the result memory of its own", name);
 }
 
-// `lines_follow_outer` is true for a column-major A and a row-major B.
-Operand operand_of(const AnyView& view, const Lines& lines, bool lines_follow_outer, bool conjugate) {
+// For a view that has been checked.
+Block as_block(const AnyView& view, Type type) {
+  const bool by_columns = view.layout == Layout::col_major;
   // A single line's ld is never used, and may be too large to count in bytes.
-  const Index ld = lines.count > 1 ? view.ld : std::max<Index>({1, view.rows, view.cols});
-  return {view.data, lines_follow_outer ? 1 : ld, lines_follow_outer ? ld : 1, view.conjugated != conjugate};
+  const bool uses_ld = (by_columns ? view.cols : view.rows) > 1 && view.rows > 0 && view.cols > 0;
+  const Index ld = uses_ld ? view.ld : std::max<Index>({1, view.rows, view.cols});
+  return {type,
+          static_cast<std::byte*>(const_cast<void*>(view.data)),
+          view.rows,
+          view.cols,
+          by_columns ? 1 : ld,
+          by_columns ? ld : 1,
+          view.conjugated};
 }
 
 Lines nth(const Stack& stack, Index index) {
@@ -91,6 +99,11 @@ Lines checked_lines(const char* name, const void* data, Index element_size, Inde
     refuse("{} is too large to address: {} lines, {} elements apart", name, count, ld);
   }
   return {static_cast<const std::byte*>(data), length * element_size, count, ld * element_size};
+}
+
+Block block_of(const char* name, const AnyView& view, Type type) {
+  lines_of(name, view, type);
+  return as_block(view, type);
 }
 
 void check_type(Type type) {
@@ -160,23 +173,7 @@ Problem make_problem(Type type, Scalar alpha, const AnyView& a, const AnyView& b
       check_operand("B", b_lines, c_lines);
     }
   }
-
-  Problem problem{.type = type,
-                  .m = c.rows,
-                  .n = c.cols,
-                  .k = a.cols,
-                  .alpha = c.conjugated ? std::conj(alpha) : alpha,
-                  .beta = c.conjugated ? std::conj(beta) : beta,
-                  .a = operand_of(a, a_lines, a.layout == Layout::col_major, c.conjugated),
-                  .b = operand_of(b, b_lines, b.layout == Layout::row_major, c.conjugated),
-                  .c = const_cast<std::byte*>(c.data),
-                  .ldc = c_lines.pitch / element_bytes(type),
-                  .transposed = c.layout == Layout::row_major};
-  if (problem.transposed) {
-    std::swap(problem.m, problem.n);
-    std::swap(problem.a, problem.b);
-  }
-  return problem;
+  return product_of(alpha, as_block(a, type), as_block(b, type), beta, as_block(c, type));
 }
 
 }  // namespace hetero::detail

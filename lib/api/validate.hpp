@@ -2,27 +2,12 @@
 #pragma once
 
 #include "core/batch.hpp"
+#include "core/block.hpp"
 
 namespace hetero::detail {
 
-// A MatrixView without its type.
-struct AnyView {
-  template <class T>
-  AnyView(const MatrixView<T>& view)
-      : data(reinterpret_cast<const std::byte*>(view.data())),
-        rows(view.rows()),
-        cols(view.cols()),
-        ld(view.ld()),
-        layout(view.layout()),
-        conjugated(view.conjugated()) {}
-
-  const std::byte* data;
-  Index rows;
-  Index cols;
-  Index ld;
-  Layout layout;
-  bool conjugated;
-};
+// Throws Error if the view cannot be a matrix.
+Block block_of(const char* name, const AnyView& view, Type type);
 
 // Throws Error, naming the argument at fault.
 Problem make_problem(Type type, Scalar alpha, const AnyView& a, const AnyView& b, Scalar beta,

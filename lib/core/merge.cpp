@@ -23,7 +23,8 @@ template <class T, class Update>
 void update_each(const Problem& problem, Update update) {
   for (Index j = 0; j < problem.n; ++j) {
     T* column = reinterpret_cast<T*>(problem.c_at(0, j));
-    for (Index i = 0, rows = problem.m; i < rows; ++i) update(column[i], i, j);
+    const Range rows = problem.triangle.rows_in(j, {0, problem.m});
+    for (Index i = rows.begin; i < rows.end; ++i) update(column[i], i, j);
   }
 }
 
@@ -38,7 +39,7 @@ void scale(const Problem& problem) {
 }
 
 void merge(const Problem& problem, const std::byte* product, Index ld) {
-  if (problem.alpha == 1.0 && problem.beta == 0.0) {
+  if (problem.alpha == 1.0 && problem.beta == 0.0 && !problem.triangle) {
     const Index size = element_bytes(problem.type);
     return stream_lines({product, problem.m * size, problem.n, ld * size}, problem.c, problem.ldc * size);
   }

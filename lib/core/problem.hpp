@@ -4,8 +4,9 @@
 #include <complex>
 #include <cstddef>
 #include <hetero/view.hpp>
+#include <optional>
 
-#include "core/box.hpp"
+#include "core/triangle.hpp"
 
 namespace hetero::detail {
 
@@ -73,12 +74,31 @@ struct Operand {
   Index outer_stride = 1;
   Index depth_stride = 1;
   bool conjugated = false;
+  bool hermitian = false;
+  Triangle stored{};  // of a symmetric or Hermitian one, with a row for each outer index
 
   [[nodiscard]] bool lines_follow_outer() const { return outer_stride == 1; }
 
   [[nodiscard]] Operand from(Index outer, Index depth, Type type) const {
-    return {data + (outer * outer_stride + depth * depth_stride) * element_bytes(type), outer_stride,
-            depth_stride, conjugated};
+    return {data + (outer * outer_stride + depth * depth_stride) * element_bytes(type),
+            outer_stride,
+            depth_stride,
+            conjugated,
+            hermitian,
+            stored.from(outer, depth)};
+  }
+
+  [[nodiscard]] Operand transposed() const {
+    return {data, depth_stride, outer_stride, conjugated, hermitian, stored.transposed()};
+  }
+
+  // A general matrix that equals this one over these ranges; nothing if they cross its diagonal.
+  [[nodiscard]] std::optional<Operand> general_over(Range outer, Range depth, Type type) const {
+    if ((hermitian ? stored.without_diagonal() : stored).covers(outer, depth))
+      return Operand{data, outer_stride, depth_stride, conjugated};
+    if (!stored.complement().covers(outer, depth)) return std::nullopt;
+    return Operand{from(stored.diagonal, -stored.diagonal, type).data, depth_stride, outer_stride,
+                   conjugated != hermitian};
   }
 
   [[nodiscard]] Lines lines(Range outer, Range depth, Type type) const {
@@ -103,9 +123,11 @@ struct Problem {
   std::byte* c = nullptr;
   Index ldc = 1;
   bool transposed = false;  // the caller's C is row-major, so this is the transposed product
+  Triangle triangle{};      // of C. The rest is neither read nor written
 
   [[nodiscard]] Box whole() const { return {{0, m}, {0, n}, {0, k}}; }
-  [[nodiscard]] double flops() const { return flops_per_point(type) * whole().volume(); }
+  [[nodiscard]] double flops() const { return flops_per_point(type) * triangle.area_in(whole()) * double(k); }
+  [[nodiscard]] bool is_general() const { return !triangle && !a.stored && !b.stored; }
   [[nodiscard]] std::byte* c_at(Index row, Index col) const {
     return c + (row + col * ldc) * element_bytes(type);
   }
@@ -123,6 +145,9 @@ struct Problem {
     part.a = a.from(box.rows.begin, box.depth.begin, type);
     part.b = b.from(box.cols.begin, box.depth.begin, type);
     part.c = c_at(box.rows.begin, box.cols.begin);
+    if (triangle)
+      part.triangle =
+          triangle.covers(box.rows, box.cols) ? Triangle{} : triangle.from(box.rows.begin, box.cols.begin);
     return part;
   }
 };

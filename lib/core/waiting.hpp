@@ -10,14 +10,18 @@
 
 namespace hetero::detail {
 
-// One turn of a busy wait. Now and then it offers the core to another thread, which may be the awaited one.
-inline void spin_once() {
-  constexpr unsigned turns_between_yields = 32;
-  thread_local unsigned turns = 0;
-  if (++turns % turns_between_yields == 0) return std::this_thread::yield();
+// One turn of a busy wait that will be over sooner than a system call.
+inline void spin_briefly() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #endif
+}
+
+// One turn of a longer one. Now and then it offers the core to another thread, which may be the awaited one.
+inline void spin_once() {
+  constexpr unsigned turns_between_yields = 32;
+  thread_local unsigned turns = 0;
+  ++turns % turns_between_yields == 0 ? std::this_thread::yield() : spin_briefly();
 }
 
 // For a few instructions' worth of work. Sleeping on a mutex would cost a thread more than a chunk takes.

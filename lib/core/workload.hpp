@@ -1,7 +1,7 @@
 // A step as scheduling sees it: an amount of work, and the bytes that a device must move for each part.
 #pragma once
 
-#include "core/box.hpp"
+#include "core/triangle.hpp"
 
 namespace hetero::detail {
 
@@ -27,10 +27,20 @@ struct Workload {
   Extent grain{};          // an adaptive split cuts at multiples of this
   bool cut_depth = false;  // cut the depth and nothing else; otherwise, never the depth
   double work_per_point = 1;
+  Triangle triangle{};  // there is no work outside it
 
   bool operator==(const Workload&) const = default;
 
-  [[nodiscard]] double work(const Box& box) const { return work_per_point * box.volume(); }
+  [[nodiscard]] double work(const Box& box) const {
+    return work_per_point * triangle.area_in(box) * double(box.depth.size());
+  }
+
+  // Each cut down to where it has work, less those that have none.
+  [[nodiscard]] std::vector<Box> trimmed(std::vector<Box> boxes) const {
+    for (Box& box : boxes) box = triangle.trimmed(box);
+    std::erase_if(boxes, [](const Box& box) { return box.empty(); });
+    return boxes;
+  }
 };
 
 // What a tile took, as measured. The host's seconds are those of staging and merging, added over threads.

@@ -2,6 +2,7 @@
 // a complex problem has twice as many of each (see cpu_kernel.hpp).
 #pragma once
 
+#include "core/block.hpp"
 #include "core/cpu_tile.hpp"
 #include "core/merge.hpp"
 #include "cpu/cpu_kernel.hpp"
@@ -46,25 +47,27 @@ class Blocks {
   [[nodiscard]] Index packed_a_size() const { return packed_a_size_; }
   [[nodiscard]] Index packed_b_size() const { return packed_b_size_; }
 
-  void pack_b(Range cols, Range depth, Real* packed) const {
-    kernel_.pack_b(source(problem_.b, cols.begin, depth.begin), cols.size(), depth.size(), packed);
-  }
+  void pack_b(Range cols, Range depth, Real* packed) const { pack(col_axis, cols, depth, packed); }
 
   // Packs these rows of A, and updates their block of C. False if `pause` ended it early.
   bool multiply(Range rows, Range cols, Range depth, Real* packed_a, const Real* packed_b,
                 const Pause& pause) const {
-    kernel_.pack_a(source(problem_.a, rows.begin / reals_, depth.begin), rows.size(), depth.size(), packed_a);
+    if (problem_.triangle && problem_.triangle.trimmed({elements(rows), cols, depth}).empty()) return true;
+    pack(row_axis, elements(rows), depth, packed_a);
     Real beta = depth.begin == 0 ? Real(problem_.beta.real()) : 1;
     if (depth.begin == 0 && problem_.beta.imag() != 0) {
-      scale(problem_.part({{rows.begin / reals_, rows.end / reals_}, cols, {}}));
+      scale(problem_.part({elements(rows), cols, {}}));
       beta = 1;
     }
     const Real alpha = problem_.alpha.imag() == 0 ? Real(problem_.alpha.real()) : 1;
-    const Index ldc = problem_.ldc * reals_;
     for (Index col = cols.begin; col < cols.end; col += cols_between_pauses) {
-      kernel_.multiply(rows.size(), std::min(cols_between_pauses, cols.end - col), depth.size(), alpha,
-                       packed_a, packed_b + (col - cols.begin) * depth.size(), beta,
-                       reinterpret_cast<Real*>(problem_.c) + rows.begin + col * ldc, ldc);
+      const Packed block{{rows, {col, std::min(cols.end, col + cols_between_pauses)}, depth},
+                         alpha,
+                         packed_a,
+                         packed_b + (col - cols.begin) * depth.size(),
+                         beta};
+      problem_.triangle.covers(elements(rows), block.box.cols) ? update(block, rows, block.box.cols)
+                                                               : update_triangle(block);
       if (pause && !pause()) return false;
     }
     return true;
@@ -92,16 +95,105 @@ class Blocks {
 
   static Index padded(Index size) { return round_up(size, 64 / sizeof(Real)); }
 
-  [[nodiscard]] PackSource<Real> source(const Operand& operand, Index outer, Index real_depth) const {
+  // What crosses a diagonal goes through the stack, in pieces of one sliver by so many.
+  static constexpr Index widest_sliver = 96;
+  static constexpr Index piece = 8;
+
+  struct Packed {
+    Box box;
+    Real alpha;
+    const Real* a;
+    const Real* b;
+    Real beta;
+  };
+
+  [[nodiscard]] Range elements(Range reals) const {
+    return reals_ == 1 ? reals : Range{reals.begin / 2, reals.end / 2};
+  }
+
+  // `outer` counts elements.
+  void pack(Axis axis, Range outer, Range depth, Real* packed) const {
+    const Range steps = elements(depth);
+    const auto general = problem_.operand(axis).general_over(outer, steps, problem_.type);
+    if (!general) return pack_across_diagonal(axis, outer, steps, packed);
+    pack_general(axis, general->from(outer.begin, steps.begin, problem_.type), outer.size(), steps.size(),
+                 packed);
+  }
+
+  void pack_general(Axis axis, const Operand& operand, Index outer, Index steps, Real* packed) const {
     // The kernels take a real alpha, so a complex one goes into B.
     const Scalar scale = problem_.alpha.imag() == 0 ? 1 : problem_.alpha;
-    return {reinterpret_cast<const Real*>(operand.from(outer, real_depth / reals_, problem_.type).data),
-            operand.outer_stride * reals_,
-            operand.depth_stride * reals_,
-            reals_ == 2,
-            operand.conjugated,
-            Real(scale.real()),
-            Real(scale.imag())};
+    const PackSource<Real> source{reinterpret_cast<const Real*>(operand.data),
+                                  operand.outer_stride * reals_,
+                                  operand.depth_stride * reals_,
+                                  reals_ == 2,
+                                  operand.conjugated,
+                                  Real(scale.real()),
+                                  Real(scale.imag())};
+    axis == row_axis ? kernel_.pack_a(source, outer * reals_, steps * reals_, packed)
+                     : kernel_.pack_b(source, outer, steps * reals_, packed);
+  }
+
+  [[gnu::noinline]] void pack_across_diagonal(Axis axis, Range outer, Range steps, Real* packed) const {
+    const Operand& operand = problem_.operand(axis);
+    const Index width = axis == row_axis ? kernel_.sliver_rows : kernel_.sliver_cols;
+    const Index per_sliver = axis == row_axis ? width / reals_ : width;
+    alignas(64) std::byte filled_in[widest_sliver * piece * 2 * sizeof(Real)];
+    for (Index first = outer.begin; first < outer.end; first += per_sliver) {
+      const Range sliver = outer.clipped_to({first, first + per_sliver});
+      const Range crossing{sliver.begin - operand.stored.diagonal, sliver.end - operand.stored.diagonal};
+      for (Index step = steps.begin, end = 0; step < steps.end; step = end) {
+        end = std::min(steps.end, step < crossing.begin ? crossing.begin
+                                  : step < crossing.end ? step + piece
+                                                        : steps.end);
+        const Block block{problem_.type, filled_in, sliver.size(), end - step, 1, per_sliver};
+        const auto general = operand.general_over(sliver, {step, end}, problem_.type);
+        const Operand part = general.value_or(operand).from(first, step, problem_.type);
+        if (!general) copy(part, block);
+        pack_general(axis, general ? part : block.operand(), block.rows, block.cols, packed);
+        packed += width * block.cols * reals_;
+      }
+    }
+  }
+
+  // `rows` begin with a sliver, and `cols` do so too or lie within one.
+  void multiply_into(const Packed& block, Range rows, Range cols, Real alpha, Real beta, Real* c,
+                     Index ldc) const {
+    const Index depth = block.box.depth.size();
+    const Index col = cols.begin - block.box.cols.begin;
+    const Index in_sliver = col == 0 ? 0 : col % kernel_.sliver_cols;
+    kernel_.multiply(rows.size(), cols.size(), depth, alpha,
+                     block.a + (rows.begin - block.box.rows.begin) * depth,
+                     block.b + (col - in_sliver) * depth + in_sliver, beta, c, ldc);
+  }
+
+  void update(const Packed& block, Range rows, Range cols) const {
+    const Index ldc = problem_.ldc * reals_;
+    multiply_into(block, rows, cols, block.alpha, block.beta,
+                  reinterpret_cast<Real*>(problem_.c) + rows.begin + cols.begin * ldc, ldc);
+  }
+
+  [[gnu::noinline]] void update_triangle(const Packed& block) const {
+    const Index height = kernel_.sliver_rows;
+    const Index width = std::min<Index>(piece, kernel_.sliver_cols);
+    alignas(64) Real product[widest_sliver * piece];
+    for (Index col = block.box.cols.begin; col < block.box.cols.end; col += width) {
+      const Range cols = block.box.cols.clipped_to({col, col + width});
+      Range inside{};
+      for (Index row = block.box.rows.begin; row < block.box.rows.end; row += height) {
+        const Range rows = block.box.rows.clipped_to({row, row + height});
+        if (problem_.triangle.covers(elements(rows), cols)) {
+          inside = {inside.size() > 0 ? inside.begin : row, rows.end};
+        } else if (!problem_.triangle.complement().covers(elements(rows), cols)) {
+          multiply_into(block, rows, cols, 1, 0, product, height);
+          Problem target = problem_.part({elements(rows), cols, {}});
+          target.alpha = block.alpha;
+          target.beta = block.beta;
+          merge(target, reinterpret_cast<const std::byte*>(product), height / reals_);
+        }
+      }
+      if (inside.size() > 0) update(block, inside, cols);
+    }
   }
 
   Problem problem_;

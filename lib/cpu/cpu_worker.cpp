@@ -53,7 +53,7 @@ template <class Real>
 
 bool is_thin(const Problem& problem) {
   constexpr Index worth_reading_in_place = 64;
-  return problem.n <= thin_cols && !is_complex(problem.type) &&
+  return problem.n <= thin_cols && !is_complex(problem.type) && problem.is_general() &&
          std::min(problem.m, problem.k) >= worth_reading_in_place;
 }
 
@@ -61,7 +61,8 @@ bool is_thin(const Problem& problem) {
 // its columns to the same few sets.
 bool is_small(const Problem& problem, Index cached_bytes = 128 << 10) {
   constexpr Index most_cols = 512;
-  return !is_complex(problem.type) && problem.a.lines_follow_outer() && problem.n <= most_cols &&
+  return !is_complex(problem.type) && problem.is_general() && problem.a.lines_follow_outer() &&
+         problem.n <= most_cols &&
          problem.k * std::max(problem.m, problem.a.depth_stride) * real_bytes(problem.type) <= cached_bytes;
 }
 
@@ -129,6 +130,23 @@ std::unique_ptr<CpuTile> make_tile(const Problem& problem, const RealKernel<Real
 void CpuWorker::multiply(const Batch& batch, const Pause& pause) {
   if (is_double(batch.first.type)) return multiply_each(batch, kernel_.f64, workspaces_, pause);
   multiply_each(batch, kernel_.f32, workspaces_, pause);
+}
+
+void CpuWorker::multiply_without_memory(const Problem& problem) {
+  // Packed for any kernel, in any type, so much fits the stack.
+  constexpr Index side = 24;
+  constexpr Index depth = 8;
+  scale(problem);
+  for (Index col = 0; col < problem.n; col += side) {
+    for (Index row = 0; row < problem.m; row += side) {
+      for (Index step = 0; step < problem.k; step += depth) {
+        Problem part = problem.part(
+            problem.whole().clipped_to({{row, row + side}, {col, col + side}, {step, step + depth}}));
+        part.beta = 1;
+        multiply(part);
+      }
+    }
+  }
 }
 
 std::unique_ptr<CpuTile> CpuWorker::tile(const Problem& problem, int threads) {

@@ -18,11 +18,16 @@ class CpuWorker {
   explicit CpuWorker(const CpuKernel& kernel) : kernel_(kernel) {}
 
   [[nodiscard]] const char* kernel_name() const { return kernel_.name; }
+  [[nodiscard]] const StripKernel& strips(Type type) const {
+    return (is_double(type) ? kernel_.f64.strips : kernel_.f32.strips)[is_complex(type) ? 1 : 0];
+  }
   Workspaces& workspaces() { return workspaces_; }
 
   // On the calling thread. Small products take no lock and allocate nothing.
   void multiply(const Batch& batch, const Pause& pause = {});
   void multiply(const Problem& problem) { multiply({problem, 1}); }
+  // Far slower, but it cannot fail.
+  void multiply_without_memory(const Problem& problem);
 
   std::unique_ptr<CpuTile> tile(const Problem& problem, int threads);
 

@@ -18,4 +18,9 @@ std::vector<const CpuKernel*> usable_cpu_kernels() {
   return kernels;
 }
 
+const CpuKernel& best_cpu_kernel() {
+  const CpuKernel* chosen = cpu_kernel_under_test;
+  return *(chosen != nullptr ? chosen : usable_cpu_kernels().front());
+}
+
 }  // namespace hetero::detail

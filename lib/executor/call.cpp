@@ -36,12 +36,17 @@ std::vector<Candidate> candidates_for(const Work& work, const StepShape& shape,
   return candidates;
 }
 
-// The devices whose link will be busy: a transfer ends every fraction of a millisecond, and wants a
-// successor.
+// Such a device ends a transfer every fraction of a millisecond, and wants a successor.
+bool is_linked(const ReadyDevice& ready) { return !ready.device->traits().reads_host_memory; }
+
+int own_cores_among(int threads, int linked_devices) {
+  return threads >= threads_per_own_core * linked_devices ? linked_devices : 0;
+}
+
 int linked_devices_in(const Plan& plan, std::span<const ReadyDevice> devices) {
   int count = 0;
   for (std::size_t index = 0; index < devices.size(); ++index)
-    count += !plan.tiles[1 + index].empty() && !devices[index].device->traits().reads_host_memory ? 1 : 0;
+    count += !plan.tiles[1 + index].empty() && is_linked(devices[index]) ? 1 : 0;
   return count;
 }
 
@@ -64,7 +69,7 @@ Call::Call(Executor& executor, const CallOptions& options, Report& report, doubl
   if (options.trace != nullptr) options.trace->clear();
 }
 
-void Call::run(Work& work, const Box& box, Start start) {
+void Call::run(Work& work, const Box& box, Start start, CpuTile* task) {
   const ProgramNeed program = work.program();
   std::optional<double> seconds_per_point;
   for (Box rest = box;;) {
@@ -72,22 +77,73 @@ void Call::run(Work& work, const Box& box, Start start) {
     throw_if_stopped(options_.stop);
     if (rest.empty()) return;
     Box part = rest;
+    Triangle triangle;
     if (split_.is_automatic() && workers.starting && workers.devices.empty()) {
       const StepShape shape = work.lay_out(rest, {}, workers.threads);
       const double guess = shape.seconds_per_work * shape.workload.work_per_point / workers.threads;
       const double fraction = slice_seconds / (seconds_per_point.value_or(guess) * rest.volume());
       if (fraction <= 0.5) part = strip_of(shape.workload, rest, fraction);
+      triangle = shape.workload.triangle;
     }
     const double began = now();
-    run_step(work, part, workers);
+    run_step(work, part, workers, std::exchange(task, nullptr));
     if (part == rest) return;
     seconds_per_point = (now() - began) / part.volume();
-    rest = rest.without(part).front();
+    rest = triangle.trimmed(rest.without(part).front());
   }
 }
 
-void Call::run_step(Work& work, const Box& box, const Workers& workers) {
-  const StepShape shape = work.lay_out(box, workers.devices, workers.threads);
+Call::Team Call::find_team(const ProgramNeed& program, Start start) {
+  const Workers workers = executor_.find_workers(program, start, split_, options_.stop, report_);
+  throw_if_stopped(options_.stop);
+  if (!split_.is_automatic()) std::ignore = executor_.fixed_shares(split_, workers, report_);
+  const auto linked = int(std::ranges::count_if(workers.devices, is_linked));
+  const int threads = workers.threads - own_cores_among(workers.threads, linked);
+  Team team{std::min(threads, report_.workers[cpu_worker].units),
+            workers.starting || !workers.devices.empty()};
+  for (const ReadyDevice& ready : workers.devices) {
+    const Index memory = ready.device->budget();
+    if (team.device_memory == 0 || memory < team.device_memory) team.device_memory = memory;
+  }
+  hold_.emplace(executor_.pool());
+  return team;
+}
+
+void Call::run(CpuTile& task, int threads) {
+  Decision no_tiles;
+  no_tiles.profiles.resize(1);
+  no_tiles.plan.tiles.resize(1);
+  no_tiles.plan.seconds.resize(1);
+  const auto step = std::make_shared<Step>(
+      Workload{}, no_tiles, Step::Setup{.threads = threads, .task = &task}, executor_.pool().tasks());
+  const InsideCall inside;
+  step->open_cpu_tile();
+  executor_.pool().run(
+      step, [] {}, [this] { throw_if_stopped(options_.stop); });
+  if (step->aborted()) std::rethrow_exception(step->close().error);
+}
+
+void Call::add_cpu_work(const char* kernel, double work, Span span) {
+  WorkerReport& cpu = report_.workers[cpu_worker];
+  cpu.kernel = kernel;
+  cpu.share += work / total_work_;
+  cpu.busy_seconds += span.end_seconds - span.start_seconds;
+  cpu.idle_reason.reset();
+  work_done_ += work;
+  span.start_seconds -= start_;
+  span.end_seconds -= start_;
+  if (options_.trace != nullptr) options_.trace->push_back(span);
+}
+
+void Call::check_in() {
+  report_progress(0);
+  throw_if_forked(generation_);
+  throw_if_stopped(options_.stop);
+}
+
+void Call::run_step(Work& work, const Box& box, const Workers& workers, CpuTile* task) {
+  StepShape shape = work.lay_out(box, workers.devices, workers.threads);
+  if (task != nullptr) shape.kind += "+task";
   const Workload& workload = shape.workload;
   const auto candidates = candidates_for(work, shape, workers.devices, report_.workers[cpu_worker].units);
   const ShapeClass shape_class = ShapeClass::of(shape.kind, workload);
@@ -98,7 +154,7 @@ void Call::run_step(Work& work, const Box& box, const Workers& workers) {
                                                      executor_.fixed_shares(split_, workers, report_));
 
   const double began = now();
-  const Outcome outcome = execute(work, workload, decision, workers);
+  const Outcome outcome = execute(work, workload, decision, workers, task);
   for (std::size_t index = 0; index < workers.devices.size(); ++index) {
     const WorkerOutcome& done = outcome.workers[1 + index];
     const ReadyDevice& ready = workers.devices[index];
@@ -113,19 +169,19 @@ void Call::run_step(Work& work, const Box& box, const Workers& workers) {
   work_done_ += workload.work(box);
 }
 
-Outcome Call::execute(Work& work, const Workload& workload, const Decision& decision,
-                      const Workers& workers) {
+Outcome Call::execute(Work& work, const Workload& workload, const Decision& decision, const Workers& workers,
+                      CpuTile* task) {
   const Settings& settings = executor_.settings();
-  const int linked = linked_devices_in(decision.plan, workers.devices);
-  const bool own_cores = linked > 0 && workers.threads >= threads_per_own_core * linked;
+  const int own_cores = own_cores_among(workers.threads, linked_devices_in(decision.plan, workers.devices));
   const auto step = std::make_shared<Step>(
       workload, decision,
-      Step::Setup{workers.threads - (own_cores ? linked : 0), own_cores, options_.trace != nullptr,
-                  settings.clock, [&](const Box& tile, int threads) { return work.cpu_tile(tile, threads); }},
+      Step::Setup{workers.threads - own_cores, own_cores > 0, options_.trace != nullptr, settings.clock,
+                  [&](const Box& tile, int threads) { return work.cpu_tile(tile, threads); }, task},
       executor_.pool().tasks());
   const auto start_devices = [&](std::vector<std::pair<int, DeviceWork>>&& orders) {
     for (auto& [worker, order] : orders) {
       const ReadyDevice& ready = workers.devices[worker - 1];
+      order.begins_call = report_.workers[workers.places[worker]].share == 0;
       try {
         ready.device->start(ready, std::move(order), step->assign(worker, ready.device->events()));
       } catch (const std::bad_alloc&) {

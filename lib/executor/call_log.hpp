@@ -16,13 +16,15 @@ class CallLog {
   ~CallLog();
 
   [[nodiscard]] bool enabled() const { return level_ != Log::off; }
-  void add(const Report& report);
+  // `routine` is as BLAS names it, without the type's letter; or "job".
+  void add(const Report& report, std::string_view routine);
 
  private:
   Log level_;
   std::mutex mutex_;
   long long calls_ = 0;
   double seconds_ = 0;
+  std::map<std::string, long long> calls_by_routine_;
   std::map<std::size_t, std::pair<std::string, double>> busy_seconds_;  // by place in the report
 };
 

@@ -124,7 +124,7 @@ void Pool::help() noexcept {
       continue;
     }
     const double idle = now() - last_busy;
-    if (idle > linger_seconds && leave_if_more_than(helpers_wanted_)) break;
+    if (idle > linger_seconds && holds_ == 0 && leave_if_more_than(helpers_wanted_)) break;
     idle < spin_seconds ? spin_once() : tasks_->events.wait(seen, 1);
   }
   recruit();  // a step may have begun since the count was read

@@ -26,6 +26,21 @@ class Pool {
   void run(const std::shared_ptr<Step>& step, const std::function<void()>& begin,
            const std::function<void()>& supervise);
 
+  // While this lives, idle helpers stay for the next step, however long it takes to come.
+  class Hold {
+   public:
+    explicit Hold(Pool& pool) : pool_(pool) { ++pool_.holds_; }
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() {
+      if (--pool_.holds_ == 0 && generation_ == fork_generation()) pool_.tasks_->events.notify();
+    }
+
+   private:
+    Pool& pool_;
+    const int generation_ = fork_generation();
+  };
+
  private:
   // Outlives the pool, for helpers that start too late.
   struct Presence {
@@ -46,6 +61,7 @@ class Pool {
   const std::shared_ptr<Presence> presence_ = std::make_shared<Presence>();
   SpinLock lock_;
   std::list<std::shared_ptr<Step>> steps_;
+  std::atomic<int> holds_{0};
   std::atomic<int> helpers_{0};
   std::atomic<int> helpers_wanted_{0};
   std::atomic<int> helpers_allowed_{0};

@@ -79,8 +79,8 @@ bool Step::over() const {
          std::ranges::none_of(accounts_, [](const Account& each) { return each.started && !each.dismissed; });
 }
 
-void Step::throw_if_forked() const {
-  if (!was_forked()) return;
+void throw_if_forked(int generation) {
+  if (generation == fork_generation()) return;
   throw Error(ErrorCode::stopped, "the process forked during this call, which goes on only in the parent");
 }
 
@@ -101,7 +101,8 @@ void Step::end(std::exception_ptr error) {
 Outcome Step::close() {
   {
     const std::lock_guard lock(tile_lock_);
-    tile_.reset();
+    tile_ = nullptr;
+    own_tile_.reset();
   }
   const std::lock_guard lock(mutex_);
   Outcome outcome{std::exchange(error_, nullptr), had_company_, {}, {}, std::move(trace_)};
@@ -115,7 +116,7 @@ Outcome Step::close() {
 double Step::work_done() {
   const std::lock_guard tile_lock(tile_lock_);
   const std::lock_guard lock(mutex_);
-  double work = tile_ ? tile_->progress() * partitioner_.workload().work(tile_box_) : 0;
+  double work = own_tile_ ? tile_->progress() * partitioner_.workload().work(tile_box_) : 0;
   for (const Account& account : accounts_) work += account.outcome.work;
   return work;
 }
@@ -128,7 +129,7 @@ void Step::change_books(Change change) {
   } catch (...) {
     end(std::current_exception());
   }
-  if (!ended_ && partitioner_.done()) end(nullptr);
+  if (!ended_ && !has_task_ && partitioner_.done()) end(nullptr);
 }
 
 std::optional<Box> Step::next_tile(int worker) {
@@ -177,12 +178,16 @@ void Step::record(int worker, Activity activity, const Box& box, double start, d
 
 void Step::open_cpu_tile() {
   const std::lock_guard lock(tile_lock_);
-  const auto box = tile_ ? std::nullopt : next_tile(cpu_worker);
-  if (!box) return;
-  tile_box_ = *box;
-  tile_start_ = now();
-  seconds_between_ = 0;
-  tile_ = setup_.cpu_tile(*box, setup_.threads);
+  if (tile_ != nullptr || ended_) return;
+  if (!has_task_) {
+    const auto box = next_tile(cpu_worker);
+    if (!box) return;
+    tile_box_ = *box;
+    tile_start_ = now();
+    seconds_between_ = 0;
+    own_tile_ = setup_.cpu_tile(*box, setup_.threads);
+  }
+  tile_ = has_task_ ? setup_.task : own_tile_.get();
   free_seats_ = tile_->threads();
   if (tile_->threads() > threads_wanted_) threads_wanted_ = tile_->threads();
   ++tasks_->tiles_opened;
@@ -223,9 +228,15 @@ void Step::finish_cpu_tile(std::unique_lock<SpinLock> lock) {
   const double end = now();
   const double seconds = end - tile_start_;
   const double own_seconds = std::max(seconds - seconds_between_ / tile_->threads(), seconds / 10);
-  tile_.reset();
-  record(cpu_worker, Activity::multiply, tile_box_, tile_start_, end);
-  finish_tile(cpu_worker, {.compute_seconds = own_seconds});
+  tile_ = nullptr;
+  own_tile_.reset();
+  if (has_task_) {
+    const std::lock_guard books(mutex_);
+    change_books([&] { has_task_ = false; });
+  } else {
+    record(cpu_worker, Activity::multiply, tile_box_, tile_start_, end);
+    finish_tile(cpu_worker, {.compute_seconds = own_seconds});
+  }
   lock.unlock();
   open_cpu_tile();
 }

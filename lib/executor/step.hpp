@@ -26,6 +26,9 @@ struct Outcome {
   Trace trace;  // in the times of now()
 };
 
+// Throws Error in a child that was forked since fork_generation() gave `generation`.
+void throw_if_forked(int generation);
+
 class Step : public std::enable_shared_from_this<Step> {
  public:
   struct Setup {
@@ -33,7 +36,8 @@ class Step : public std::enable_shared_from_this<Step> {
     bool own_cores = false;  // the devices' threads have theirs beside those
     bool trace = false;
     Clock clock = now;
-    std::function<std::unique_ptr<CpuTile>(const Box& tile, int threads)> cpu_tile;
+    std::function<std::unique_ptr<CpuTile>(const Box& tile, int threads)> cpu_tile{};
+    CpuTile* task = nullptr;  // the CPU does it before any tile, while the devices begin theirs
   };
 
   Step(const Workload& workload, const Decision& decision, Setup setup, std::shared_ptr<HostQueue> tasks);
@@ -45,7 +49,7 @@ class Step : public std::enable_shared_from_this<Step> {
   [[nodiscard]] bool aborted() const { return aborted_; }
   // The user's code forked, and this is the child. The other threads are gone, and any lock may be held.
   [[nodiscard]] bool was_forked() const { return generation_ != fork_generation(); }
-  void throw_if_forked() const;
+  void throw_if_forked() const { detail::throw_if_forked(generation_); }
   // Another step has run beside it, so its timings are not its own.
   void note_company() { had_company_ = true; }
   // For a step that is over.
@@ -108,6 +112,7 @@ class Step : public std::enable_shared_from_this<Step> {
   std::atomic<bool> ended_{false};  // no tile or task is accepted any more
   std::atomic<bool> aborted_{false};
   std::atomic<bool> had_company_{false};
+  std::atomic<bool> has_task_{setup_.task != nullptr};
 
   std::mutex mutex_;
   Partitioner partitioner_;
@@ -116,7 +121,8 @@ class Step : public std::enable_shared_from_this<Step> {
   std::exception_ptr error_;
 
   SpinLock tile_lock_;
-  std::unique_ptr<CpuTile> tile_;
+  CpuTile* tile_ = nullptr;  // the task, or the one below
+  std::unique_ptr<CpuTile> own_tile_;
   Box tile_box_;
   double tile_start_ = 0;
   std::atomic<int> free_seats_{0};

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "core/box.hpp"
+#include "core/coverage.hpp"
 #include "opencl/api.hpp"
 
 namespace hetero::detail {
@@ -16,10 +16,16 @@ using SharedBuffer = std::shared_ptr<const cl::Buffer>;
 struct Contents {
   std::weak_ptr<const void> owner;
   Index part = 0;
+  bool is_for_one_call = false;  // and so the next call may want a buffer of its size
 
   bool operator==(const Contents& other) const {
     return !owner.owner_before(other.owner) && !other.owner.owner_before(owner) && part == other.part;
   }
+};
+
+struct DeviceCopy {
+  SharedBuffer buffer;
+  Coverage filled;  // with a row for each byte of a line, and a column for each line
 };
 
 class BufferCache {
@@ -36,7 +42,7 @@ class BufferCache {
     }
     if (total > budget_) {
       std::ranges::sort(entries_, {},
-                        [](const Entry& entry) { return std::pair(entry.holds_copy(), entry.last_step); });
+                        [](const Entry& entry) { return std::pair(entry.holds_copy(), entry.last_use); });
       for (auto entry = entries_.begin(); total > budget_ && entry != entries_.end();) {
         total -= entry->in_use() ? 0 : entry->bytes;
         entry = entry->in_use() ? entry + 1 : entries_.erase(entry);
@@ -46,23 +52,29 @@ class BufferCache {
     return use(entries_.back());
   }
 
-  // Null if no buffer holds these contents.
-  SharedBuffer find(const Contents& contents) {
+  // Without a buffer if none holds these contents.
+  DeviceCopy find(const Contents& contents) {
     const auto found = std::ranges::find(entries_, contents, &Entry::contents);
-    return found != entries_.end() ? use(*found) : nullptr;
+    return found != entries_.end() ? DeviceCopy{use(*found), found->filled} : DeviceCopy{};
   }
 
-  // For a buffer whose upload has completed. From now on it is only read.
-  void publish(const SharedBuffer& buffer, const Contents& contents) {
-    if (!find(contents)) std::ranges::find(entries_, buffer, &Entry::buffer)->contents = contents;
+  // For a rectangle whose upload has completed. From now on it is only read. Of two steps that copy the same
+  // at once, the first to get here is the one whose copy stays.
+  void publish(const SharedBuffer& buffer, const Contents& contents, const Box& rectangle) {
+    const auto holder = std::ranges::find(entries_, contents, &Entry::contents);
+    if (holder != entries_.end() && holder->buffer != buffer) return;
+    Entry& entry = *std::ranges::find(entries_, buffer, &Entry::buffer);
+    entry.contents = contents;
+    entry.filled.add(rectangle);
   }
 
-  // Frees the spare buffers that the last few steps have had no use for, and copies of what is gone.
-  void begin_step() {
-    constexpr Index steps_kept = 32;
-    ++steps_;
+  // Frees the spare buffers that the last few calls have had no use for. Those that held copies are large,
+  // and go sooner.
+  void begin_call() {
+    ++calls_;
     std::erase_if(entries_, [&](const Entry& entry) {
-      return entry.is_spare() && (entry.last_step < steps_ - steps_kept || entry.contents != Contents{});
+      const Index calls_kept = entry.contents == Contents{} ? 32 : entry.contents.is_for_one_call ? 2 : 0;
+      return entry.is_spare() && entry.last_use < calls_ - calls_kept;
     });
   }
 
@@ -72,8 +84,9 @@ class BufferCache {
   struct Entry {
     SharedBuffer buffer;
     Index bytes = 0;
-    Index last_step = 0;
+    Index last_use = 0;  // in calls
     Contents contents{};
+    Coverage filled{};
 
     [[nodiscard]] bool in_use() const { return buffer.use_count() > 1; }
     [[nodiscard]] bool holds_copy() const { return !contents.owner.expired(); }
@@ -81,14 +94,17 @@ class BufferCache {
   };
 
   SharedBuffer use(Entry& entry) const {
-    entry.last_step = steps_;
-    if (!entry.holds_copy()) entry.contents = {};
+    entry.last_use = calls_;
+    if (!entry.holds_copy()) {
+      entry.contents = {};
+      entry.filled = {};
+    }
     return entry.buffer;
   }
 
   cl::Context context_;
   Index budget_;
-  Index steps_ = 0;
+  Index calls_ = 0;
   std::vector<Entry> entries_;
 };
 

@@ -57,6 +57,7 @@ using PassBuilderFactory = std::function<std::unique_ptr<PassBuilder>(Connection
 struct DeviceWork {
   PassBuilderFactory passes;
   Index device_bytes = 0;  // the most that it will hold
+  bool begins_call = true;
 };
 
 // A program on one device, from when its build begins. It is not evicted while a step holds this.

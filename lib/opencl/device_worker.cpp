@@ -103,7 +103,7 @@ void DeviceWorker::admit() {
     Client& next = waiting_.front();
     // A CPU device compiles again at launch.
     if (traits.info.kind == DeviceKind::cpu && !guard_) guard_.emplace();
-    connection_->buffers.begin_step();
+    if (next.work.begins_call) connection_->buffers.begin_call();
     next.pipeline = std::make_unique<Pipeline>(*connection_, next.work.passes(*connection_, *next.program),
                                                *next.assignment);
     next.turn_began = now();

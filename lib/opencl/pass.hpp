@@ -17,11 +17,20 @@ struct Upload {
     in_place,  // the target is the source itself
   };
 
+  // Part of a copy that later steps may use.
+  struct Kept {
+    Contents contents;
+    Box rectangle;
+  };
+
   Stack source;
   Path path = Path::staged;
   SharedBuffer target;
-  Index offset = 0;                    // in the target, in bytes; 0 unless it is in place
-  std::optional<Contents> contents{};  // set if later steps may use the target
+  Index offset = 0;        // in the target, in bytes
+  Index target_pitch = 0;  // from one of the source's lines to the next; 0 if they lie end to end
+  std::optional<Kept> kept{};
+  // If set, it stages these bytes in place of a plain copy, and the source gives only their number.
+  std::function<void(Range bytes, std::byte* to)> fill{};
 
   // A copy without gaps.
   static Upload into(SharedBuffer target, const Stack& source, bool pinned) {

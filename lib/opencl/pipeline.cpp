@@ -26,6 +26,42 @@ bool have_completed(const std::vector<cl::Event>& events) {
 
 double seconds_between(cl_ulong start, cl_ulong end) { return end > start ? double(end - start) * 1e-9 : 0; }
 
+// Whether its lines have gaps between them as they cross the link.
+bool has_gaps(const Upload& upload) {
+  const Lines& lines = upload.source.lines;
+  return upload.target_pitch != 0 || (upload.path == Upload::Path::direct && lines.pitch != lines.bytes);
+}
+
+// An upload goes in pieces that fit a slot. With gaps, a piece is whole lines, or lies within one.
+Index piece_end(const Upload& upload, Index begin, Index slot_bytes) {
+  const Index all = upload.source.total_bytes();
+  if (upload.path == Upload::Path::in_place) return all;
+  const Index line = has_gaps(upload) ? upload.source.lines.bytes : 1;
+  return std::min(all, line <= slot_bytes ? begin + round_down(slot_bytes, line)
+                                          : std::min(begin + slot_bytes, round_down(begin, line) + line));
+}
+
+// `staged` is null if the piece goes straight from its source.
+cl::Event write_piece(const cl::CommandQueue& queue, const Upload& upload, Range bytes,
+                      const std::byte* staged) {
+  const Lines& source = upload.source.lines;
+  const Index line = has_gaps(upload) ? bytes.begin / source.bytes : 0;
+  const Index within = bytes.begin - line * source.bytes;
+  const Index pitch = std::max(upload.target_pitch, source.bytes);
+  const std::byte* from = staged != nullptr ? staged : source.data + line * source.pitch + within;
+  const Index to = upload.offset + line * pitch + within;
+  cl::Event event;
+  if (!has_gaps(upload) || bytes.size() <= source.bytes) {
+    queue.enqueueWriteBuffer(*upload.target, CL_FALSE, to, bytes.size(), from, nullptr, &event);
+  } else {
+    queue.enqueueWriteBufferRect(
+        *upload.target, CL_FALSE, {std::size_t(to % pitch), std::size_t(to / pitch), 0}, {0, 0, 0},
+        {std::size_t(source.bytes), std::size_t(bytes.size() / source.bytes), 1}, pitch, 0,
+        staged != nullptr ? source.bytes : source.pitch, 0, from, nullptr, &event);
+  }
+  return event;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(Connection& connection, std::unique_ptr<PassBuilder> builder, Assignment& assignment)
@@ -84,27 +120,23 @@ bool Pipeline::stage() {
     return true;
   }
   const Upload& next = active.pass.uploads[next_upload_];
-  Outbound out{&active, &next, {next_byte_, next.source.total_bytes()}};
+  Outbound out{&active, &next, {next_byte_, piece_end(next, next_byte_, slot_bytes_)}};
   if (next.path == Upload::Path::staged) {
     out.slot = connection_.upload_slots.try_take(slot_bytes_);
     if (!out.slot) return false;
-    out.bytes.end = std::min(out.bytes.end, out.bytes.begin + slot_bytes_);
     const Index chunk = round_up(ceil_div(out.bytes.size(), chunks_per_slot), smallest_chunk);
     out.staging = std::make_shared<HostTask>(
         Activity::stage, active.pass.box, int(ceil_div(out.bytes.size(), chunk)),
-        [source = next.source, bytes = out.bytes, slot = out.slot->data(), chunk](int index) {
+        [source = next.source, fill = next.fill, bytes = out.bytes, slot = out.slot->data(),
+         chunk](int index) {
           const Index begin = bytes.begin + index * chunk;
-          stream_part(source, bytes.clipped_to({begin, begin + chunk}), slot + index * chunk);
+          const Range part = bytes.clipped_to({begin, begin + chunk});
+          fill ? fill(part, slot + index * chunk) : stream_part(source, part, slot + index * chunk);
         });
     post(out.staging);
-  } else if (next.path == Upload::Path::direct) {
-    // In pieces too, and few at a time: NVIDIA lets nothing else start while a transfer is queued ahead of
-    // it.
-    if (outbound_.size() >= most_direct_uploads) return false;
-    const Lines& lines = next.source.lines;
-    const Index line = lines.pitch == lines.bytes ? 1 : lines.bytes;
-    out.bytes.end = std::min(out.bytes.end, out.bytes.begin + std::max(line, round_down(slot_bytes_, line)));
   }
+  // Few at a time: NVIDIA lets nothing else start while a transfer is queued ahead of it.
+  if (next.path == Upload::Path::direct && outbound_.size() >= most_direct_uploads) return false;
   active.cost.upload_bytes += double(out.bytes.size());
   next_byte_ = out.bytes.end < next.source.total_bytes() ? out.bytes.end : 0;
   if (next_byte_ == 0) ++next_upload_;
@@ -121,19 +153,9 @@ bool Pipeline::upload() {
   Outbound& out = outbound_[written_];
   if (out.staging && !out.staging->done()) return false;
   const cl::CommandQueue& queue = connection_.upload_queue;
-  const Lines& source = out.upload->source.lines;
-  cl::Event& event = out.writes.events.emplace_back();
   out.writes.enqueued_at = now();
-  if (out.slot || source.pitch == source.bytes) {
-    queue.enqueueWriteBuffer(*out.upload->target, CL_FALSE, out.bytes.begin, out.bytes.size(),
-                             out.slot ? out.slot->data() : source.data + out.bytes.begin, nullptr, &event);
-  } else {
-    const Index first = out.bytes.begin / source.bytes;
-    queue.enqueueWriteBufferRect(*out.upload->target, CL_FALSE, {0, std::size_t(first), 0}, {0, 0, 0},
-                                 {std::size_t(source.bytes), std::size_t(out.bytes.size() / source.bytes), 1},
-                                 source.bytes, 0, source.pitch, 0, source.data + first * source.pitch,
-                                 nullptr, &event);
-  }
+  out.writes.events.push_back(
+      write_piece(queue, *out.upload, out.bytes, out.slot ? out.slot->data() : nullptr));
   queue.flush();
   --out.owner->uploads_unsent;
   ++written_;
@@ -147,8 +169,8 @@ bool Pipeline::finish_upload() {
   if (!seconds) return false;
   out.owner->cost.upload_seconds += *seconds;
   if (out.staging) out.owner->cost.host_seconds += out.staging->busy_seconds;
-  if (out.upload->contents && out.bytes.end == out.upload->source.total_bytes())
-    connection_.buffers.publish(out.upload->target, *out.upload->contents);
+  if (const auto& kept = out.upload->kept; kept && out.bytes.end == out.upload->source.total_bytes())
+    connection_.buffers.publish(out.upload->target, kept->contents, kept->rectangle);
   --out.owner->uploads_unfinished;
   outbound_.pop_front();
   --written_;

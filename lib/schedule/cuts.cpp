@@ -20,6 +20,18 @@ Index cut_at(Range range, double fraction, Index grain) {
   return wanted - double(below) < double(above) - wanted ? below : above;
 }
 
+// How far along `axis` the front part of the box has this fraction of its work.
+double reach_of(const Workload& workload, const Box& box, Axis axis, double fraction) {
+  if (!workload.triangle || box.empty()) return fraction;
+  Box front = box;
+  Range search = box[axis];
+  while (search.size() > 1) {
+    front[axis].end = search.begin + search.size() / 2;
+    (workload.work(front) < fraction * workload.work(box) ? search.begin : search.end) = front[axis].end;
+  }
+  return double(search.end - box[axis].begin) / double(box[axis].size());
+}
+
 struct Bisection {
   const Workload& workload;
   std::span<const double> shares;
@@ -31,7 +43,8 @@ struct Bisection {
                            [&](double s, int w) { return s + shares[w]; });
   }
 
-  void divide(const Box& box, std::span<const int> workers) {
+  void divide(Box box, std::span<const int> workers) {
+    box = workload.triangle.trimmed(box);
     if (workers.size() == 1) {
       regions[workers[0]] = box;
       return;
@@ -43,7 +56,8 @@ struct Bisection {
     const Axis axis = longer_axis(workload, box);
     Box front = box;
     Box back = box;
-    front[axis].end = back[axis].begin = cut_at(box[axis], sum(workers.first(count)) / total, grain[axis]);
+    const double reach = reach_of(workload, box, axis, sum(workers.first(count)) / total);
+    front[axis].end = back[axis].begin = cut_at(box[axis], reach, grain[axis]);
     divide(front, workers.first(count));
     divide(back, workers.subspan(count));
   }

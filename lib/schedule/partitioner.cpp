@@ -91,20 +91,21 @@ void Partitioner::plan_again() {
   std::vector<Profile> profiles;
   std::vector<bool> taking_part;
   std::vector<Box> waiting;
-  double waiting_volume = 0;
+  double waiting_work = 0;
   for (const Lane& lane : lanes_) {
     profiles.push_back(lane.profile());
     taking_part.push_back(lane.active);
     waiting.insert(waiting.end(), lane.waiting.begin(), lane.waiting.end());
-    for (const Box& tile : lane.waiting) waiting_volume += tile.volume();
+    for (const Box& tile : lane.waiting) waiting_work += workload_.work(tile);
   }
-  if (waiting_volume < 0.75 * workload_.whole.volume()) return;  // too late to pay
+  if (waiting_work < 0.75 * workload_.work(workload_.whole)) return;  // too late to pay
   const Plan plan = balanced_plan(workload_, profiles, taking_part);
   for (std::size_t worker = 0; worker < lanes_.size(); ++worker) {
     std::deque<Box> tiles;
     for (const Box& planned : plan.tiles[worker]) {
       for (const Box& tile : waiting) {
-        if (const Box part = planned.clipped_to(tile); !part.empty()) tiles.push_back(part);
+        const Box part = workload_.triangle.trimmed(planned.clipped_to(tile));
+        if (!part.empty()) tiles.push_back(part);
       }
     }
     lanes_[worker].waiting = std::move(tiles);
@@ -114,7 +115,7 @@ void Partitioner::plan_again() {
 void Partitioner::fail(int worker, std::span<const Box> unfinished) {
   Lane& lane = lanes_[worker];
   auto& heir = lanes_[cpu_worker].waiting;
-  heir.insert(heir.end(), unfinished.begin(), unfinished.end());
+  for (const Box& tile : workload_.trimmed({unfinished.begin(), unfinished.end()})) heir.push_back(tile);
   heir.insert(heir.end(), lane.waiting.begin(), lane.waiting.end());
   lane.waiting.clear();
   lane.drop_running();
@@ -258,15 +259,15 @@ bool Partitioner::steal(int thief, const Survey& survey) {
 
 void Partitioner::move_tile(int from, std::size_t index, const Box& part, int to) {
   auto& tiles = lanes_[from].waiting;
-  const auto rest = tiles[index].without(part);
+  const auto rest = workload_.trimmed(tiles[index].without(part));
   tiles.insert(tiles.erase(tiles.begin() + Index(index)), rest.begin(), rest.end());
-  lanes_[to].waiting.push_back(part);
+  lanes_[to].waiting.push_back(workload_.triangle.trimmed(part));
 }
 
 // `tile` is at the front of the worker's first waiting tile.
 Box Partitioner::start(int worker, Box tile, double now) {
   Lane& lane = lanes_[worker];
-  const auto rest = lane.waiting.front().without(tile);
+  const auto rest = workload_.trimmed(lane.waiting.front().without(tile));
   lane.waiting.pop_front();
   lane.waiting.insert(lane.waiting.begin(), rest.begin(), rest.end());
   lane.start(tile, now);

@@ -16,7 +16,7 @@ Plan plan_for(const Workload& workload, std::span<const Profile> profiles, std::
   double host_seconds = 0;
   for (int worker = 0; worker < std::ssize(regions); ++worker) {
     if (regions[worker].empty()) continue;
-    plan.tiles[worker] = tiles_in(profiles[worker].grid, regions[worker]);
+    plan.tiles[worker] = workload.trimmed(tiles_in(profiles[worker].grid, regions[worker]));
     Holdings holdings(workload, profiles[worker].grid);
     Clocks clocks;
     for (const Box& tile : plan.tiles[worker]) clocks.add(holdings.take(tile), profiles[worker].rates, 0);

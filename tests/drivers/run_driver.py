@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Usage: run_driver.py intel|pocl|mesa FOLDER HETERO_GEMM EXAMPLE...
+"""Usage: run_driver.py intel|pocl|mesa FOLDER HETERO_GEMM DENSE_TEST EXAMPLE...
 
-Splits verified products and the job examples between the CPU and the driver that is unpacked in FOLDER.
+Splits products, factorisations and the job examples between the CPU and the driver unpacked in FOLDER.
 """
 
 import json
@@ -13,7 +13,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-DRIVER, FOLDER, HETERO_GEMM, *EXAMPLES = sys.argv[1:]
+DRIVER, FOLDER, HETERO_GEMM, DENSE_TEST, *EXAMPLES = sys.argv[1:]
 PLATFORM = {"intel": "Intel(R) OpenCL", "pocl": "Portable Computing Language", "mesa": "rusticl"}[DRIVER]
 # Mesa 22.3 gives wrong numbers for some kernels. That must end as a reported failure and a right result.
 MAY_COMPUTE_WRONGLY = DRIVER == "mesa"
@@ -77,6 +77,10 @@ class DriverTest(unittest.TestCase):
             self.assertIn("f32, vector kernel: it failed its self-test", findings)
         else:
             self.assertEqual(kernel, "vector")
+
+    def test_level_3_and_the_factorisations_are_right(self):
+        finished = self.output_of(DENSE_TEST, "--gtest_filter=Level3/0.*:Factor/0.*")
+        self.assertRegex(finished.stdout, r"PASSED  \] [1-9]")
 
     def test_the_job_examples_are_right(self):
         for example in EXAMPLES:

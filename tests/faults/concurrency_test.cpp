@@ -11,6 +11,7 @@
 #include "executor/async_call.hpp"
 #include "executor/pool.hpp"
 #include "opencl/driver_thread.hpp"
+#include "ops/dense/lockstep.hpp"
 #include "support/matrix.hpp"
 
 namespace hetero::test {
@@ -166,6 +167,26 @@ class Concurrency : public testing::Test {
   detail::CpuWorker cpu_{*detail::usable_cpu_kernels().front()};
   detail::Pool pool_{detail::make_plain_spawner()};
 };
+
+// Each part reads what all the others wrote in the phase before, with no lock.
+TEST_F(Concurrency, PhasesKeepTheirOrderHoweverFewThreadsCome) {
+  constexpr int parts = 5;
+  constexpr int phases = 300;
+  for (int threads = 1; threads <= parts; ++threads) {
+    detail::Lockstep lockstep(parts);
+    std::vector<std::array<int, parts>> runs(phases);
+    const detail::Pause pause = [] { return true; };
+    on_threads(threads, [&](int seat) {
+      detail::Lockstep::Member member(lockstep, seat, pause);
+      for (int phase = 0; phase < phases; ++phase) {
+        member.phase([&](int part) {
+          runs[phase][part] += phase == 0 || std::ranges::count(runs[phase - 1], 1) == parts ? 1 : 100;
+        });
+      }
+    });
+    EXPECT_THAT(runs, testing::Each(testing::Each(1)));
+  }
+}
 
 TEST_F(Concurrency, EachTileIsMergedOnce) {
   for (unsigned seed = 0; seed < 30; ++seed) {

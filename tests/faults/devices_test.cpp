@@ -42,6 +42,38 @@ class Devices : public OnMock {
   }
 };
 
+// The second matrix is larger than either device's memory.
+TEST_F(Devices, TwoShareAFactorisation) {
+  mock::offer({{.name = "first"}, {.name = "second"}});
+  Context context = context_with("devices=0,1 device_memory=1M");
+  context.prepare(Type::f64);
+  for (const Index n : {200, 450}) {
+    Matrix<double> a(n, n, 1);
+    for (Index at = 0; at < n * n; ++at) a(at % n, at / n) = at % n == at / n ? double(n) : a(at / n, at % n);
+    Matrix<double> x(n, n / 2, 2);
+    Matrix<double> b = x;
+    reference_gemm(1.0, a.view(), x.view(), 0.0, b.view());
+    Report report;
+    const CallOptions call{.report = &report, .split = Split::weighted({0, 1, 1})};
+    const auto both_worked = [&] { return device_did(report, 0.2, 1) && device_did(report, 0.2, 2); };
+    for (const bool symmetric : {false, true}) {
+      Matrix<double> factors = a;
+      Matrix<double> found = b;
+      std::vector<std::int64_t> pivots(n);
+      mock::take_tally();
+      ASSERT_EQ(symmetric ? context.cholesky(Uplo::lower, factors.view(), call)
+                          : context.lu(factors.view(), pivots, call),
+                0);
+      EXPECT_TRUE(both_worked()) << to_json(report);
+      symmetric ? context.cholesky_solve(Uplo::lower, factors.view(), found.view(), call)
+                : context.lu_solve(factors.view(), pivots, found.view(), call);
+      EXPECT_TRUE(both_worked()) << to_json(report);
+      EXPECT_TRUE(same(found, x, 1e-11));
+      EXPECT_LE(mock::tally().peak_device_bytes, 2 << 20);
+    }
+  }
+}
+
 TEST_F(Devices, NoPlatform) {
   EXPECT_IN_FRESH_PROCESS([] {
     use_drivers({});

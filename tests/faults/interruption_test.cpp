@@ -64,6 +64,28 @@ class Interruption : public OnEachRoute {
 
 TEST_ON_EACH_ROUTE(Interruption);
 
+// Outside a split product's middle, only the time is lost.
+TEST(Routines, FinishWhenMemoryRunsOutBetweenTheirSteps) {
+  constexpr Index n = 500;
+  Matrix<double> expected(n, n, 1);
+  expected.fill_with_fractions(1);
+  const Matrix<double> before = expected;
+  Context context = context_with("devices=none threads=2");
+  Report report;
+  ASSERT_EQ(context.invert(expected.view(), {.report = &report}), 0);
+  context.trim();
+  Matrix<double> a = before;
+  std::optional<MemoryShortage> shortage;
+  const auto run_out = [&](double) {
+    if (!shortage) shortage.emplace(0, mock::always);
+  };
+  const std::int64_t info = context.invert(a.view(), {.report = &report, .progress = run_out});
+  shortage.reset();
+  EXPECT_TRUE(MemoryShortage::struck());
+  EXPECT_EQ(info, 0);
+  EXPECT_TRUE(same(a, expected, 1e-8));
+}
+
 TEST_P(Interruption, AStopEndsTheCallWithNothingInFlight) {
   Context context = working_context("device_memory=1M");
   std::stop_source stop;

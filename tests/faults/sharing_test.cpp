@@ -168,6 +168,20 @@ TEST_F(Sharing, TrimFreesAllButTheKeptMatrices) {
   EXPECT_TRUE(device_did(long_.report, 0.999));
 }
 
+TEST_F(Sharing, AReleasedCopyGoesWithTheNextCall) {
+  Context context = working_context();
+  Matrix<double> matrix(300, 400, 1);
+  std::vector<long> peaks;
+  for (Index cols = 396; cols <= 400; ++cols) {
+    const Kept kept = context.keep(matrix.view().block(0, 0, 300, cols));
+    Matrix<double> c(20, 20, 2);
+    const MatrixView<double> corner = matrix.view().block(0, 0, 20, 20);
+    context.gemm(1.0, corner, corner, 0.0, c.view(), all_on_device);
+    peaks.push_back(long(mock::take_tally().peak_device_bytes));
+  }
+  EXPECT_LT(peaks.back() - peaks.front(), 300 * 100 * long(sizeof(double)));
+}
+
 TEST_F(Sharing, OneProgramServesAJobWithAnyPerIndex) {
   Context context = working_context();
   mock::take_tally();

@@ -1,4 +1,4 @@
-// Strikes each OpenCL call of a split multiply, batch or job in turn, with beta not zero.
+// Strikes each OpenCL call of a split multiply, batch, job or factorisation in turn, with beta not zero.
 #include <hetero/job.hpp>
 #include <set>
 
@@ -56,6 +56,29 @@ void as_two_in_flight(Context& context, double alpha, View a, View b, double bet
   if (telling(second) > telling(*call.report)) *call.report = second;
 }
 
+// A product whose C is L * U, or L * transpose(L), and whose expected result is those factors. All their
+// arithmetic is exact. The rows of L * U are reversed, and the pivots put them back.
+Product<double> to_factor(bool symmetric) {
+  constexpr Index n = 32;
+  Product<double> product(n, n, n);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < n; ++j) product.a(i, j) = i > j ? product.a(i, j) / 4 : i == j ? 1 : 0;
+    for (Index j = 0; j < n; ++j) product.b(i, j) = i < j ? product.b(i, j) : i == j ? 2 : 0;
+  }
+  Matrix<double> whole = product.before;
+  reference_gemm(1.0, product.a.view(), symmetric ? product.a.view().transposed() : product.b.view(), 0.0,
+                 whole.view());
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < n; ++j) {
+      product.before(symmetric ? i : n - 1 - i, j) = whole(i, j);
+      product.expected(i, j) = i > j || (symmetric && i == j) ? product.a(i, j)
+                               : symmetric                    ? whole(i, j)
+                                                              : product.b(i, j);
+    }
+  }
+  return product;
+}
+
 class Sweep : public OnEachRoute {
  protected:
   enum class Phase { start, call };
@@ -88,7 +111,7 @@ class Sweep : public OnEachRoute {
       SCOPED_TRACE("after " + std::to_string(fault.after) + " calls, at " + tally.last_struck);
       EXPECT_TRUE(settles());
       if (tally.strikes.empty()) {
-        EXPECT_TRUE(device_did(product.report, 0.4));
+        EXPECT_TRUE(device_did(product.report, least_share_));
         break;
       }
       struck.insert(tally.last_struck);
@@ -107,6 +130,7 @@ class Sweep : public OnEachRoute {
   // So deep that k is cut, and each worker has a sum of its own.
   Product<double> deep_{20, 30, 1500, -1, 2};
   SealedRun::Way way_ = SealedRun::in_one_call;
+  double least_share_ = 0.4;
   int failed_halfway_ = 0;  // with some of the device's part in C already
 
  private:
@@ -176,6 +200,30 @@ TEST_P(Sweep, EachCallOfAJobFails) {
 TEST_P(Sweep, EachCallOfTwoInFlightFails) {
   way_ = as_two_in_flight;
   EXPECT_TRUE(sweep(tiled_, "threads=2", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
+}
+
+TEST_P(Sweep, EachCallOfAnLuFails) {
+  way_ = [](Context& context, double, View, View, double, View c, const CallOptions& call) {
+    std::vector<std::int64_t> pivots(c.rows());
+    std::ignore = context.lu(c, pivots, call);
+  };
+  least_share_ = 0.2;
+  Product<double> product = to_factor(false);
+  EXPECT_TRUE(sweep(product, "", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
+  EXPECT_FALSE(sweep(product, "", Phase::call, {.effect = Effect::bad_event}).empty());
+  EXPECT_GT(failed_halfway_, 0);
+}
+
+TEST_P(Sweep, EachCallOfACholeskyFails) {
+  way_ = [](Context& context, double, View, View, double, View c, const CallOptions& call) {
+    std::ignore = context.cholesky(Uplo::lower, c, call);
+  };
+  least_share_ = 0.2;
+  Product<double> product = to_factor(true);
+  EXPECT_TRUE(sweep(product, "", Phase::call, {})
+                  .contains(in_place() ? "clEnqueueNDRangeKernel" : "clEnqueueWriteBufferRect"));
+  EXPECT_FALSE(sweep(product, "", Phase::call, {.effect = Effect::bad_event}).empty());
+  EXPECT_GT(failed_halfway_, 0);
 }
 
 TEST_P(Sweep, EachCallOfTheStartFails) {

@@ -35,6 +35,43 @@ TEST_F(Transfers, AKeptOperandIsUploadedOnce) {
   EXPECT_EQ(bytes_uploaded_by_a_call(context), a_bytes + b_bytes);
 }
 
+TEST_F(Transfers, ARoutineUploadsNothingTwice) {
+  Context context = working_context();
+  constexpr Index order = 64;
+  constexpr Index wide = 300;
+  Matrix<double> square(order, order, 1, Layout::col_major, 2);
+  Matrix<double> a(order, wide, 2, Layout::row_major);
+  Matrix<double> b = a;
+  const auto uploaded = [&](const auto& routine) {
+    mock::take_tally();
+    routine(CallOptions{.report = &product_.report, .split = Split::fixed(1)});
+    EXPECT_TRUE(device_did(product_.report, 0.4));
+    return Index(mock::tally().uploaded_bytes / sizeof(double));
+  };
+  EXPECT_EQ(
+      uploaded([&](auto call) { context.syr2k(Uplo::lower, 1, a.view(), b.view(), 0, square.view(), call); }),
+      2 * order * wide);
+  EXPECT_EQ(uploaded([&](auto call) { context.syrk(Uplo::lower, 1, a.view(), 0, square.view(), call); }),
+            order * wide);
+  EXPECT_EQ(uploaded([&](auto call) {
+              context.symm(Side::left, Uplo::lower, 1, square.view(), a.view(), 0, b.view(), call);
+            }),
+            order * (order + wide));
+  EXPECT_LT(uploaded([&](auto call) { EXPECT_EQ(context.cholesky(Uplo::lower, square.view(), call), 0); }),
+            order * order / 2);
+  for (const auto routine : {&Context::trsm<double>, &Context::trmm<double>}) {
+    EXPECT_LT(uploaded([&](auto call) {
+                (context.*routine)(Side::left, Uplo::lower, Diag::non_unit, 1, square.view(), b.view(), call);
+              }),
+              order * (order + wide));
+  }
+  Matrix<double> expected = a;
+  context.syrk(Uplo::lower, 1, a.view(), 0, square.view(), {.split = Split::fixed(0)});
+  context.symm(Side::left, Uplo::lower, 1, square.view(), a.view(), 0, expected.view(),
+               {.split = Split::fixed(0)});
+  EXPECT_TRUE(same(b, expected, 1e-8));
+}
+
 TEST_F(Transfers, AKeptOperandIsUploadedAgainAfterAFailure) {
   Context context = working_context();
   const Kept kept = context.keep(product_.a.view());

@@ -87,8 +87,8 @@ TEST(Async, ACallThatConflictsWithOneFlightIsRefused) {
     return blocking;
   };
   Operation first = context.gemm_async(1.0, block(0), block(0), 0.0, block(1));
-  EXPECT_THAT(errors(2, 1), testing::HasSubstr("C overlaps a matrix of an operation in flight"));
-  EXPECT_THAT(errors(2, 0), testing::HasSubstr("C overlaps a matrix of an operation in flight"));
+  EXPECT_THAT(errors(2, 1), testing::HasSubstr("the result overlaps a matrix of an operation in flight"));
+  EXPECT_THAT(errors(2, 0), testing::HasSubstr("the result overlaps a matrix of an operation in flight"));
   EXPECT_THAT(errors(1, 2), testing::HasSubstr("overlaps the result of an operation in flight"));
   EXPECT_EQ(errors(0, 2), "");
   first.wait();

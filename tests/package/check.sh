@@ -51,6 +51,9 @@ check_installed() {
   expect_output 'C(0, 0) = 6000,' "$work/examples/multiply_cpp"
   expect_output 'C = [58 64; 139 154]' "$work/examples/multiply_c"
   expect_output 'C ranges from 3000 to 3000' "$work/examples/multiply_eigen"
+  HETERO_OPTIONS='devices=0 split=1' "$work/examples/solve_eigen" 300 >"$work/solve.txt"
+  grep -qE 'residual .*e-1[5-9]$' "$work/solve.txt"
+  grep -v 'CPU did' "$work/solve.txt" | grep -qE ' did [1-9][0-9]%'
   local job
   for job in vector_add reduce particles transpose mandelbrot; do
     HETERO_OPTIONS='devices=0 split=0.5 log=calls' "$work/examples/$job" >"$work/job.txt" 2>&1

@@ -12,6 +12,22 @@ namespace {
 
 constexpr double tf32_rounding = 0x1p-11;
 
+// A panel that crosses a symmetric matrix's diagonal is made whole as it is staged, line by line of `outer`.
+Upload filled_in(const Operand& matrix, Index outer, Index depth, Type type, SharedBuffer target) {
+  const Index size = element_bytes(type);
+  Upload upload{{{nullptr, outer * size, depth, outer * size}}, Upload::Path::staged, std::move(target)};
+  upload.fill = [=](Range bytes, std::byte* to) {
+    for (Index at = bytes.begin / size, end = bytes.end / size; at < end;) {
+      const Index rows = std::min(outer - at % outer, end - at);
+      const Index cols = rows == outer ? (end - at) / outer : 1;
+      copy(matrix.from(at % outer, at / outer, type),
+           {type, to + at * size - bytes.begin, rows, cols, 1, outer});
+      at += rows * cols;
+    }
+  };
+  return upload;
+}
+
 class GemmPasses final : public PassBuilder {
  public:
   GemmPasses(const GemmOrder& order, Connection& connection, GemmProgram& program)
@@ -124,16 +140,25 @@ class GemmPasses final : public PassBuilder {
     std::fill_n(panel.filled.begin() + blocks.begin, blocks.size(), true);
     const Range outer =
         order_.problem.whole()[axis].clipped_to({origin + blocks.begin * block, origin + blocks.end * block});
-    const Operand& matrix = order_.problem.operand(axis);
-    const KeptCopy::Place place = place_of(axis, matrix.lines(outer, depth, type_), pass);
-    const Index pitch = place.pitch / element_bytes(type_);
-    const bool along = matrix.lines_follow_outer();
-    input.raw = {place.buffer,      place.offset / element_bytes(type_),
-                 outer.size(),      depth.size(),
-                 along ? 1 : pitch, along ? pitch : 1,
-                 matrix.conjugated};
+    input.raw = raw_panel(axis, outer, depth, pass);
     input.missing = {panel.buffer, blocks.begin};
     return input;
+  }
+
+  RawPanel raw_panel(Axis axis, Range outer, Range depth, Pass& pass) {
+    const auto matrix = order_.problem.operand(axis).general_over(outer, depth, type_);
+    if (!matrix) {
+      const Operand crossing = order_.problem.operand(axis).from(outer.begin, depth.begin, type_);
+      pass.uploads.push_back(filled_in(crossing, outer.size(), depth.size(), type_, raws_.take()));
+      return {pass.uploads.back().target, 0, outer.size(), depth.size(), 1, outer.size()};
+    }
+    const KeptCopy::Place place = place_of(axis, matrix->lines(outer, depth, type_), pass);
+    const Index pitch = place.pitch / element_bytes(type_);
+    const bool along = matrix->lines_follow_outer();
+    return {place.buffer,      place.offset / element_bytes(type_),
+            outer.size(),      depth.size(),
+            along ? 1 : pitch, along ? pitch : 1,
+            matrix->conjugated};
   }
 
   // Where the device will find these lines of an operand.

@@ -11,7 +11,7 @@ namespace hetero::detail {
 
 ProgramNeed gemm_program(const Arithmetic& arithmetic) {
   return {
-      type_name(arithmetic.type),
+      std::string(type_name(arithmetic.type)) + (arithmetic.wants_tf32() ? "-tf32" : ""),
       [arithmetic](Connection& connection) { return build_best_kernels(connection, arithmetic); },
       [arithmetic](const Device& device) { return obstacle_to_double(device, is_double(arithmetic.type)); }};
 }
@@ -22,25 +22,28 @@ GemmWork::OnDevice GemmWork::lay_out_on(const ReadyDevice& ready, int devices) c
   for (const Axis axis : {row_axis, col_axis}) {
     const KeptHandle& kept = kept_[axis];
     if (!kept || device.traits().reads_host_memory || kept->bytes > device.traits().largest_buffer) continue;
-    const Index more = layout.keeps[row_axis] && kept == kept_[row_axis] ? 0 : kept->total_bytes();
-    layout.keeps[axis] = layout.kept_bytes + more <= device.budget() / 4 * 3;
+    const Index more =
+        layout.keeps[row_axis] && kept == kept_[row_axis] ? 0 : KeptCopy::bytes_on(device, *kept);
+    layout.keeps[axis] = layout.kept_bytes + more <= room_for_kept(device.budget());
     layout.kept_bytes += layout.keeps[axis] ? more : 0;
   }
-  layout.tiling =
-      choose_tiling(problem_, workload_,
-                    {device.traits(), ready.facts, device.budget() - layout.kept_bytes, devices, ready.busy});
+  layout.tiling = choose_tiling(problem_, workload_,
+                                {device.traits(), ready.facts, device.budget() - layout.kept_bytes, devices,
+                                 ready.busy, layout.kept_bytes > 0});
   if (layout.keeps[row_axis]) layout.tiling.grid.row_bytes = 0;
   if (layout.keeps[col_axis]) layout.tiling.grid.col_bytes = 0;
   return layout;
 }
 
 StepShape GemmWork::lay_out(const Box& part, std::span<const ReadyDevice> devices, int threads) {
-  workload_ = gemm_workload(problem_, part, !devices.empty() && !kept_[0] && !kept_[1]);
+  const bool any_copied_whole =
+      std::ranges::any_of(kept_, [](const KeptHandle& kept) { return kept && !kept->block_by_block; });
+  workload_ = gemm_workload(problem_, part, !devices.empty() && !any_copied_whole);
   // One grain of C for each unit. Even a single thread wants a few, or it does little but pack.
   const auto least_work = [&, total = workload_.work(part)](int units) {
     if (workload_.cut_depth) return total / 128;
     const Box grain{{0, workload_.grain[row_axis]}, {0, workload_.grain[col_axis]}, part.depth};
-    return std::min(std::max(units, 4) * workload_.work(grain), total / 16);
+    return std::min(std::max(units, 4) * workload_.work_per_point * grain.volume(), total / 16);
   };
   StepShape shape{
       workload_, type_name(problem_.type), seconds_per_flop(problem_.type), {{{}, least_work(threads)}}};
@@ -52,11 +55,12 @@ StepShape GemmWork::lay_out(const Box& part, std::span<const ReadyDevice> device
   }
   if (devices.empty()) return shape;
   for (const Axis axis : {row_axis, col_axis}) {
-    if (kept_[axis]) shape.kind += "+kept";
+    if (kept_[axis]) shape.kind += kept_[axis]->block_by_block ? "+blocks" : "+kept";
     if (pinned_for(*devices[0].device, problem_.lines(axis))) shape.kind += "+pinned";
   }
   if (devices_[0].tiling.grid.reuse != Reuse::all_panels && !workload_.cut_depth) shape.kind += "+streamed";
-  if (settings_.check) shape.kind += "+checked";
+  if (problem_.triangle) shape.kind += "+triangle";
+  if (checks_) shape.kind += "+checked";
   return shape;
 }
 
@@ -89,7 +93,7 @@ DeviceWork GemmWork::device_work(int worker) {
       tiling,
       {pinned_for(*device, problem_.lines(row_axis)), pinned_for(*device, problem_.lines(col_axis))},
       {},
-      settings_.check,
+      checks_,
       &cpu_};
   for (const Axis axis : {row_axis, col_axis}) {
     if (keeps[axis]) order.kept[axis].emplace(kept_[axis], *device);
@@ -98,6 +102,7 @@ DeviceWork GemmWork::device_work(int worker) {
 }
 
 void GemmWork::begin() {
+  has_begun_ = true;
   if (workload_.cut_depth) scale(problem_.part(workload_.whole));
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cpu/cpu_worker.hpp"
-#include "executor/settings.hpp"
 #include "executor/work.hpp"
 #include "ops/gemm/kept_copy.hpp"
 #include "ops/gemm/kernel_spec.hpp"
@@ -13,17 +12,22 @@ namespace hetero::detail {
 // A first guess, for one core.
 constexpr double seconds_per_flop(Type type) { return (is_double(type) ? 1 : 0.5) / 30e9; }
 
+// The rest of a device's memory is for panels and tiles.
+constexpr Index room_for_kept(Index memory) { return memory / 4 * 3; }
+
 ProgramNeed gemm_program(const Arithmetic& arithmetic);
 
 class GemmWork final : public Work {
  public:
   // `kept` holds the handles of A and of B, where they have one.
-  GemmWork(const Problem& problem, const Settings& settings, CpuWorker& cpu, std::array<KeptHandle, 2> kept)
-      : problem_(problem), settings_(settings), cpu_(cpu), kept_(std::move(kept)) {}
+  GemmWork(const Problem& problem, Precision precision, bool checks, CpuWorker& cpu,
+           std::array<KeptHandle, 2> kept)
+      : problem_(problem), precision_(precision), checks_(checks), cpu_(cpu), kept_(std::move(kept)) {}
 
-  [[nodiscard]] ProgramNeed program() const override {
-    return gemm_program({problem_.type, settings_.precision});
-  }
+  // Until then, C is as it was.
+  [[nodiscard]] bool has_begun() const { return has_begun_; }
+
+  [[nodiscard]] ProgramNeed program() const override { return gemm_program({problem_.type, precision_}); }
   [[nodiscard]] const char* cpu_kernel() const override { return cpu_.kernel_name(); }
   StepShape lay_out(const Box& part, std::span<const ReadyDevice> devices, int threads) override;
   std::unique_ptr<CpuTile> cpu_tile(const Box& tile, int threads) override;
@@ -43,11 +47,13 @@ class GemmWork final : public Work {
   Problem target_of(int worker);
 
   const Problem problem_;
-  const Settings& settings_;
+  const Precision precision_;
+  const bool checks_;
   CpuWorker& cpu_;
   std::array<KeptHandle, 2> kept_;
   Workload workload_;
   std::vector<OnDevice> devices_;
+  bool has_begun_ = false;
 
   // When k is cut, the first worker to start adds its tiles to C, and each other one to a sum of its own.
   std::mutex mutex_;

@@ -2,13 +2,13 @@
 // of its blocks, as A or as B. It is cut into parts that each fit a buffer.
 #pragma once
 
+#include <bit>
+
+#include "core/block.hpp"
 #include "opencl/pass.hpp"
 #include "opencl/pinned.hpp"
 
 namespace hetero::detail {
-
-// Stands for one kept matrix. Devices drop their copies once it has expired.
-using KeptHandle = std::shared_ptr<const Lines>;
 
 class KeptCopy {
  public:
@@ -22,7 +22,15 @@ class KeptCopy {
       : owner_(handle),
         matrix_(*handle),
         pinned_(pinned_for(device, matrix_)),
-        lines_per_part_(device.traits().largest_buffer / matrix_.bytes) {}
+        lines_per_part_(device.traits().largest_buffer / matrix_.bytes),
+        padding_(bytes_on(device, matrix_) - matrix_.total_bytes()) {}
+
+  // A routine keeps blocks of many sizes in turn. With room to spare, they are rounded up to share buffers.
+  static Index bytes_on(const Device& device, const KeptMatrix& matrix) {
+    const auto rounded = Index(std::bit_ceil(std::uint64_t(matrix.total_bytes())));
+    const bool has_room = rounded <= std::min(device.budget() / 8, device.traits().largest_buffer);
+    return matrix.block_by_block && has_room ? rounded : matrix.total_bytes();
+  }
 
   [[nodiscard]] bool copies_the_same_as(const KeptCopy& other) const {
     return Contents{owner_} == Contents{other.owner_};
@@ -34,25 +42,42 @@ class KeptCopy {
     const Index part = offset / matrix_.pitch / lines_per_part_;
     if ((offset + block.span_bytes() - 1) / matrix_.pitch / lines_per_part_ != part) return std::nullopt;
     const Index first_line = part * lines_per_part_;
-    SharedBuffer& buffer = parts_[part];
-    if (!buffer) buffer = cache.find({owner_, part});
-    if (!buffer) {
-      const Lines lines{matrix_.data + first_line * matrix_.pitch, matrix_.bytes,
-                        std::min(lines_per_part_, matrix_.count - first_line), matrix_.pitch};
-      buffer = cache.take(lines.total_bytes());
-      pass.uploads.push_back(Upload::into(buffer, {lines}, pinned_ != nullptr));
-      pass.uploads.back().contents = {owner_, part};
+    const Index lines = std::min(lines_per_part_, matrix_.count - first_line);
+    DeviceCopy& copy = parts_[part];
+    if (!copy.buffer) copy = cache.find({owner_, part});
+    if (!copy.buffer) copy.buffer = cache.take(lines * matrix_.bytes + padding_);
+
+    const Index byte = offset % matrix_.pitch;
+    const Index line = offset / matrix_.pitch - first_line;
+    const Box needed = matrix_.block_by_block
+                           ? Box{{byte, byte + block.bytes}, {line, line + block.count}, {0, 1}}
+                           : Box{{0, matrix_.bytes}, {0, lines}, {0, 1}};
+    for (const Box& gap : copy.filled.gaps_in(needed)) {
+      pass.uploads.push_back(upload_of(part, gap));
+      copy.filled.add(gap);
     }
-    return Place{buffer, (offset / matrix_.pitch - first_line) * matrix_.bytes + offset % matrix_.pitch,
+    return Place{copy.buffer, line * matrix_.bytes + byte,
                  matrix_.pitch == matrix_.bytes ? block.pitch : matrix_.bytes};
   }
 
  private:
+  [[nodiscard]] Upload upload_of(Index part, const Box& rectangle) const {
+    const auto& [bytes, lines, depth] = rectangle;
+    const Lines source{matrix_.data + (part * lines_per_part_ + lines.begin) * matrix_.pitch + bytes.begin,
+                       bytes.size(), lines.size(), matrix_.pitch};
+    Upload upload = Upload::into(parts_.at(part).buffer, {source}, pinned_ != nullptr);
+    upload.offset = lines.begin * matrix_.bytes + bytes.begin;
+    if (bytes.size() < matrix_.bytes) upload.target_pitch = matrix_.bytes;
+    upload.kept = {{owner_, part, matrix_.block_by_block}, rectangle};
+    return upload;
+  }
+
   std::weak_ptr<const void> owner_;
-  Lines matrix_;
+  KeptMatrix matrix_;
   std::shared_ptr<const void> pinned_;
   Index lines_per_part_;
-  std::map<Index, SharedBuffer> parts_;
+  Index padding_;
+  std::map<Index, DeviceCopy> parts_;
 };
 
 }  // namespace hetero::detail

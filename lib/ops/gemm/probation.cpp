@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/block.hpp"
 #include "core/merge.hpp"
 
 namespace hetero::detail {
@@ -10,10 +11,11 @@ namespace {
 
 template <class T>
 long double norm_of(const Operand& operand, Index outer, Range depth) {
-  const T* line = reinterpret_cast<const T*>(operand.data) + outer * operand.outer_stride;
+  std::vector<T> line(depth.size());
+  copy(operand.from(outer, depth.begin, type_of<T>).transposed(),
+       {type_of<T>, reinterpret_cast<std::byte*>(line.data()), depth.size(), 1});
   long double sum = 0;
-  for (Index p = depth.begin; p < depth.end; ++p)
-    sum += std::norm(std::complex<long double>(line[p * operand.depth_stride]));
+  for (const T value : line) sum += std::norm(std::complex<long double>(value));
   return std::sqrt(sum);
 }
 
@@ -69,6 +71,7 @@ void Probation::merge(Trial& trial, const Problem& target, const std::byte* prod
     Problem again = target;
     again.alpha = 1;
     again.beta = 0;
+    again.triangle = {};
     again.c = right.data();
     again.ldc = again.m;
     cpu_.multiply(again);

@@ -64,6 +64,7 @@ TileCheck::TileCheck(const Problem& problem, const Box& whole, Index cell_rows, 
       cpu_(cpu) {
   problem_.alpha = 1;
   problem_.beta = 0;
+  problem_.triangle = {};
   // First as elements, to multiply with; then with each sign under both parts of a complex number, to weigh.
   const Index count = cell_rows;
   signs_.resize(2 * count * element_bytes(problem.type));
@@ -130,12 +131,11 @@ std::vector<std::shared_ptr<HostTask>> TileCheck::prepare(const Box& tile) {
 
 // The vectors go in as columns, for which the CPU has a kernel that does not pack.
 void TileCheck::project_a(Projection& projection, Index range, Range depth) const {
-  const Operand a = problem_.a.from(projection.rows[range].begin, depth.begin, problem_.type);
   Problem product = problem_;
   product.m = depth.size();
   product.n = 1;
   product.k = projection.rows[range].size();
-  product.a = {a.data, a.depth_stride, a.outer_stride, a.conjugated};
+  product.a = problem_.a.from(projection.rows[range].begin, depth.begin, problem_.type).transposed();
   product.b = {signs_.data(), 1, 1, false};
   product.ldc = projection.depth.size();
   product.c = projection.of_a.data();

@@ -40,7 +40,12 @@ class Tiler {
     grid.row_bytes = grid.col_bytes = grid.result_bytes = double(element_);
     choose_cell();
     choose_panel_depth();
-    const double elements = double(problem_.m + problem_.n) * double(problem_.k) + problem_.whole().area();
+    // Of a thin product on a kept copy, little but C crosses the link.
+    const bool thin =
+        limits_.holds_operand && std::min(problem_.m, problem_.n) <= 512 && !workload_.cut_depth;
+    const double elements =
+        double(problem_.m + problem_.n) * double(thin ? std::min<Index>(problem_.k, 256) : problem_.k) +
+        problem_.whole().area();
     const double bytes = elements * double(element_);
     // Other steps keep the device busy while a small one starts and ends, so that takes as few commands as it
     // can.
@@ -73,6 +78,8 @@ class Tiler {
   [[nodiscard]] std::pair<Index, Index> ideal_cell() const {
     if (workload_.cut_depth) return {longest_cell, longest_cell};
     const double side = std::sqrt(problem_.whole().area() * double(reals_));
+    // With little or nothing to upload beside them, deep tiles should fill the device.
+    if (limits_.holds_operand && is_large_device() && problem_.k >= 1024 && side <= 2048) return {2048, 2048};
     if (side <= 1500) return {1024, 512};
     return {is_large_device() ? 2048 : 1024, is_large_device() && side > 6000 ? 2048 : 1024};
   }
@@ -218,7 +225,8 @@ Workload gemm_workload(const Problem& problem, const Box& part, bool may_cut_dep
       // Cutting k sends each worker its own part of both A and B, at the price of a partial sum of C each.
       .cut_depth = may_cut_depth && problem.k >= 1024 && problem.k >= 16 * std::max(problem.m, problem.n) &&
                    problem.m * problem.n * element_bytes(problem.type) <= largest_partial_sum_bytes,
-      .work_per_point = flops_per_point(problem.type)};
+      .work_per_point = flops_per_point(problem.type),
+      .triangle = problem.triangle};
 }
 
 // A tenth of a second at the rate of the weakest units there are: far below a display's watchdog.

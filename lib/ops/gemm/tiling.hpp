@@ -17,8 +17,9 @@ struct DeviceLimits {
   const Traits& traits;
   const ProgramFacts& kernel;
   Index memory = 0;
-  int devices = 1;    // in the step
-  bool busy = false;  // with other steps
+  int devices = 1;             // in the step
+  bool busy = false;           // with other steps
+  bool holds_operand = false;  // in a kept copy
 };
 
 // Which of an operand's packed panels stay on the device during the step.

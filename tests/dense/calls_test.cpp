@@ -1,0 +1,176 @@
+// What the routines share with gemm: checked arguments, reports, traces, progress and stopping.
+#include <gmock/gmock.h>
+#include <sys/mman.h>
+
+#include <hetero/eigen.hpp>
+
+#include "dense/reference.hpp"
+
+namespace hetero::test {
+namespace {
+
+using testing::HasSubstr;
+
+Matrix<double> positive_definite(Index n, Layout layout = Layout::col_major) {
+  Matrix<double> a(n, n, 1, layout);
+  a.fill_with_fractions(1);
+  for (Index i = 0; i < n; ++i) a(i, i) = double(n);
+  return a;
+}
+
+TEST(Routines, NameABadArgumentAndTouchNothing) {
+  Context& context = device_context();
+  Matrix<double> a(6, 6, 1);
+  Matrix<double> b(6, 4, 2);
+  const Matrix<double> a_before = a;
+  const Matrix<double> b_before = b;
+  std::vector<std::int64_t> pivots{1, 2, 3, 4, 5, 7};
+  const auto trsm = [&](Side side, Uplo uplo, MatrixView<double> t, const CallOptions& call = {}) {
+    return error_from([&] { context.trsm(side, uplo, Diag::unit, 2, t, b.view(), call); });
+  };
+  EXPECT_THAT(trsm(Side::right, Uplo::lower, a.view()),
+              HasSubstr("A is 6 x 6, but must be 4 x 4, since B is 6 x 4"));
+  EXPECT_THAT(trsm(Side(2), Uplo::lower, a.view()), HasSubstr("side is 2: use left or right"));
+  EXPECT_THAT(trsm(Side::left, Uplo(-1), a.view()), HasSubstr("uplo is -1"));
+  EXPECT_THAT(trsm(Side::left, Uplo::lower, col_major<double>(nullptr, 6, 6)),
+              HasSubstr("A is a null pointer"));
+  EXPECT_THAT(trsm(Side::left, Uplo::lower, col_major(&a(0, 0), 6, 6, 5)),
+              HasSubstr("A has a leading dimension of 5"));
+  EXPECT_THAT(trsm(Side::right, Uplo::lower, b.view().block(1, 0, 4, 4)), HasSubstr("B overlaps A"));
+  EXPECT_THAT(trsm(Side::left, Uplo::lower, a.view(), {.split = Split::weighted({1, 1, 1})}),
+              HasSubstr("split has 3 weights"));
+  EXPECT_THAT(error_from([&] { context.syrk(Uplo::lower, 1, b.view().transposed(), 0, a.view()); }),
+              HasSubstr("C is 6 x 6, but must be 4 x 4"));
+  EXPECT_THAT(error_from([&] { return context.cholesky(Uplo::lower, b.view()); }),
+              HasSubstr("A is 6 x 4, but must be square"));
+  EXPECT_THAT(error_from([&] { return context.lu(a.view(), std::span(pivots).first(5)); }),
+              HasSubstr("there are 5 pivots, but the factors need 6"));
+  EXPECT_THAT(error_from([&] { context.lu_solve(a.view(), pivots, b.view()); }), HasSubstr("pivots[5] is 7"));
+  EXPECT_THAT(error_from([&] { return context.invert(a.view(), pivots); }), HasSubstr("pivots[5] is 7"));
+  {
+    const Kept kept = context.keep(a.view());
+    EXPECT_THAT(error_from([&] { return context.invert(a.view()); }), HasSubstr("overlaps a kept matrix"));
+  }
+  Matrix<double> c = b;
+  const Operation in_flight = context.gemm_async(1.0, a.view(), b.view(), 0.0, c.view());
+  EXPECT_THAT(error_from([&] { return context.invert(a.view()); }), HasSubstr("an operation in flight"));
+  EXPECT_TRUE(same(a, a_before));
+  EXPECT_TRUE(same(b, b_before));
+}
+
+TEST(Routines, ReportTraceAndShowProgress) {
+  for (const Layout layout : {Layout::col_major, Layout::row_major}) {
+    constexpr Index n = 200;
+    Matrix<double> a = positive_definite(n, layout);
+    Report report;
+    Trace trace;
+    std::vector<double> progress;
+    const CallOptions call{
+        &report, Split::fixed(1), [&](double done) { progress.push_back(done); }, {}, &trace};
+    ASSERT_EQ(device_context().cholesky(Uplo::upper, a.view(), call), 0);
+    EXPECT_TRUE(device_did(report, 0.4));
+    EXPECT_NEAR(report.workers[0].share + report.workers[1].share, 1, 1e-12);
+    EXPECT_GT(report.workers[0].busy_seconds, 0);
+    EXPECT_EQ(std::tuple(report.type, report.m, report.n, report.k), std::tuple("f64", n, n, n));
+    EXPECT_NEAR(report.gflops * report.seconds, n * n * n / 3e9, 1e-9);
+    EXPECT_TRUE(std::ranges::is_sorted(progress));
+    EXPECT_EQ(std::pair(progress.at(0), progress.back()), std::pair(0.0, 1.0));
+
+    // The CPU finishes each block of the upper triangle, once.
+    Values finished(n, n, [](Index, Index) { return 0; });
+    for (const Span& span : trace) {
+      EXPECT_TRUE(span.row <= span.col && span.row + span.rows <= n && span.col + span.cols <= n);
+      EXPECT_TRUE(0 <= span.start_seconds && span.start_seconds <= span.end_seconds &&
+                  span.end_seconds <= report.seconds);
+      for (Index at = 0; span.worker == 0 && at < span.rows * span.cols; ++at)
+        finished(span.row + at % span.rows, span.col + at / span.rows) += 1;
+    }
+    EXPECT_TRUE(equal(triangle(Uplo::upper, finished, 1), Values(n, n, [](Index, Index) { return 1; })));
+  }
+}
+
+TEST(Routines, StopOrPassOnWhatProgressThrows) {
+  for (const Way& way : all_ways()) {
+    Matrix<double> a = positive_definite(300);
+    const Matrix<double> before = a;
+    std::stop_source stop;
+    const CallOptions stopping{
+        .split = way.split, .progress = [&](double) { stop.request_stop(); }, .stop = stop.get_token()};
+    EXPECT_THAT(error_from([&] { return way.context->invert(a.view(), stopping); }), HasSubstr("stopped"));
+    const CallOptions throwing{.split = way.split,
+                               .progress = [](double) { throw std::range_error("mine"); }};
+    EXPECT_THROW(std::ignore = way.context->cholesky(Uplo::lower, a.view(), throwing), std::range_error);
+    EXPECT_TRUE(same(a, before));
+    EXPECT_EQ(way.context->cholesky(Uplo::lower, a.view(), {.split = way.split}), 0);
+  }
+}
+
+TEST(Routines, GiveTheSameBitsUnderAFixedSplit) {
+  const auto inverse = [] {
+    Matrix<float> a(400, 400, 1);
+    a.fill_with_fractions(1);
+    EXPECT_EQ(device_context().invert(a.view(), {.split = Split::fixed(0.5)}), 0);
+    return a;
+  };
+  EXPECT_TRUE(same(inverse(), inverse()));
+}
+
+// The later columns begin with a whole page of the upper triangle, which is made inaccessible.
+TEST(Routines, NeverTouchTheOtherTriangle) {
+  constexpr Index page = 4096 / sizeof(double);
+  constexpr Index n = page + 200;
+  constexpr Index ld = 2 * page;
+  const std::unique_ptr<void, decltype([](void* memory) { munmap(memory, n * ld * sizeof(double)); })> memory(
+      mmap(nullptr, n * ld * sizeof(double), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  const MatrixView<double> a = col_major(static_cast<double*>(memory.get()), n, n, ld);
+  for (Index col = page; col < n; ++col) ASSERT_EQ(mprotect(&stored_at(a, 0, col), 4096, PROT_NONE), 0);
+  for (const Way& way : all_ways()) {
+    const CallOptions call{.split = way.split};
+    Matrix<double> b(n, 3, 1);
+    Matrix<double> c = b;
+    way.context->syrk(Uplo::lower, 1, b.view(), 0, a, call);
+    for (Index i = 0; i < n; ++i) stored_at(a, i, i) += 100;
+    way.context->symm(Side::left, Uplo::lower, 1, a, b.view(), 0, c.view(), call);
+    ASSERT_EQ(way.context->cholesky(Uplo::upper, a.transposed(), call), 0);
+    way.context->cholesky_solve(Uplo::lower, a, c.view(), call);
+    EXPECT_TRUE(same(c, b, 1e-10));
+  }
+}
+
+TEST(Routines, TakeEigensTypes) {
+  using Dense = Eigen::MatrixXcd;
+  Context& context = device_context();
+  const Dense a = Dense::Random(40, 40);
+  const Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> b = Dense::Random(40, 3);
+  const auto product = [](const Dense& x, const Dense& y) -> Dense { return x.lazyProduct(y); };
+
+  Dense factors = a;
+  std::vector<std::int64_t> pivots(40);
+  Dense x = b;
+  ASSERT_EQ(lu(context, factors, pivots), 0);
+  lu_solve(context, factors, pivots, x.leftCols(2));
+  lu_solve(context, Side::left, factors, pivots, x.col(2));
+  EXPECT_TRUE(product(a, x).isApprox(b));
+  ASSERT_EQ(invert(context, factors, pivots), 0);
+  ASSERT_EQ(invert(context, factors), 0);
+  EXPECT_TRUE(factors.isApprox(a, 1e-9));
+
+  Dense gram = Dense::Identity(40, 40);
+  herk(context, Uplo::lower, 3, a, 1, gram);
+  her2k(context, Uplo::lower, -1, a, a, 1, gram);
+  hemm(context, Side::left, Uplo::lower, 1, gram, b, 0, x);
+  EXPECT_TRUE(x.isApprox(product(a, product(a.adjoint(), b)) + b));
+  ASSERT_EQ(cholesky(context, Uplo::lower, gram), 0);
+  cholesky_solve(context, Uplo::lower, gram, x);
+  trmm(context, Side::left, Uplo::upper, Diag::non_unit, 2, gram.transpose(), x);
+  trsm(context, Side::right, Uplo::lower, Diag::non_unit, 0.5, gram, x.transpose());
+  EXPECT_TRUE(x.isApprox(b));
+
+  syrk(context, Uplo::upper, 3, a, 0, gram);
+  syr2k(context, Uplo::upper, -1, a, a, 1, gram);
+  symm(context, Side::left, Uplo::upper, 1, gram, b, 0, x);
+  EXPECT_TRUE(x.isApprox(product(a, product(a.transpose(), b))));
+}
+
+}  // namespace
+}  // namespace hetero::test
