@@ -13,7 +13,7 @@ target_link_libraries(hetero_blas_parts PUBLIC hetero::hetero fmt::fmt Threads::
 add_library(hetero_blas_engine MODULE engine/engine.cpp)
 target_link_libraries(hetero_blas_engine PRIVATE hetero_blas_parts)
 
-add_library(hetero_blas SHARED front/cblas.cpp front/fortran.cpp front/intercept.cpp front/symbol.cpp)
+add_library(hetero_blas SHARED front/cblas.cpp front/fortran.cpp front/intercept.cpp front/lapack.cpp front/symbol.cpp)
 add_library(hetero::blas ALIAS hetero_blas)
 target_include_directories(hetero_blas PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(hetero_blas PRIVATE HETERO_BLAS_ENGINE="$<TARGET_FILE_NAME:hetero_blas_engine>")

@@ -9,7 +9,27 @@
 
 namespace hetero::blas {
 
-enum class Routine : char { gemm, syrk, herk, trsm, gemm_batch };
+// LAPACK's come last, from getrf on.
+enum class Routine : char {
+  gemm,
+  syrk,
+  herk,
+  trsm,
+  gemm_batch,
+  symm,
+  hemm,
+  syr2k,
+  her2k,
+  trmm,
+  getrf,
+  getrs,
+  getri,
+  gesv,
+  potrf,
+  potrs,
+  posv,
+  trtrs
+};
 
 // One call's arguments, unchecked. The options are upper-case letters as in Fortran; any other is bad.
 struct Call {
@@ -22,7 +42,7 @@ struct Call {
   char op_a = 'N';
   char op_b = 'N';
   char diag = 'N';
-  // The result is m x n, and k is the inner size: for trsm, that of the triangle.
+  // The result is m x n, and k is the inner size: that of the triangle or the factors, if there are any.
   std::int64_t m = 0;
   std::int64_t n = 0;
   std::int64_t k = 0;
@@ -32,18 +52,40 @@ struct Call {
   const void* b = nullptr;
   std::int64_t ldb = 0;
   const void* beta = nullptr;
-  void* c = nullptr;  // the result, which trsm calls B
+  void* c = nullptr;  // the result, which the solves call B and the factorisations A
   std::int64_t ldc = 0;
   std::int64_t count = 1;  // of a batch, whose strides count elements
   std::int64_t stride_a = 0;
   std::int64_t stride_b = 0;
   std::int64_t stride_c = 0;
+  bool wide = false;  // these integers have 64 bits:
+  void* pivots = nullptr;
+  void* info = nullptr;
+  void* work = nullptr;  // getri's
+  std::int64_t work_size = 0;
 
   [[nodiscard]] bool is_complex() const { return type == 'c' || type == 'z'; }
-  [[nodiscard]] bool is_product() const { return routine == Routine::gemm || routine == Routine::gemm_batch; }
-  [[nodiscard]] double flops() const {
-    return double(m) * double(n) * double(k) * double(count) * (is_product() ? 2 : 1) *
-           (is_complex() ? 4 : 1);
+  [[nodiscard]] bool is_lapack() const { return routine >= Routine::getrf; }
+  [[nodiscard]] bool only_asks_for_work_size() const { return routine == Routine::getri && work_size == -1; }
+  [[nodiscard]] double flops() const { return real_flops() * (is_complex() ? 4 : 1); }
+
+ private:
+  [[nodiscard]] double real_flops() const {
+    const double box = double(m) * double(n) * double(k);
+    const double cube = double(k) * double(k) * double(k);
+    switch (routine) {
+      case Routine::syrk:
+      case Routine::herk:
+      case Routine::trmm:
+      case Routine::trsm:
+      case Routine::trtrs: return box;
+      case Routine::getrf: return box - cube / 3;
+      case Routine::getri: return cube * 4 / 3;
+      case Routine::gesv: return 2 * box + cube * 2 / 3;
+      case Routine::potrf: return cube / 3;
+      case Routine::posv: return 2 * box + cube / 3;
+      default: return 2 * box * double(count);
+    }
   }
 };
 

@@ -1,4 +1,4 @@
-add_executable(hetero_blas_test decisions_test.cpp routines_test.cpp)
+add_executable(hetero_blas_test decisions_test.cpp)
 target_link_libraries(hetero_blas_test PRIVATE hetero_blas_parts GTest::gtest_main)
 set_target_properties(hetero_blas_test PROPERTIES ENABLE_EXPORTS ON)  # for its xerbla
 add_test(NAME blas.parts COMMAND hetero_blas_test)
@@ -24,7 +24,11 @@ endfunction()
 
 foreach(type s d c z)
   add_preload_test(netlib_${type} netlib.sh /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas ${type})
+  add_preload_test(lapack_${type} lapack.sh /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack ${type} CONFIGURATIONS slow)
+  set_tests_properties(blas.lapack_${type} PROPERTIES LABELS slow)
 endforeach()
+add_preload_test(octave octave.sh CONFIGURATIONS slow)
+set_tests_properties(blas.octave PROPERTIES LABELS slow)
 add_preload_test(python python.sh)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Optional.cmake)

@@ -151,6 +151,30 @@ TEST(Arguments, AreNumberedAsInTheReference) {
   expect_bad(trsm, &Call::diag, 'X', 4);
   expect_bad(trsm, &Call::lda, 2, 9);
   expect_bad(trsm, &Call::ldc, 1, 11);
+  const Call symm{
+      .routine = Routine::symm, .side = 'R', .m = 2, .n = 3, .k = 3, .lda = 3, .ldb = 2, .ldc = 2};
+  expect_bad(symm, &Call::lda, 2, 7);
+  expect_bad(symm, &Call::ldb, 1, 9);
+  expect_bad(symm, &Call::ldc, 1, 12);
+  const Call her2k{
+      .routine = Routine::her2k, .type = 'z', .m = 2, .n = 2, .k = 4, .lda = 2, .ldb = 2, .ldc = 2};
+  expect_bad(her2k, &Call::op_a, 'T', 2);
+  expect_bad(her2k, &Call::ldb, 1, 9);
+  expect_bad(her2k, &Call::ldc, 1, 12);
+  const auto lapack = [](Routine routine) {
+    return Call{.routine = routine, .m = 3, .n = 3, .k = 3, .lda = 3, .ldc = 3, .work_size = 3};
+  };
+  for (const auto& [routine, order, ldc] : {std::tuple{Routine::getrf, 2, 4},
+                                            {Routine::getrs, 3, 8},
+                                            {Routine::getri, 1, 3},
+                                            {Routine::gesv, 2, 7},
+                                            {Routine::potrf, 2, 4},
+                                            {Routine::potrs, 3, 7},
+                                            {Routine::posv, 3, 7},
+                                            {Routine::trtrs, 5, 9}}) {
+    expect_bad(lapack(routine), &Call::n, -1, order);
+    expect_bad(lapack(routine), &Call::ldc, 2, ldc);
+  }
   EXPECT_EQ(first_bad_argument({.cblas = true, .layout = '?'}), 1);
 }
 

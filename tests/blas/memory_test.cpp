@@ -38,7 +38,7 @@ void* allocate(std::size_t bytes, std::size_t alignment) {
 
 constexpr int col_major = 102, no_trans = 111, lower = 122, unit = 132, left = 141;
 constexpr int n = 130;
-constexpr int wide = 1024;  // enough columns for trsm to start a thread
+constexpr int wide = 1024;  // enough columns for two threads
 
 using Matrix = std::vector<double>;
 

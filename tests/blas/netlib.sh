@@ -10,17 +10,17 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-routines=(gemm syrk trsm)
-[[ $type == [cz] ]] && routines+=(herk)
+routines=(gemm symm syrk syr2k trmm trsm)
+[[ $type == [cz] ]] && routines+=(hemm herk her2k)
 
 fail() { cat output; echo "FAILED: $*"; exit 1; }
 
 # run_tester PROGRAM INPUT VERDICT...: the testers exit with 0 whatever they find, so their words are read.
 run_tester() {
   local program=$1 input=$2 routine verdict
-  # 65, their largest size, is the first at which trsm is cut into blocks. Other routines are not ours.
-  sed -E 's/^[0-9]+( +NUMBER OF VALUES OF N)/4\1/; s/^[0-9 ]+( VALUES OF N)/0 1 7 65\1/
-          s/^([a-z_]*.(symm|hemm|trmm|syr2k|her2k) +)T/\1F/I' "$testers/$input" >settings
+  # 65 is their largest size. A fixed split cuts it into several blocks.
+  sed -E 's/^[0-9]+( +NUMBER OF VALUES OF N)/4\1/; s/^[0-9 ]+( VALUES OF N)/0 1 7 65\1/' \
+    "$testers/$input" >settings
   LD_LIBRARY_PATH=$testers:${LD_LIBRARY_PATH:-} LD_PRELOAD=$library \
     HETERO_OPTIONS="devices=0 split=0.5 log=summary" "$testers/$program" <settings >output 2>&1 ||
     fail "$program stopped"
@@ -29,7 +29,7 @@ run_tester() {
   ! grep -qE 'FAIL|FATAL|SUSPECT|ABANDONED' output || fail "$program found an error"
   for routine in "${routines[@]}"; do
     for verdict in "${@:3}"; do
-      grep -qiE "$type$routine +PASSED THE $verdict" output || fail "$program: no pass for $routine, $verdict"
+      grep -qiE "$type$routine *PASSED THE $verdict" output || fail "$program: no pass for $routine, $verdict"
     done
     grep -qE "$type$routine +hetero +fixed split .* [1-9][0-9]%" output || fail "no device worked on $routine"
   done

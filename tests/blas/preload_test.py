@@ -113,6 +113,37 @@ class PreloadTest(unittest.TestCase):
         for call in "dgemm 200x200x200", "zherk 200x200x50", "dtrsm 200x200x200":
             self.assertRegex(log, call + ON_DEVICE)
 
+    def test_numpy_solves_on_the_device(self):
+        program = """
+            for dtype in float, complex:
+                a, b = matrix(200, 200, dtype) + 100 * np.eye(200), matrix(200, 30, dtype)
+                np.testing.assert_allclose(np.einsum("ik,kj->ij", a, np.linalg.solve(a, b)), b, atol=1e-12)
+                r = np.linalg.cholesky(a + a.T.conj())
+                np.testing.assert_allclose(np.einsum("ik,jk->ij", r, r.conj()), a + a.T.conj(), atol=1e-12)
+                a[:, 150] = 0
+                np.testing.assert_raises(np.linalg.LinAlgError, np.linalg.inv, a)
+        """
+        log = self.log_of(program, SPLIT)
+        for call in "gesv 200x30x200", "potrf 200x200x200":
+            for letter in "dz":
+                self.assertRegex(log, letter + call + r" -> hetero .* [1-9]\d% on devices")
+
+    def test_lapack_needs_no_other_and_takes_wide_integers(self):
+        program = """
+            from ctypes import CDLL, byref, c_double, c_int64
+            lapack, two, info = CDLL(None), byref(c_int64(2)), c_int64(-77)
+            a, pivots, work = (c_double * 4)(1, 4, 2, 4), (c_int64 * 2)(-1, -1), (c_double * 2)()
+            lapack.scipy_dgetrf_64_(two, two, a, two, pivots, byref(info))
+            assert (list(a), list(pivots), info.value) == ([4, 0.25, 4, 1], [2, 2], 0)
+            lapack.dgetri_64_(two, a, two, pivots, work, byref(c_int64(-1)), byref(info))
+            assert (a[0], work[0], info.value) == (4, 2, 0)
+            lapack.dgetri_64_(two, a, two, pivots, work, byref(c_int64(1)), byref(info))
+            assert (a[0], info.value) == (4, -6)
+            lapack.dgetri_64_(two, a, two, pivots, work, two, byref(info))
+            assert (list(a), info.value) == ([-1, 1, 0.5, -0.25], 0)
+        """
+        self.assertIn("DGETRI parameter number 6 ", self.log_of(program, "", NO_BLAS))
+
     def test_forked_children_multiply(self):
         program = """
             import multiprocessing
@@ -310,10 +341,14 @@ class PreloadTest(unittest.TestCase):
         self.assertIn("dgemm cannot be computed", finished.stderr)
 
     def test_only_blas_names_are_exported_and_only_libc_is_needed(self):
-        routines = [t + r for r in ("gemm", "syrk", "trsm") for t in "sdcz"] + ["cherk", "zherk"]
-        spellings = "{}_", "scipy_{}_", "cblas_{}", "cblas_{}64_", "scipy_cblas_{}64_"
-        expected = {spelling.format(routine) for spelling in spellings for routine in routines}
-        expected |= {spelling.format(t + "gemm_batch_strided") for spelling in spellings[2:] for t in "sdcz"}
+        blas = [t + r for r in ("gemm", "symm", "syrk", "syr2k", "trmm", "trsm") for t in "sdcz"]
+        blas += [t + r for r in ("hemm", "herk", "her2k") for t in "cz"]
+        lapack = [t + r for r in "getrf getrs getri gesv potrf potrs posv trtrs".split() for t in "sdcz"]
+        batches = [t + "gemm_batch_strided" for t in "sdcz"]
+        fortran = "{}_", "scipy_{}_", "{}_64_", "scipy_{}_64_"
+        cblas = "cblas_{}", "cblas_{}64_", "scipy_cblas_{}64_"
+        expected = {spelling.format(routine) for spelling in fortran for routine in blas + lapack}
+        expected |= {spelling.format(routine) for spelling in cblas for routine in blas + batches}
         symbols = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
         self.assertEqual({line.split()[-1] for line in symbols.splitlines()}, expected | {"pilaenv_"})
         needed = re.findall(

@@ -11,8 +11,6 @@
 namespace hetero::blas {
 namespace {
 
-constexpr bool unchecked = true;  // scalars and pointers
-
 bool one_of(char option, std::string_view letters) { return letters.find(option) != std::string_view::npos; }
 
 // Whether `ld` can hold a matrix that is rows x cols after `op`.
@@ -65,31 +63,95 @@ bool results_are_apart(const Call& call) {
 
 // Each list follows the Fortran routine's arguments.
 int first_bad_in_fortran_order(const Call& c) {
-  const bool lda = holds(c, c.lda, c.op_a, c.routine == Routine::trsm ? c.k : c.m, c.k);
+  const bool side = one_of(c.side, "LR");
+  const bool uplo = one_of(c.uplo, "UL");
+  const bool diag = one_of(c.diag, "NU");
+  const bool op = one_of(c.op_a, "NTC");
+  const bool m = c.m >= 0;
+  const bool n = c.n >= 0;
+  const bool k = c.k >= 0;
+  const bool lda = holds(c, c.lda, c.op_a, size_of_a(c).rows, size_of_a(c).cols);
+  const bool ldb = holds(c, c.ldb, c.op_b, size_of_b(c).rows, size_of_b(c).cols);
   const bool ldc = holds(c, c.ldc, 'N', c.m, c.n);
-  if (c.routine == Routine::gemm) {
-    return first_false({one_of(c.op_a, "NTC"), one_of(c.op_b, "NTC"), c.m >= 0, c.n >= 0, c.k >= 0, unchecked,
-                        unchecked, lda, unchecked, holds(c, c.ldb, c.op_b, c.k, c.n), unchecked, unchecked,
-                        ldc});
+  const bool hermitian = c.routine == Routine::herk || c.routine == Routine::her2k;
+  const bool rank_op = one_of(c.op_a, hermitian ? "NC" : c.is_complex() ? "NT" : "NTC");
+  constexpr bool any = true;  // a scalar or a pointer
+  switch (c.routine) {
+    case Routine::gemm:
+      return first_false({op, one_of(c.op_b, "NTC"), m, n, k, any, any, lda, any, ldb, any, any, ldc});
+    case Routine::gemm_batch: {
+      const bool apart = c.stride_c >= 0 && (!ldc || c.m <= 0 || c.n <= 0 || results_are_apart(c));
+      return first_false({op, one_of(c.op_b, "NTC"), m, n, k, any, any, lda, c.stride_a >= 0, any, ldb,
+                          c.stride_b >= 0, any, any, ldc, apart, c.count >= 0});
+    }
+    case Routine::symm:
+    case Routine::hemm: return first_false({side, uplo, m, n, any, any, lda, any, ldb, any, any, ldc});
+    case Routine::syrk:
+    case Routine::herk: return first_false({uplo, rank_op, n, k, any, any, lda, any, any, ldc});
+    case Routine::syr2k:
+    case Routine::her2k: return first_false({uplo, rank_op, n, k, any, any, lda, any, ldb, any, any, ldc});
+    case Routine::trmm:
+    case Routine::trsm: return first_false({side, uplo, op, diag, m, n, any, any, lda, any, ldc});
+    case Routine::getrf: return first_false({m, n, any, ldc});
+    case Routine::getrs: return first_false({op, m, n, any, lda, any, any, ldc});
+    case Routine::getri:
+      return first_false({n, any, ldc, any, any,
+                          c.work_size >= std::max<std::int64_t>(1, c.n) || c.only_asks_for_work_size()});
+    case Routine::gesv: return first_false({m, n, any, lda, any, any, ldc});
+    case Routine::potrf: return first_false({uplo, n, any, ldc});
+    case Routine::potrs:
+    case Routine::posv: return first_false({uplo, m, n, any, lda, any, ldc});
+    case Routine::trtrs: return first_false({uplo, op, diag, m, n, any, lda, any, ldc});
   }
-  if (c.routine == Routine::gemm_batch) {
-    const bool apart = c.stride_c >= 0 && (!ldc || c.m <= 0 || c.n <= 0 || results_are_apart(c));
-    return first_false({one_of(c.op_a, "NTC"), one_of(c.op_b, "NTC"), c.m >= 0, c.n >= 0, c.k >= 0, unchecked,
-                        unchecked, lda, c.stride_a >= 0, unchecked, holds(c, c.ldb, c.op_b, c.k, c.n),
-                        c.stride_b >= 0, unchecked, unchecked, ldc, apart, c.count >= 0});
-  }
-  if (c.routine == Routine::trsm) {
-    return first_false({one_of(c.side, "LR"), one_of(c.uplo, "UL"), one_of(c.op_a, "NTC"),
-                        one_of(c.diag, "NU"), c.m >= 0, c.n >= 0, unchecked, unchecked, lda, unchecked, ldc});
-  }
-  const char* ops = c.routine == Routine::herk ? "NC" : c.is_complex() ? "NT" : "NTC";
-  return first_false({one_of(c.uplo, "UL"), one_of(c.op_a, ops), c.n >= 0, c.k >= 0, unchecked, unchecked,
-                      lda, unchecked, unchecked, ldc});
+  return 0;
 }
 
-constexpr std::array routine_stems{"gemm", "syrk", "herk", "trsm", "gemm_batch_strided"};
+constexpr std::array routine_stems{"gemm",  "syrk",  "herk",  "trsm",  "gemm_batch_strided",
+                                   "symm",  "hemm",  "syr2k", "her2k", "trmm",
+                                   "getrf", "getrs", "getri", "gesv",  "potrf",
+                                   "potrs", "posv",  "trtrs"};
 
 }  // namespace
+
+Size size_of_a(const Call& call) {
+  switch (call.routine) {
+    case Routine::gemm:
+    case Routine::gemm_batch:
+    case Routine::syrk:
+    case Routine::herk:
+    case Routine::syr2k:
+    case Routine::her2k: return {call.m, call.k};
+    case Routine::getrf:
+    case Routine::getri:
+    case Routine::potrf: return {};
+    default: return {call.k, call.k};
+  }
+}
+
+Size size_of_b(const Call& call) {
+  switch (call.routine) {
+    case Routine::gemm:
+    case Routine::gemm_batch: return {call.k, call.n};
+    case Routine::symm:
+    case Routine::hemm: return {call.m, call.n};
+    case Routine::syr2k:
+    case Routine::her2k: return {call.m, call.k};
+    default: return {};
+  }
+}
+
+void write_integer(const Call& call, void* array, std::int64_t index, std::int64_t value) {
+  if (call.wide) {
+    static_cast<std::int64_t*>(array)[index] = value;
+  } else {
+    static_cast<int*>(array)[index] = int(value);
+  }
+}
+
+bool found_a_bad_pivot(const Call& call) {
+  return call.is_lapack() &&
+         (call.wide ? *static_cast<const std::int64_t*>(call.info) : *static_cast<const int*>(call.info)) > 0;
+}
 
 std::string routine_name(const Call& call) {
   return call.type + std::string(routine_stems.at(int(call.routine)));
@@ -103,14 +165,14 @@ int first_bad_argument(const Call& call) {
 
 bool result_overlaps_operand(const Call& call) {
   const Lines c = lines_of(call, call.c, call.ldc, 'N', call.m, call.n);
-  const std::int64_t a_rows = call.routine == Routine::trsm ? call.k : call.m;
-  return overlap(c, lines_of(call, call.a, call.lda, call.op_a, a_rows, call.k)) ||
-         (call.routine == Routine::gemm &&
-          overlap(c, lines_of(call, call.b, call.ldb, call.op_b, call.k, call.n)));
+  return overlap(c,
+                 lines_of(call, call.a, call.lda, call.op_a, size_of_a(call).rows, size_of_a(call).cols)) ||
+         overlap(c, lines_of(call, call.b, call.ldb, call.op_b, size_of_b(call).rows, size_of_b(call).cols));
 }
 
 // The handlers are looked up at run time: a reference at link time would stop a program that has none.
 void report_bad_argument(const Call& call, int position) {
+  if (call.is_lapack()) write_integer(call, call.info, 0, -position);
   std::string name = routine_name(call);
   if (call.cblas) {
     name = "cblas_" + name;
@@ -120,7 +182,7 @@ void report_bad_argument(const Call& call, int position) {
     }
   } else {
     for (char& letter : name) letter = char(letter - 'a' + 'A');
-    name += ' ';
+    name.resize(std::max<std::size_t>(name.size(), 6), ' ');
     if (void* handler = dlsym(RTLD_DEFAULT, "xerbla_")) {
       return reinterpret_cast<void (*)(const char*, const int*, std::size_t)>(handler)(
           name.c_str(), &position, name.size());

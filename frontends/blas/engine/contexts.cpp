@@ -68,8 +68,6 @@ std::shared_ptr<StartedContext> Contexts::within(int limit, Type first_type) {
     Options options = options_;
     if (threads < most_threads_) options.threads = threads;
     Context context(options);
-    // A split that does not fit the devices shows only in a multiply, and by then trsm has changed its
-    // result.
     Report rehearsal = rehearse(context, first_type);
     earlier_ =
         std::make_shared<StartedContext>(StartedContext{std::move(context), std::move(rehearsal), threads});

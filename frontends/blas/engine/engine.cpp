@@ -41,10 +41,11 @@ bool rounds_to_nearest() {
   return above == below;
 }
 
-// Reference BLAS's and BLIS's cblas_dgemm call dgemm_, which is us again.
+// Reference BLAS's and BLIS's cblas_dgemm call dgemm_, which is us again. What a LAPACK routine calls is
+// another matter, and is weighed like any call.
 class InsideOwnBlas {
  public:
-  InsideOwnBlas() { inside = true; }
+  explicit InsideOwnBlas(const Call& call) { inside = !call.is_lapack(); }
   InsideOwnBlas(const InsideOwnBlas&) = delete;
   InsideOwnBlas& operator=(const InsideOwnBlas&) = delete;
   ~InsideOwnBlas() { inside = false; }
@@ -77,6 +78,7 @@ class Server {
 
   void serve(const Call& call, OwnBlas own_blas) {
     if (own_blas && InsideOwnBlas::inside) return own_blas();
+    if (own_blas && call.only_asks_for_work_size()) return own_blas();
     if (const int position = first_bad_argument(call)) {
       // The program's BLAS reports it, through whichever xerbla it always has.
       return own_blas ? own_blas() : report_bad_argument(call, position);
@@ -87,7 +89,7 @@ class Server {
     if (routing.route == Route::hetero) timing = try_hetero(call, bool(own_blas), limit);
     if (!timing) {
       if (routing.route == Route::hetero) routing = {Route::own_blas, "refused"};
-      const InsideOwnBlas mark;
+      const InsideOwnBlas mark(call);
       timing = Timing{seconds_for(own_blas)};
     }
     record(call, limit, routing, *timing);
@@ -156,9 +158,10 @@ class Server {
       if (started == nullptr && has_own_blas) return std::nullopt;
       if (started == nullptr) give_up(call, "the program has no BLAS of its own");
       if (call.flops() >= worth_waiting_flops) started->context.prepare(element_type(call));
-      Multiplier multiplier(started->context, started->rehearsal, started->threads, committed);
-      const double seconds = seconds_for([&] { compute(call, multiplier); });
-      return Timing{seconds, multiplier.device_share(), started->threads};
+      Timing timing{.threads = started->threads};
+      timing.seconds = seconds_for(
+          [&] { timing.device_share = compute(call, started->context, started->rehearsal, committed); });
+      return timing;
     } catch (const std::exception& error) {
       if (committed) give_up(call, error.what());
       return std::nullopt;
@@ -168,7 +171,8 @@ class Server {
   void record(const Call& call, int limit, const Routing& routing, const Timing& timing) try {
     if (log() == Log::calls) std::fputs(describe_call(call, routing, timing).c_str(), stderr);
     const std::lock_guard lock(records_mutex_);
-    if (call.flops() >= small_call_flops) routers_[limit].learn(call, routing.route, timing);
+    if (call.flops() >= small_call_flops && !found_a_bad_pivot(call))
+      routers_[limit].learn(call, routing.route, timing);
     if (log() == Log::summary) summary_.add(call, routing, timing);
   } catch (const std::bad_alloc&) {
     // The call is done, and only goes unrecorded.

@@ -2,73 +2,181 @@
 
 #include <cstring>
 
-#include "engine/rank_update.hpp"
-#include "engine/triangular_solve.hpp"
+#include "engine/arguments.hpp"
 
 namespace hetero::blas {
 namespace {
 
-Layout layout_of(const Call& call) { return call.layout == 'C' ? Layout::col_major : Layout::row_major; }
-
-// op(X), which is rows x cols.
 template <class T>
-MatrixView<const T> operand(const Call& call, const void* data, std::int64_t ld, char op, std::int64_t rows,
-                            std::int64_t cols) {
-  if (op == 'N') return {static_cast<const T*>(data), rows, cols, ld, layout_of(call)};
-  const MatrixView<const T> stored(static_cast<const T*>(data), cols, rows, ld, layout_of(call));
-  return op == 'T' ? stored.transposed() : stored.adjoint();
-}
+class Adapter {
+ public:
+  Adapter(const Call& call, Context& context, Report report, bool& committed)
+      : call_(call), context_(context), report_(std::move(report)) {
+    // Nothing is written until progress is first reported.
+    options_.progress = [this, &committed](double /*done*/) {
+      committed |= call_.beta == nullptr || beta_ != T{0};
+    };
+  }
 
-// herk's scalars are real, and so fill only the first half.
-template <class T>
-T scalar(const Call& call, const void* address) {
-  T value{};
-  std::memcpy(static_cast<void*>(&value), address, call.routine == Routine::herk ? sizeof(T) / 2 : sizeof(T));
-  return value;
-}
+  double run() {
+    if (call_.is_lapack()) {
+      write_integer(call_, call_.info, 0, lapack());
+    } else if (call_.m > 0 && call_.n > 0) {
+      blas();
+      count_work();
+    }
+    return flops_ > 0 ? device_flops_ / flops_ : 0;
+  }
 
-template <class T>
-void rank_update(const Call& call, Multiplier& multiplier, MatrixView<T> c) {
-  const bool hermitian = call.routine == Routine::herk;
-  const auto a = operand<T>(call, call.a, call.lda, call.op_a, call.n, call.k);
-  LowerRankUpdate<T> update(multiplier, scalar<T>(call, call.alpha), scalar<T>(call, call.beta), hermitian);
-  if (call.uplo == 'L') return update(a, c);
-  // The upper triangle of C is the lower one of its transpose, for which herk's A turns into its conjugate.
-  update(hermitian ? a.adjoint().transposed() : a, c.transposed());
-}
+ private:
+  using Real = decltype(std::abs(T{}));
 
-template <class T>
-void solve(const Call& call, Multiplier& multiplier, MatrixView<T> b) {
-  const auto a = operand<T>(call, call.a, call.lda, call.op_a, call.k, call.k);
-  const bool lower = (call.uplo == 'L') == (call.op_a == 'N');
-  // X * A = B is the transpose of a solve from the left.
-  const bool left = call.side == 'L';
-  LeftSolve<T> solve_left(multiplier, lower == left, call.diag == 'U');
-  solve_left(left ? a : a.transposed(), scalar<T>(call, call.alpha), left ? b : b.transposed());
-}
+  [[nodiscard]] Layout layout() const { return call_.layout == 'C' ? Layout::col_major : Layout::row_major; }
 
-template <class T>
-void compute_as(const Call& call, Multiplier& multiplier) {
-  const MatrixView<T> c(static_cast<T*>(call.c), call.m, call.n, call.ldc, layout_of(call));
-  if (call.routine == Routine::trsm) return solve(call, multiplier, c);
-  if (!call.is_product()) return rank_update(call, multiplier, c);
-  const auto a = operand<T>(call, call.a, call.lda, call.op_a, call.m, call.k);
-  const auto b = operand<T>(call, call.b, call.ldb, call.op_b, call.k, call.n);
-  const T alpha = scalar<T>(call, call.alpha);
-  const T beta = scalar<T>(call, call.beta);
-  if (call.routine == Routine::gemm) return multiplier.gemm(alpha, a, b, beta, c);
-  multiplier.gemm(alpha, batch(a, call.count, call.stride_a), batch(b, call.count, call.stride_b), beta,
-                  batch(c, call.count, call.stride_c));
-}
+  // A real scalar fills only the first half of a complex one.
+  static T scalar(const void* address, bool is_real) {
+    T value{};
+    if (address != nullptr)
+      std::memcpy(static_cast<void*>(&value), address, is_real ? sizeof(Real) : sizeof(T));
+    return value;
+  }
+
+  template <class View>
+  static View after(char op, const View& view) {
+    return op == 'N' ? view : op == 'T' ? view.transposed() : view.adjoint();
+  }
+
+  // Only gesv and posv write to one of these.
+  [[nodiscard]] MatrixView<T> operand(const void* data, std::int64_t ld, char op, Size size) const {
+    if (op != 'N') std::swap(size.rows, size.cols);
+    return after(op,
+                 MatrixView<T>(static_cast<T*>(const_cast<void*>(data)), size.rows, size.cols, ld, layout()));
+  }
+
+  // That of op(A), where A is a triangle.
+  [[nodiscard]] Uplo uplo_after_op() const {
+    return (call_.uplo == 'L') == (call_.op_a == 'N') ? Uplo::lower : Uplo::upper;
+  }
+
+  void blas() {
+    const auto b = operand(call_.b, call_.ldb, call_.op_b, size_of_b(call_));
+    const T alpha = scalar(call_.alpha, call_.routine == Routine::herk);
+    const Side side = call_.side == 'L' ? Side::left : Side::right;
+    const std::int64_t count = call_.count;
+    switch (call_.routine) {
+      case Routine::gemm: return context_.gemm(alpha, a_, b, beta_, c_, options_);
+      case Routine::symm: return context_.symm(side, uplo_, alpha, a_, b, beta_, c_, options_);
+      case Routine::hemm: return context_.hemm(side, uplo_, alpha, a_, b, beta_, c_, options_);
+      case Routine::syrk: return context_.syrk(uplo_, alpha, a_, beta_, c_, options_);
+      case Routine::herk: return context_.herk(uplo_, std::real(alpha), a_, std::real(beta_), c_, options_);
+      case Routine::syr2k: return context_.syr2k(uplo_, alpha, a_, b, beta_, c_, options_);
+      case Routine::her2k: return context_.her2k(uplo_, alpha, a_, b, std::real(beta_), c_, options_);
+      case Routine::trmm: return context_.trmm(side, uplo_after_op(), diag_, alpha, a_, c_, options_);
+      case Routine::trsm: return context_.trsm(side, uplo_after_op(), diag_, alpha, a_, c_, options_);
+      default:
+        return context_.gemm(alpha, batch(a_, count, call_.stride_a), batch(b, count, call_.stride_b), beta_,
+                             batch(c_, count, call_.stride_c), options_);
+    }
+  }
+
+  // Each returns info.
+  std::int64_t lapack() {
+    switch (call_.routine) {
+      case Routine::getrf: return getrf(c_);
+      case Routine::getrs: return call_.n > 0 ? getrs(given_pivots()) : 0;
+      case Routine::getri: return getri();
+      case Routine::gesv: return gesv();
+      case Routine::potrf: return potrf(c_);
+      case Routine::potrs: return potrs();
+      case Routine::posv: return posv();
+      default: return trtrs();
+    }
+  }
+
+  std::int64_t getrf(MatrixView<T> a) {
+    pivots_.resize(call_.k);
+    const std::int64_t info = context_.lu(a, pivots_, options_);
+    for (std::int64_t i = 0; i < call_.k; ++i) write_integer(call_, call_.pivots, i, pivots_[i]);
+    return count_work(info);
+  }
+
+  std::span<const std::int64_t> given_pivots() {
+    if (call_.wide) return {static_cast<const std::int64_t*>(call_.pivots), std::size_t(call_.k)};
+    const int* const narrow = static_cast<const int*>(call_.pivots);
+    pivots_.assign(narrow, narrow + call_.k);
+    return pivots_;
+  }
+
+  // op(A) * X = B is op(X) * A = op(B).
+  std::int64_t getrs(std::span<const std::int64_t> pivots) {
+    context_.lu_solve(call_.op_a == 'N' ? Side::left : Side::right, after(call_.op_a, a_), pivots,
+                      after(call_.op_a, c_), options_);
+    return count_work();
+  }
+
+  // It needs none of the caller's work space, so it asks for the least that LAPACK allows.
+  std::int64_t getri() {
+    *static_cast<T*>(call_.work) = Real(std::max<std::int64_t>(1, call_.n));
+    return call_.only_asks_for_work_size() ? 0 : count_work(context_.invert(c_, given_pivots(), options_));
+  }
+
+  std::int64_t gesv() {
+    const std::int64_t info = getrf(a_);
+    return info != 0 ? info : getrs(pivots_);
+  }
+
+  std::int64_t potrf(MatrixView<T> a) { return count_work(context_.cholesky(uplo_, a, options_)); }
+
+  std::int64_t potrs() {
+    context_.cholesky_solve(uplo_, a_, c_, options_);
+    return count_work();
+  }
+
+  std::int64_t posv() {
+    const std::int64_t info = potrf(a_);
+    return info != 0 ? info : potrs();
+  }
+
+  std::int64_t trtrs() {
+    for (std::int64_t i = 0; i < call_.k && diag_ == Diag::non_unit; ++i) {
+      if (a_.data()[i + i * a_.ld()] == T{0}) return i + 1;
+    }
+    context_.trsm(Side::left, uplo_after_op(), diag_, 1, a_, c_, options_);
+    return count_work();
+  }
+
+  // After each of libhetero's calls. Passes its info on.
+  std::int64_t count_work(std::int64_t info = 0) {
+    const double flops = report_.gflops * report_.seconds;
+    flops_ += flops;
+    for (const WorkerReport& worker : report_.workers) {
+      if (worker.kind == WorkerKind::opencl) device_flops_ += flops * worker.share;
+    }
+    return info;
+  }
+
+  const Call& call_;
+  Context& context_;
+  Report report_;
+  CallOptions options_{.report = &report_};
+  const MatrixView<T> a_ = operand(call_.a, call_.lda, call_.op_a, size_of_a(call_));
+  const MatrixView<T> c_ = operand(call_.c, call_.ldc, 'N', {call_.m, call_.n});
+  const T beta_ = scalar(call_.beta, call_.routine == Routine::herk || call_.routine == Routine::her2k);
+  const Uplo uplo_ = call_.uplo == 'L' ? Uplo::lower : Uplo::upper;
+  const Diag diag_ = call_.diag == 'U' ? Diag::unit : Diag::non_unit;
+  std::vector<std::int64_t> pivots_;
+  double flops_ = 0;
+  double device_flops_ = 0;
+};
 
 // Calls `function` with a one of the element type.
 template <class Function>
-void with_element(Type type, const Function& function) {
+auto with_element(Type type, const Function& function) {
   switch (type) {
     case Type::f32: return function(1.0F);
     case Type::f64: return function(1.0);
     case Type::c64: return function(std::complex<float>(1));
-    case Type::c128: return function(std::complex<double>(1));
+    default: return function(std::complex<double>(1));
   }
 }
 
@@ -79,9 +187,10 @@ Type element_type(const Call& call) {
   return call.type == 's' ? Type::f32 : Type::f64;
 }
 
-void compute(const Call& call, Multiplier& multiplier) {
-  if (call.m == 0 || call.n == 0) return;
-  with_element(element_type(call), [&]<class T>(T) { compute_as<T>(call, multiplier); });
+double compute(const Call& call, Context& context, Report report, bool& committed) {
+  return with_element(element_type(call), [&]<class T>(T) {
+    return Adapter<T>(call, context, std::move(report), committed).run();
+  });
 }
 
 Report rehearse(Context& context, Type type) {

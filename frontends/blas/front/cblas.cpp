@@ -14,8 +14,10 @@ char letter(int value, int first, const char (&letters)[count]) {
   return value >= first && value < first + count - 1 ? letters[value - first] : '?';
 }
 
+constexpr int no_op = 111;
+
 char layout_letter(int value) { return letter(value, 101, "RC"); }
-char op_letter(int value) { return letter(value, 111, "NTC"); }
+char op_letter(int value) { return letter(value, no_op, "NTC"); }
 char uplo_letter(int value) { return letter(value, 121, "UL"); }
 char diag_letter(int value) { return letter(value, 131, "NU"); }
 char side_letter(int value) { return letter(value, 141, "LR"); }
@@ -32,9 +34,9 @@ const void* address_of(const Scalar& scalar) {
   }
 }
 
-template <class Int, class Scalar>
+template <class Int, class Scalar, class Beta>
 Call gemm_call(char type, int layout, int op_a, int op_b, Int m, Int n, Int k, const Scalar& alpha,
-               const void* a, Int lda, const void* b, Int ldb, const Scalar& beta, void* c, Int ldc) {
+               const void* a, Int lda, const void* b, Int ldb, const Beta& beta, void* c, Int ldc) {
   return {.routine = Routine::gemm,
           .type = type,
           .cblas = true,
@@ -96,10 +98,30 @@ void c_rank_k(Symbol& symbol, Routine routine, char type, int layout, int uplo, 
   intercept(symbol, call, layout, uplo, op, n, k, alpha, a, lda, beta, c, ldc);
 }
 
+template <class Int, class Scalar, class Beta>
+void c_rank_2k(Symbol& symbol, Routine routine, char type, int layout, int uplo, int op, Int n, Int k,
+               Scalar alpha, const void* a, Int lda, const void* b, Int ldb, Beta beta, void* c, Int ldc) {
+  Call call = gemm_call(type, layout, op, op, n, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  call.routine = routine;
+  call.uplo = uplo_letter(uplo);
+  intercept(symbol, call, layout, uplo, op, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+}
+
 template <class Int, class Scalar>
-void c_trsm(Symbol& symbol, char type, int layout, int side, int uplo, int op, int diag, Int m, Int n,
-            Scalar alpha, const void* a, Int lda, void* b, Int ldb) {
-  const Call call{.routine = Routine::trsm,
+void c_symm(Symbol& symbol, Routine routine, char type, int layout, int side, int uplo, Int m, Int n,
+            Scalar alpha, const void* a, Int lda, const void* b, Int ldb, Scalar beta, void* c, Int ldc) {
+  const Int k = side_letter(side) == 'L' ? m : n;
+  Call call = gemm_call(type, layout, no_op, no_op, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  call.routine = routine;
+  call.side = side_letter(side);
+  call.uplo = uplo_letter(uplo);
+  intercept(symbol, call, layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc);
+}
+
+template <class Int, class Scalar>
+void c_triangular(Symbol& symbol, Routine routine, char type, int layout, int side, int uplo, int op,
+                  int diag, Int m, Int n, Scalar alpha, const void* a, Int lda, void* b, Int ldb) {
+  const Call call{.routine = routine,
                   .type = type,
                   .cblas = true,
                   .layout = layout_letter(layout),
@@ -143,33 +165,48 @@ void c_trsm(Symbol& symbol, char type, int layout, int side, int uplo, int op, i
     c_rank_k(symbol, routine, type, layout, uplo, op, n, k, alpha, a, lda, beta, c, ldc);                \
   }
 
-#define CBLAS_TRSM(name, type, Int, Scalar)                                                          \
+#define CBLAS_RANK_2K(name, routine, type, Int, Scalar, Beta)                                            \
+  HETERO_API void name(int layout, int uplo, int op, Int n, Int k, Scalar alpha, const void* a, Int lda, \
+                       const void* b, Int ldb, Beta beta, void* c, Int ldc) {                            \
+    static constinit Symbol symbol(#name);                                                               \
+    c_rank_2k(symbol, routine, type, layout, uplo, op, n, k, alpha, a, lda, b, ldb, beta, c, ldc);       \
+  }
+
+#define CBLAS_SYMM(name, routine, type, Int, Scalar)                                                       \
+  HETERO_API void name(int layout, int side, int uplo, Int m, Int n, Scalar alpha, const void* a, Int lda, \
+                       const void* b, Int ldb, Scalar beta, void* c, Int ldc) {                            \
+    static constinit Symbol symbol(#name);                                                                 \
+    c_symm(symbol, routine, type, layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc);          \
+  }
+
+#define CBLAS_TRIANGULAR(name, routine, type, Int, Scalar)                                           \
   HETERO_API void name(int layout, int side, int uplo, int op, int diag, Int m, Int n, Scalar alpha, \
                        const void* a, Int lda, void* b, Int ldb) {                                   \
     static constinit Symbol symbol(#name);                                                           \
-    c_trsm(symbol, type, layout, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb);                 \
+    c_triangular(symbol, routine, type, layout, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb);  \
   }
 
 // clang-format off
-#define CBLAS_NAMES(prefix, suffix, Int)                                   \
-  CBLAS_GEMM(prefix##sgemm##suffix, 's', Int, float)                       \
-  CBLAS_GEMM(prefix##dgemm##suffix, 'd', Int, double)                      \
-  CBLAS_GEMM(prefix##cgemm##suffix, 'c', Int, Complex)                     \
-  CBLAS_GEMM(prefix##zgemm##suffix, 'z', Int, Complex)                     \
-  CBLAS_GEMM_BATCH(prefix##sgemm_batch_strided##suffix, 's', Int, float)   \
-  CBLAS_GEMM_BATCH(prefix##dgemm_batch_strided##suffix, 'd', Int, double)  \
-  CBLAS_GEMM_BATCH(prefix##cgemm_batch_strided##suffix, 'c', Int, Complex) \
-  CBLAS_GEMM_BATCH(prefix##zgemm_batch_strided##suffix, 'z', Int, Complex) \
-  CBLAS_RANK_K(prefix##ssyrk##suffix, Routine::syrk, 's', Int, float)      \
-  CBLAS_RANK_K(prefix##dsyrk##suffix, Routine::syrk, 'd', Int, double)     \
-  CBLAS_RANK_K(prefix##csyrk##suffix, Routine::syrk, 'c', Int, Complex)    \
-  CBLAS_RANK_K(prefix##zsyrk##suffix, Routine::syrk, 'z', Int, Complex)    \
-  CBLAS_RANK_K(prefix##cherk##suffix, Routine::herk, 'c', Int, float)      \
-  CBLAS_RANK_K(prefix##zherk##suffix, Routine::herk, 'z', Int, double)     \
-  CBLAS_TRSM(prefix##strsm##suffix, 's', Int, float)                       \
-  CBLAS_TRSM(prefix##dtrsm##suffix, 'd', Int, double)                      \
-  CBLAS_TRSM(prefix##ctrsm##suffix, 'c', Int, Complex)                     \
-  CBLAS_TRSM(prefix##ztrsm##suffix, 'z', Int, Complex)
+#define CBLAS_NAMES_OF(start, suffix, type, Int, Scalar)                         \
+  CBLAS_GEMM(start##gemm##suffix, type, Int, Scalar)                             \
+  CBLAS_GEMM_BATCH(start##gemm_batch_strided##suffix, type, Int, Scalar)         \
+  CBLAS_SYMM(start##symm##suffix, Routine::symm, type, Int, Scalar)              \
+  CBLAS_RANK_K(start##syrk##suffix, Routine::syrk, type, Int, Scalar)            \
+  CBLAS_RANK_2K(start##syr2k##suffix, Routine::syr2k, type, Int, Scalar, Scalar) \
+  CBLAS_TRIANGULAR(start##trmm##suffix, Routine::trmm, type, Int, Scalar)        \
+  CBLAS_TRIANGULAR(start##trsm##suffix, Routine::trsm, type, Int, Scalar)
+
+#define CBLAS_COMPLEX_NAMES_OF(start, suffix, type, Int, Real)       \
+  CBLAS_NAMES_OF(start, suffix, type, Int, Complex)                  \
+  CBLAS_SYMM(start##hemm##suffix, Routine::hemm, type, Int, Complex) \
+  CBLAS_RANK_K(start##herk##suffix, Routine::herk, type, Int, Real)  \
+  CBLAS_RANK_2K(start##her2k##suffix, Routine::her2k, type, Int, Complex, Real)
+
+#define CBLAS_NAMES(prefix, suffix, Int)                     \
+  CBLAS_NAMES_OF(prefix##s, suffix, 's', Int, float)         \
+  CBLAS_NAMES_OF(prefix##d, suffix, 'd', Int, double)        \
+  CBLAS_COMPLEX_NAMES_OF(prefix##c, suffix, 'c', Int, float) \
+  CBLAS_COMPLEX_NAMES_OF(prefix##z, suffix, 'z', Int, double)
 // clang-format on
 
 extern "C" {

@@ -46,7 +46,7 @@ bool log_is_wanted() {
 // Silence would look as if the preload had not been loaded.
 [[gnu::destructor]] void log_if_no_call_was_seen() {
   if (call_seen || !log_is_wanted()) return;
-  std::fprintf(stderr, "hetero_blas: no call of gemm, syrk, herk or trsm was seen in %s\n",
+  std::fprintf(stderr, "hetero_blas: no call of a routine that it takes was seen in %s\n",
                program_invocation_short_name);
 }
 
