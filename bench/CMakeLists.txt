@@ -4,10 +4,10 @@ find_package(fmt REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(TBB REQUIRED)
 
-add_library(hetero_bench_core STATIC ceilings.cpp operands.cpp product.cpp table.cpp timing.cpp)
+add_library(hetero_bench_core STATIC ceilings.cpp operands.cpp product.cpp routine_operands.cpp table.cpp timing.cpp)
 target_link_libraries(hetero_bench_core PUBLIC hetero::hetero fmt::fmt OpenCL::OpenCL TBB::tbb)
 
-add_executable(hetero_bench hetero_contenders.cpp kernel_contenders.cpp main.cpp tournament.cpp)
+add_executable(hetero_bench hetero_contenders.cpp hetero_routines.cpp kernel_contenders.cpp main.cpp tournament.cpp)
 target_link_libraries(hetero_bench PRIVATE hetero_bench_core benchmark::benchmark CLI11::CLI11)
 
 add_executable(hetero_bench_jobs jobs.cpp)
@@ -33,10 +33,16 @@ endfunction()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Optional.cmake)
 add_peer(openblas MODULES openblas HEADER cblas.h SYMBOL openblas_set_num_threads)
+if(TARGET optional::openblas)
+  target_sources(hetero_bench PRIVATE openblas_routines.cpp)
+endif()
 add_peer(clblast MODULES clblast HEADER clblast_c.h SYMBOL CLBlastSgemm)
 find_package(CUDAToolkit 11.5 QUIET)
 if(TARGET CUDA::cublas AND TARGET CUDA::cudart_static)
   add_peer(cublas LIBRARIES CUDA::cublas CUDA::cudart_static HEADER cublasXt.h SYMBOL cublasXtCreate)
+endif()
+if(TARGET optional::cublas AND TARGET CUDA::cusolver)
+  add_peer(cusolver LIBRARIES CUDA::cusolver CUDA::cudart_static HEADER cusolverDn.h SYMBOL cusolverDnXgetrf)
 endif()
 
 if(HETERO_BUILD_TESTS)
@@ -48,6 +54,8 @@ if(HETERO_BUILD_TESTS)
   # The exit status says whether every result was right.
   add_test(NAME bench.program COMMAND hetero_bench --types f32,c128 --shapes 97x65x33:tn --rounds 1 --seconds 0
                                       --contenders hetero,split=0.5,cores)
-  set_tests_properties(bench.program PROPERTIES ENVIRONMENT
+  add_test(NAME bench.routines COMMAND hetero_bench --types f64 --shapes 150 --rounds 1 --seconds 0 --contenders
+                                       hetero,peers --routines symm,syrk,syr2k,trmm,trsm,lu,solve,invert,cholesky)
+  set_tests_properties(bench.program bench.routines PROPERTIES ENVIRONMENT
     "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
 endif()

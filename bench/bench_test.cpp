@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "operands.hpp"
+#include "routine_operands.hpp"
 #include "table.hpp"
 
 namespace bench {
@@ -74,6 +74,18 @@ TEST(Table, ComparesWithTheBestPeerTheFloorAndTheSides) {
   EXPECT_THAT(table, ContainsRegex("hetero +100 ms +0% +20.0 +4.00 +0.80"));
   EXPECT_THAT(table, HasSubstr("1.50 of the better side (split=1), 1.00 of the sides' sum"));
   EXPECT_THAT(table, ContainsRegex("wrong +FAILED: wrong result"));
+}
+
+TEST(RoutineOperands, PassARightResultAndNotOneWrongEntry) {
+  hetero::Context context({.devices = "none"});
+  for (const char* name : {"symm", "syrk", "syr2k", "trmm", "trsm", "lu", "solve", "invert", "cholesky"}) {
+    const Operands operands(with_routine(parse_product("f64", "50"), name));
+    RoutineOperands routine(operands);
+    hetero::Report report;
+    EXPECT_NO_THROW(routine.time(0, [&] { run_routine(context, routine, report); })) << name;
+    routine.result[30] += 0.01;
+    EXPECT_THROW(routine.check(), std::runtime_error) << name;
+  }
 }
 
 }  // namespace

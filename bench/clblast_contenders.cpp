@@ -10,7 +10,7 @@
 namespace bench {
 namespace {
 
-void require(clblast::StatusCode status) {
+void require_clblast(clblast::StatusCode status) {
   if (status != clblast::StatusCode::kSuccess) {
     throw std::runtime_error(fmt::format("CLBlast failed with status {}", static_cast<int>(status)));
   }
@@ -51,7 +51,7 @@ class ClblastRun {
   std::size_t scratch_bytes() {
     const Product& p = product_;
     std::size_t bytes = 0;
-    require(with_element(p.type, [&]<class T>(T) {
+    require_clblast(with_element(p.type, [&]<class T>(T) {
       return clblast::GemmTempBufferSize<T>(clblast::Layout::kColMajor, clblast_op(p.transpose_a),
                                             clblast_op(p.transpose_b), p.m, p.n, p.k, 0, p.lda(), 0, p.ldb(),
                                             0, p.m, &queue_(), bytes);
@@ -66,7 +66,7 @@ class ClblastRun {
 
   void multiply() {
     const Product& p = product_;
-    require(with_element(p.type, [&]<class T>(T zero) {
+    require_clblast(with_element(p.type, [&]<class T>(T zero) {
       return clblast::Gemm<T>(clblast::Layout::kColMajor, clblast_op(p.transpose_a),
                               clblast_op(p.transpose_b), p.m, p.n, p.k, T{1}, a_(), 0, p.lda(), b_(), 0,
                               p.ldb(), zero, c_(), 0, p.m, &queue_(), nullptr, scratch_());

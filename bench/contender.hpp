@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "operands.hpp"
+#include "routine_operands.hpp"
 
 namespace bench {
 
@@ -38,6 +38,7 @@ struct Contender {
   std::function<bool(const Product&)> suits = [](const Product&) { return true; };
   std::function<Turn(const Operands&)> warm_up{};  // the operands outlive the turn
   bool takes_batches = false;
+  bool takes_routines = false;  // the others, and not gemm
 };
 
 using Contenders = std::vector<Contender>;
@@ -59,6 +60,9 @@ void add_kernels(Contenders& all, const Machine& machine);
 void add_openblas(Contenders& all, const Machine& machine);
 void add_clblast(Contenders& all, const Machine& machine);
 void add_cublas(Contenders& all);
+void add_hetero_routines(Contenders& all);
+void add_openblas_routines(Contenders& all, const Machine& machine);
+void add_cusolver(Contenders& all);
 
 // Lets several contenders of one product share a costly T, which goes when the last of them does.
 template <class T>
@@ -74,5 +78,11 @@ class SharedPerProduct {
  private:
   std::shared_ptr<std::weak_ptr<T>> slot_ = std::make_shared<std::weak_ptr<T>>();
 };
+
+// One for all the contenders of a routine.
+inline std::shared_ptr<RoutineOperands> routine_operands(const Operands& operands) {
+  static const SharedPerProduct<RoutineOperands> shared;
+  return shared.get(operands);
+}
 
 }  // namespace bench

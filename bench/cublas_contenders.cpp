@@ -1,28 +1,16 @@
 // cuBLAS with copies and without, and cuBLASXt at the fastest of its settings.
 #include <cublasXt.h>
-#include <cublas_v2.h>
-#include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
-#include <stdexcept>
 
 #include "contender.hpp"
+#include "cuda.hpp"
 #include "timing.hpp"
 
 namespace bench {
 namespace {
-
-void require(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(fmt::format("CUDA: {}", cudaGetErrorString(status)));
-}
-
-void require(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) {
-    throw std::runtime_error(fmt::format("cuBLAS: {}", cublasGetStatusString(status)));
-  }
-}
 
 // Calls call(gemm, one) with the function for the product's type. `gemms` are in hetero::Type's order.
 template <class Call, class... Gemms>
@@ -60,12 +48,6 @@ void cuda_multiply_batch(cublasHandle_t handle, const Product& p, const void* a,
             cublasZgemmStridedBatched);
 }
 
-std::shared_ptr<void> cuda_allocate(std::size_t bytes) {
-  void* memory = nullptr;
-  require(cudaMalloc(&memory, bytes));
-  return {memory, cudaFree};
-}
-
 class CublasRun {
  public:
   explicit CublasRun(const Operands& operands)
@@ -74,9 +56,6 @@ class CublasRun {
         a_(cuda_allocate(product_.a_bytes())),
         b_(cuda_allocate(product_.b_bytes())),
         c_(cuda_allocate(product_.c_bytes())) {
-    cublasHandle_t handle = nullptr;
-    require(cublasCreate(&handle));
-    handle_.reset(handle, cublasDestroy);
     upload();
     multiply();
   }
@@ -120,7 +99,7 @@ class CublasRun {
   std::shared_ptr<void> a_;
   std::shared_ptr<void> b_;
   std::shared_ptr<void> c_;
-  std::shared_ptr<cublasContext> handle_;
+  std::shared_ptr<cublasContext> handle_ = cublas_handle();
 };
 
 struct XtSetting {
@@ -192,8 +171,7 @@ Turn fastest_xt(const Operands& operands) {
 }  // namespace
 
 void add_cublas(Contenders& all) {
-  int devices = 0;
-  if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return;
+  if (!has_cuda_device()) return;
   const SharedPerProduct<CublasRun> shared;
   for (const bool resident : {false, true}) {
     all.push_back({.name = resident ? "cublas-resident" : "cublas",

@@ -18,7 +18,7 @@ constexpr const char* legend = R"(Contenders, by group (those that cannot run he
   splits    split=0.1 ... split=0.9
   variants  pinned kept check tf32 quarter-memory
   cores     cpu cpu-1 opencl-cpu openblas-1
-  peers     openblas clblast cublas cublasxt
+  peers     openblas clblast cublas cublasxt cusolver
   floor     cublas-resident, and the link's and the host's copy rates
   kernels   matrix-unit-kernel vector-kernel portable-kernel clblast-resident
   all
@@ -27,6 +27,7 @@ HETERO_OPTIONS applies. --benchmark_out=FILE records every turn as JSON.)";
 struct Arguments {
   std::vector<std::string> types{"f32", "f64"};
   std::vector<std::string> shapes;
+  std::vector<std::string> routines{"gemm"};
   std::vector<std::string> contenders{"hetero", "sides", "splits", "peers", "floor"};
   Rules rules;
 };
@@ -34,15 +35,20 @@ struct Arguments {
 Contenders all_contenders(const Machine& machine) {
   Contenders all;
   add_hetero(all, machine);
+  add_hetero_routines(all);
   add_kernels(all, machine);
 #ifdef HETERO_BENCH_OPENBLAS
   add_openblas(all, machine);
+  add_openblas_routines(all, machine);
 #endif
 #ifdef HETERO_BENCH_CLBLAST
   add_clblast(all, machine);
 #endif
 #ifdef HETERO_BENCH_CUBLAS
   add_cublas(all);
+#endif
+#ifdef HETERO_BENCH_CUSOLVER
+  add_cusolver(all);
 #endif
   return all;
 }
@@ -73,7 +79,10 @@ std::vector<Product> list_products(const Arguments& arguments, const Machine& ma
   if (shapes.empty()) shapes = {"512", "2048"};
   std::vector<Product> products;
   for (const std::string& type : arguments.types) {
-    for (const std::string& shape : shapes) products.push_back(parse_product(type, shape));
+    for (const std::string& shape : shapes) {
+      for (const std::string& routine : arguments.routines)
+        products.push_back(with_routine(parse_product(type, shape), routine));
+    }
   }
   return products;
 }
@@ -111,12 +120,16 @@ bool run(Arguments arguments) {
 
 int main(int argc, char** argv) {
   bench::Arguments arguments;
-  CLI::App app("Times C = A * B from host memory to host memory, and checks every result.");
+  CLI::App app("Times products and factorisations from host memory to host memory, and checks every result.");
   app.footer(bench::legend);
   app.add_option("--types", arguments.types, "f32, f64, c64, c128")->delimiter(',')->capture_default_str();
   app.add_option("--shapes", arguments.shapes,
                  "N or MxNxK; :tn, :nt or :tt transposes, as in 4097:tn; 8of64 is a batch")
       ->delimiter(',');
+  app.add_option("--routines", arguments.routines,
+                 "In f64 also symm, syrk, syr2k, trmm, trsm, lu, solve, invert, cholesky")
+      ->delimiter(',')
+      ->capture_default_str();
   app.add_option("--contenders", arguments.contenders, "Names or groups")
       ->delimiter(',')
       ->capture_default_str();

@@ -77,6 +77,7 @@ Operands::Operands(const Product& product)
       a_(random_matrix(product, product.a_bytes(), 1)),
       b_(random_matrix(product, product.b_bytes(), 2)),
       c_(random_matrix(product, product.c_bytes(), 3)) {
+  if (product.routine != Routine::gemm) return;
   const int grid = product_.k > 32768 || product.count > 1 ? 32 : 96;  // keeps the reference quick
   for (const std::int64_t matrix : spread(product.count, 64))
     with_element(product.type, [&]<class T>(T) { work_out_expected<T>(matrix, grid); });

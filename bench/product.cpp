@@ -1,6 +1,6 @@
 #include "product.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::array<std::string_view, 4> type_names{"f32", "f64", "c64", "c128"};  // as hetero::Type
 constexpr std::array<std::string_view, 4> op_suffixes{":nn", ":tn", ":nt", ":tt"};
+
+constexpr std::array<std::string_view, 10> routine_names{"gemm", "symm", "syrk",  "syr2k",  "trmm",
+                                                         "trsm", "lu",   "solve", "invert", "cholesky"};
+constexpr int right_hand_sides = 16;
 
 // Empty unless `text` is positive numbers joined by x.
 std::vector<int> parse_sizes(std::string_view text) {
@@ -31,11 +35,19 @@ std::vector<int> parse_sizes(std::string_view text) {
 
 }  // namespace
 
+double Product::gflop() const {
+  constexpr std::array<double, routine_names.size()> per_point{2, 2, 1, 2, 1, 1, 2.0 / 3, 2, 2, 1.0 / 3};
+  const double factoring = routine == Routine::solve ? 2.0 / 3 * k * k * k : 0;
+  return (is_complex() ? 4e-9 : 1e-9) * (per_point.at(std::size_t(routine)) * m * n * k * count + factoring);
+}
+
 std::string Product::name() const {
   const int ops = (transpose_a ? 1 : 0) + (transpose_b ? 2 : 0);
   return fmt::format("{} {}{}x{}x{}{}", type_names.at(static_cast<std::size_t>(type)),
-                     count > 1 ? fmt::format("{} of ", count) : "", m, n, k,
-                     ops == 0 ? "" : op_suffixes.at(ops));
+                     count > 1                  ? fmt::format("{} of ", count)
+                     : routine == Routine::gemm ? ""
+                                                : fmt::format("{} ", routine_names.at(std::size_t(routine))),
+                     m, n, k, ops == 0 ? "" : op_suffixes.at(ops));
 }
 
 Product parse_product(std::string_view type, const std::string& shape) {
@@ -61,6 +73,23 @@ Product parse_product(std::string_view type, const std::string& shape) {
           .transpose_a = suffix[1] == 't',
           .transpose_b = suffix[2] == 't',
           .count = count[0]};
+}
+
+Product with_routine(Product product, std::string_view routine) {
+  const auto* named = std::find(routine_names.begin(), routine_names.end(), routine);
+  if (named == routine_names.end())
+    throw std::invalid_argument(
+        fmt::format("unknown routine '{}': use {}", routine, fmt::join(routine_names, ", ")));
+  product.routine = Routine(named - routine_names.begin());
+  if (product.routine == Routine::gemm) return product;
+  const bool any_k = product.routine == Routine::syrk || product.routine == Routine::syr2k;
+  if (product.type != hetero::Type::f64 || product.count > 1 || product.transpose_a || product.transpose_b ||
+      product.m != product.n || (product.k != product.n && !any_k)) {
+    throw std::invalid_argument(
+        fmt::format("{} is timed with --types f64 and a shape of {}", routine, any_k ? "N or NxNxK" : "N"));
+  }
+  if (product.routine == Routine::solve) product.n = right_hand_sides;
+  return product;
 }
 
 }  // namespace bench

@@ -1,4 +1,4 @@
-// What is multiplied: C = op(A) * op(B), all column-major; or a batch of such, end to end.
+// What is computed: C = op(A) * op(B), all column-major; or a batch of such, end to end; or another routine.
 #pragma once
 
 #include <complex>
@@ -21,6 +21,9 @@ decltype(auto) with_element(hetero::Type type, Function&& function) {
   }
 }
 
+// Symmetric and triangular matrices are lower ones, and stand on the left. `solve` is lu and lu_solve.
+enum class Routine { gemm, symm, syrk, syr2k, trmm, trsm, lu, solve, invert, cholesky };
+
 struct Product {
   hetero::Type type = hetero::Type::f64;
   int m = 0;  // the peers count in int
@@ -29,6 +32,7 @@ struct Product {
   bool transpose_a = false;
   bool transpose_b = false;
   int count = 1;
+  Routine routine = Routine::gemm;
 
   [[nodiscard]] int lda() const { return transpose_a ? k : m; }
   [[nodiscard]] int ldb() const { return transpose_b ? n : k; }
@@ -38,10 +42,12 @@ struct Product {
     return (is_single() ? 4U : 8U) << (is_complex() ? 1 : 0);
   }
   [[nodiscard]] std::size_t a_bytes() const { return element_bytes() * m * k * count; }
-  [[nodiscard]] std::size_t b_bytes() const { return element_bytes() * k * n * count; }
+  [[nodiscard]] std::size_t b_bytes() const {
+    return routine == Routine::syrk ? 0 : element_bytes() * k * n * count;
+  }
   [[nodiscard]] std::size_t c_bytes() const { return element_bytes() * m * n * count; }
   [[nodiscard]] std::size_t bytes() const { return a_bytes() + b_bytes() + c_bytes(); }
-  [[nodiscard]] double gflop() const { return (is_complex() ? 8e-9 : 2e-9) * m * n * k * count; }
+  [[nodiscard]] double gflop() const;
   [[nodiscard]] std::string name() const;
 
   template <class T>
@@ -65,5 +71,8 @@ struct Product {
 // `shape` is N or MxNxK. It may begin with a count, as in 8of64, and end in :nn, :tn, :nt or :tt.
 // Throws std::invalid_argument.
 Product parse_product(std::string_view type, const std::string& shape);
+
+// The same product for another routine. Throws std::invalid_argument if its type or shape does not fit.
+Product with_routine(Product product, std::string_view routine);
 
 }  // namespace bench
