@@ -11,8 +11,9 @@ trap 'rm -f "$output"' EXIT
 fail() { cat "$output"; echo "FAILED: $*"; exit 1; }
 
 # A fixed split cuts 70 into three blocks. The tester exits with 0 whatever it finds, so its words are read.
+# It gets reference BLAS, since its test of slatrs3 fails on OpenBLAS alone.
 letter=${type^^}
-LD_LIBRARY_PATH=$testers:${LD_LIBRARY_PATH:-} LD_PRELOAD=$library \
+LD_LIBRARY_PATH=$testers:$testers/../blas:${LD_LIBRARY_PATH:-} LD_PRELOAD=$library \
   HETERO_OPTIONS="devices=0 split=0.5 log=summary" "$testers/xlintst$type" >"$output" 2>&1 <<END ||
 Paths that the drop-in takes
 4           values of M

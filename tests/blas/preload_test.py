@@ -343,7 +343,8 @@ class PreloadTest(unittest.TestCase):
     def test_only_blas_names_are_exported_and_only_libc_is_needed(self):
         blas = [t + r for r in ("gemm", "symm", "syrk", "syr2k", "trmm", "trsm") for t in "sdcz"]
         blas += [t + r for r in ("hemm", "herk", "her2k") for t in "cz"]
-        lapack = [t + r for r in "getrf getrs getri gesv potrf potrs posv trtrs".split() for t in "sdcz"]
+        solvers = "getrf", "getrs", "getri", "gesv", "potrf", "potrs", "posv", "trtrs"
+        lapack = [t + r for r in solvers for t in "sdcz"]
         batches = [t + "gemm_batch_strided" for t in "sdcz"]
         fortran = "{}_", "scipy_{}_", "{}_64_", "scipy_{}_64_"
         cblas = "cblas_{}", "cblas_{}64_", "scipy_cblas_{}64_"
