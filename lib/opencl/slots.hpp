@@ -10,22 +10,25 @@
 
 namespace hetero::detail {
 
-// Part of a buffer, as host memory. It may be read once `ready` has completed.
+// Part of a buffer, as host memory. It may be read once `ready` has completed. With no `ready`, both mapping
+// and unmapping wait.
 class Mapping {
  public:
   Mapping(cl::CommandQueue queue, cl::Buffer buffer, cl_map_flags flags, Index offset, Index bytes,
           cl::Event* ready)
       : queue_(std::move(queue)),
         buffer_(std::move(buffer)),
-        data_(static_cast<std::byte*>(queue_.enqueueMapBuffer(buffer_, ready == nullptr ? CL_TRUE : CL_FALSE,
-                                                              flags, offset, bytes, nullptr, ready))) {}
+        waits_(ready == nullptr),
+        data_(static_cast<std::byte*>(queue_.enqueueMapBuffer(buffer_, waits_ ? CL_TRUE : CL_FALSE, flags,
+                                                              offset, bytes, nullptr, ready))) {}
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
 
   ~Mapping() {
     try {
       queue_.enqueueUnmapMemObject(buffer_, data_);
-      queue_.flush();
+      // Nothing drains the queue after its slots have gone, and a driver may crash on a command at exit.
+      waits_ ? queue_.finish() : queue_.flush();
     } catch (const cl::Error&) {
       // The buffer's release takes the mapping with it.
     }
@@ -36,6 +39,7 @@ class Mapping {
  private:
   cl::CommandQueue queue_;
   cl::Buffer buffer_;
+  bool waits_;
   std::byte* data_;
 };
 

@@ -152,6 +152,19 @@ TEST_F(Sharing, FreeingReturnsThoughTheDriverHangs) {
   mock::heal();
 }
 
+TEST_F(Sharing, FreedPinnedMemoryLeavesNoCommandBehind) {
+  std::optional<Context> context = working_context();
+  std::optional<std::vector<double, PinnedAllocator<double>>> pinned(std::in_place, 10, 7, *context);
+  for (const auto& release :
+       std::array<std::function<void()>, 2>{[&] { context.reset(); }, [&] { pinned.reset(); }}) {
+    mock::take_tally();
+    release();
+    mock::Tally tally = mock::take_tally();
+    EXPECT_GT(tally.calls["clEnqueueUnmapMemObject"], 0);
+    EXPECT_GE(tally.calls["clFinish"], tally.calls["clEnqueueUnmapMemObject"]);
+  }
+}
+
 TEST_F(Sharing, TrimFreesAllButTheKeptMatrices) {
   Context context = working_context();
   context.trim();
