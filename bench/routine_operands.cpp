@@ -95,8 +95,9 @@ double RoutineOperands::time(double budget, const std::function<void()>& call) {
 }
 
 void RoutineOperands::check() const {
-  const auto [m, n, k] =
-      std::array<std::size_t, 3>{std::size_t(product.m), std::size_t(product.n), std::size_t(product.k)};
+  const std::size_t m = product.m;
+  const std::size_t n = product.n;
+  const std::size_t k = product.k;
   const Linear in_a{a, m, k};
   const Linear in_b = product.routine == Routine::syr2k ? Linear{b, m, k} : Linear{b, k, n};
   const Linear out{result, m, n};

@@ -97,7 +97,7 @@ class FilledBands {
  private:
   Block fill(Range rows, Range cols) {
     const Block stored = t_.part(rows, cols);
-    const Block band = stored.gapless_in(band_.data());
+    Block band = stored.gapless_in(band_.data());
     for_lines(stored, band, [](const Block& from, const Block& to) {
       scale(product_of(0, {}, {}, 0, to.only(from.triangle.complement())));
       copy(from.only({}).operand(), to.only(from.triangle));
