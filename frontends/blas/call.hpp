@@ -67,7 +67,7 @@ struct Call {
   [[nodiscard]] bool is_complex() const { return type == 'c' || type == 'z'; }
   [[nodiscard]] bool is_lapack() const { return routine >= Routine::getrf; }
   [[nodiscard]] bool only_asks_for_work_size() const { return routine == Routine::getri && work_size == -1; }
-  [[nodiscard]] double flops() const { return real_flops() * (is_complex() ? 4 : 1); }
+  [[nodiscard]] double flops() const { return real_flops() * double(count) * (is_complex() ? 4 : 1); }
 
  private:
   [[nodiscard]] double real_flops() const {
@@ -84,7 +84,7 @@ struct Call {
       case Routine::gesv: return 2 * box + cube * 2 / 3;
       case Routine::potrf: return cube / 3;
       case Routine::posv: return 2 * box + cube / 3;
-      default: return 2 * box * double(count);
+      default: return 2 * box;
     }
   }
 };
@@ -97,6 +97,11 @@ struct OwnBlas {
   void (*function)(const void* arguments) = nullptr;
   const void* arguments = nullptr;
   ThreadQuery threads = nullptr;  // not every BLAS has one
+
+  template <class Closure>
+  static OwnBlas calling(const Closure& closure, ThreadQuery threads) {
+    return {[](const void* address) { (*static_cast<const Closure*>(address))(); }, &closure, threads};
+  }
 
   explicit operator bool() const { return function != nullptr; }
   void operator()() const { function(arguments); }

@@ -149,7 +149,7 @@ void write_integer(const Call& call, void* array, std::int64_t index, std::int64
 }
 
 bool found_a_bad_pivot(const Call& call) {
-  return call.is_lapack() &&
+  return call.info != nullptr &&
          (call.wide ? *static_cast<const std::int64_t*>(call.info) : *static_cast<const int*>(call.info)) > 0;
 }
 

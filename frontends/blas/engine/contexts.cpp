@@ -5,7 +5,6 @@
 #include <climits>
 #include <cstdlib>
 
-#include "engine/ranks.hpp"
 #include "engine/routines.hpp"
 
 namespace hetero::blas {
@@ -18,7 +17,7 @@ Context context_with(const std::string& devices) {
 // A report is where the library says how many threads the affinity mask and the cgroup's quota allow.
 int default_threads() {
   Context context = context_with("none");
-  return rehearse(context, Type::f32).workers.at(0).units;
+  return rehearse(context).workers.at(0).units;
 }
 
 // Of a word such as "auto". list_devices() starts every driver, so it is kept for when all are wanted.
@@ -28,7 +27,7 @@ int count_devices(const std::string& choice) {
   Context context = context_with(choice);
   // Pinned memory waits for the devices to be found, and builds no kernel on them.
   const std::vector<char, PinnedAllocator<char>> pinned(choice == "auto" ? 1 : 0, context);
-  return int(rehearse(context, Type::f32).workers.size()) - 1;
+  return int(rehearse(context).workers.size()) - 1;
 }
 
 }  // namespace
@@ -44,12 +43,12 @@ int thread_limit(ThreadQuery query) {
   return INT_MAX;
 }
 
-Contexts::Contexts(Options options)
+Contexts::Contexts(Options options, std::optional<LocalRank> rank)
     : options_(std::move(options)),
       follows_limit_(!options_.threads),
       most_threads_(options_.threads ? *options_.threads : default_threads()) {
   options_.log = Log::off;  // we log BLAS calls, not the gemms that they are made of
-  if (const std::optional<LocalRank> rank = local_rank()) {
+  if (rank) {
     if (!options_.threads) options_.threads = most_threads_ = threads_for(*rank, count_cores(most_threads_));
     const std::string choice = options_.devices.value_or("auto");
     options_.devices = devices_for(*rank, choice, count_devices(choice));
@@ -58,7 +57,7 @@ Contexts::Contexts(Options options)
   }
 }
 
-std::shared_ptr<StartedContext> Contexts::within(int limit, Type first_type) {
+std::shared_ptr<StartedContext> Contexts::within(int limit) {
   const int threads = follows_limit_ ? std::min(limit, most_threads_) : most_threads_;
   const auto fits = [&](const std::shared_ptr<StartedContext>& workers) {
     return workers && workers->threads == threads;
@@ -68,7 +67,7 @@ std::shared_ptr<StartedContext> Contexts::within(int limit, Type first_type) {
     Options options = options_;
     if (threads < most_threads_) options.threads = threads;
     Context context(options);
-    Report rehearsal = rehearse(context, first_type);
+    Report rehearsal = rehearse(context);
     earlier_ =
         std::make_shared<StartedContext>(StartedContext{std::move(context), std::move(rehearsal), threads});
   }

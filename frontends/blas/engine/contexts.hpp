@@ -6,6 +6,7 @@
 #include <string>
 
 #include "call.hpp"
+#include "engine/ranks.hpp"
 
 namespace hetero::blas {
 
@@ -22,11 +23,10 @@ struct StartedContext {
 // again, so two are kept; more would only hold on to device memory.
 class Contexts {
  public:
-  // `options` are those of HETERO_OPTIONS.
-  explicit Contexts(Options options);
+  Contexts(Options options, std::optional<LocalRank> rank);
 
   // The option `threads` overrides `limit`. Throws Error if the options do not fit this machine's devices.
-  std::shared_ptr<StartedContext> within(int limit, Type first_type);
+  std::shared_ptr<StartedContext> within(int limit);
 
   // For the log; empty unless ranks share this host.
   [[nodiscard]] const std::string& placement() const { return placement_; }

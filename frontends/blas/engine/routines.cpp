@@ -10,8 +10,8 @@ namespace {
 template <class T>
 class Adapter {
  public:
-  Adapter(const Call& call, Context& context, Report report, bool& committed)
-      : call_(call), context_(context), report_(std::move(report)) {
+  Adapter(const Call& call, Context& context, Report& report, bool& committed)
+      : call_(call), context_(context), report_(report) {
     // Nothing is written until progress is first reported.
     options_.progress = [this, &committed](double /*done*/) {
       committed |= call_.beta == nullptr || beta_ != T{0};
@@ -149,15 +149,13 @@ class Adapter {
   std::int64_t count_work(std::int64_t info = 0) {
     const double flops = report_.gflops * report_.seconds;
     flops_ += flops;
-    for (const WorkerReport& worker : report_.workers) {
-      if (worker.kind == WorkerKind::opencl) device_flops_ += flops * worker.share;
-    }
+    device_flops_ += flops * device_share(report_);
     return info;
   }
 
   const Call& call_;
   Context& context_;
-  Report report_;
+  Report& report_;
   CallOptions options_{.report = &report_};
   const MatrixView<T> a_ = operand(call_.a, call_.lda, call_.op_a, size_of_a(call_));
   const MatrixView<T> c_ = operand(call_.c, call_.ldc, 'N', {call_.m, call_.n});
@@ -187,19 +185,24 @@ Type element_type(const Call& call) {
   return call.type == 's' ? Type::f32 : Type::f64;
 }
 
-double compute(const Call& call, Context& context, Report report, bool& committed) {
-  return with_element(element_type(call), [&]<class T>(T) {
-    return Adapter<T>(call, context, std::move(report), committed).run();
-  });
+double compute(const Call& call, Context& context, Report& report, bool& committed) {
+  return with_element(element_type(call),
+                      [&]<class T>(T) { return Adapter<T>(call, context, report, committed).run(); });
 }
 
-Report rehearse(Context& context, Type type) {
+double device_share(const Report& report) {
+  double share = 0;
+  for (const WorkerReport& worker : report.workers)
+    share += worker.kind == WorkerKind::opencl ? worker.share : 0;
+  return share;
+}
+
+Report rehearse(Context& context) {
   Report report;
-  with_element(type, [&]<class T>(const T one) {
-    T product{};
-    context.gemm(one, col_major(&one, 1, 1), col_major(&one, 1, 1), T{}, col_major(&product, 1, 1),
-                 {.report = &report});
-  });
+  const float one = 1;
+  float product = 0;
+  context.gemm(one, col_major(&one, 1, 1), col_major(&one, 1, 1), 0, col_major(&product, 1, 1),
+               {.report = &report});
   return report;
 }
 

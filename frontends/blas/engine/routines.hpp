@@ -12,9 +12,12 @@ Type element_type(const Call& call);
 // The arguments must have been checked. Returns the part of the work that the devices did. `report` is one
 // that the context has filled before, so that filling it again needs no memory. It sets `committed` before it
 // overwrites anything that another BLAS would need in order to start again.
-double compute(const Call& call, Context& context, Report report, bool& committed);
+double compute(const Call& call, Context& context, Report& report, bool& committed);
+
+// The part of a call's work that the devices did.
+double device_share(const Report& report);
 
 // Multiplies two matrices of one element each.
-Report rehearse(Context& context, Type type);
+Report rehearse(Context& context);
 
 }  // namespace hetero::blas

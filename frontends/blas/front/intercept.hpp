@@ -22,8 +22,7 @@ void intercept(Symbol& symbol, const Call& call, Arguments... arguments) {
     return definition(arguments...);
   }
   const auto forward = [&] { definition(arguments...); };
-  consider(call, {[](const void* closure) { (*static_cast<decltype(&forward)>(closure))(); }, &forward,
-                  symbol.thread_query()});
+  consider(call, OwnBlas::calling(forward, symbol.thread_query()));
 }
 
 }  // namespace hetero::blas

@@ -69,9 +69,14 @@ ThreadQuery thread_query_beside(const void* definition) {
 
 }  // namespace
 
+void* find_hidden_definition(const char* name) {
+  static const char ours = 0;
+  void* definition = dlsym(RTLD_NEXT, name);
+  return definition != nullptr ? definition : search_loaded_objects(name, &ours);
+}
+
 void Symbol::search() {
-  void* definition = dlsym(RTLD_NEXT, name_);
-  if (definition == nullptr) definition = search_loaded_objects(name_, name_);
+  void* definition = find_hidden_definition(name_);
   if (definition != nullptr) thread_query_.store(thread_query_beside(definition), std::memory_order_relaxed);
   dlerror();  // our misses are not the program's errors
   definition_.store(definition, std::memory_order_relaxed);

@@ -7,6 +7,9 @@
 
 namespace hetero::blas {
 
+// The first loaded function of this name that is not ours, or null.
+void* find_hidden_definition(const char* name);
+
 class Symbol {
  public:
   explicit constexpr Symbol(const char* name) : name_(name) {}
