@@ -50,6 +50,13 @@ if(HETERO_BUILD_BLAS)
   add_subdirectory(blas)
 endif()
 
+if(HETERO_BUILD_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  add_test(NAME python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${Python_EXECUTABLE} ${PROJECT_BINARY_DIR})
+  set_tests_properties(python PROPERTIES
+    COST 50 TIMEOUT 900 ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
+endif()
+
 add_library_test(schedule_test schedule/partitioner_test.cpp schedule/simulation.cpp schedule/triangle_test.cpp)
 set_slow_cases(schedule_test "SixteenDevices/*")
 

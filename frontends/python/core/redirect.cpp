@@ -1,0 +1,164 @@
+#include "core/redirect.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "front/symbol.hpp"
+
+namespace hetero::python {
+namespace {
+
+struct LoadedObject {
+  std::string path;
+  ElfW(Addr) base;
+  std::span<const ElfW(Phdr)> segments;
+};
+
+// An entry of an object's global offset table.
+struct Import {
+  const char* name;
+  void** slot;
+  bool is_read_only;
+};
+
+std::vector<LoadedObject> loaded_objects() {
+  std::vector<LoadedObject> objects;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* list) {
+        static_cast<decltype(&objects)>(list)->push_back(
+            {info->dlpi_name, info->dlpi_addr, {info->dlpi_phdr, info->dlpi_phnum}});
+        return 0;
+      },
+      &objects);
+  return objects;
+}
+
+ElfW(Addr) page_of(ElfW(Addr) address) { return address - address % ElfW(Addr)(sysconf(_SC_PAGESIZE)); }
+
+bool holds_a_function(ElfW(Xword) kind) {
+#if defined(__x86_64__)
+  return kind == R_X86_64_JUMP_SLOT || kind == R_X86_64_GLOB_DAT;
+#else
+  return kind == R_AARCH64_JUMP_SLOT || kind == R_AARCH64_GLOB_DAT;
+#endif
+}
+
+// Those that it does not define itself.
+std::vector<Import> imports_of(const LoadedObject& object) {
+  std::map<ElfW(Sxword), ElfW(Addr)> tags;
+  ElfW(Addr) sealed_begin = 0;
+  ElfW(Addr) sealed_end = 0;
+  for (const ElfW(Phdr) & segment : object.segments) {
+    const ElfW(Addr) start = object.base + segment.p_vaddr;
+    if (segment.p_type == PT_GNU_RELRO)
+      std::tie(sealed_begin, sealed_end) = std::pair(page_of(start), page_of(start + segment.p_memsz));
+    if (segment.p_type != PT_DYNAMIC) continue;
+    for (const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(start); entry->d_tag != DT_NULL; ++entry)
+      tags[entry->d_tag] = entry->d_un.d_ptr;
+  }
+  // The dynamic linker adds the base to these only where it can write them.
+  const auto address_of = [&](ElfW(Sxword) tag) {
+    return tags[tag] + (tags[tag] < object.base ? object.base : 0);
+  };
+  const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(address_of(DT_SYMTAB));
+  const auto* names = reinterpret_cast<const char*>(address_of(DT_STRTAB));
+  std::vector<Import> imports;
+  for (const auto& [table, bytes] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
+    const std::span entries(reinterpret_cast<const ElfW(Rela)*>(address_of(table)),
+                            tags[bytes] / sizeof(ElfW(Rela)));
+    for (const ElfW(Rela) & entry : entries) {
+      if (!holds_a_function(ELF64_R_TYPE(entry.r_info))) continue;
+      const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(entry.r_info)];
+      const ElfW(Addr) slot = object.base + entry.r_offset;
+      if (symbol.st_shndx == SHN_UNDEF)
+        imports.push_back({names + symbol.st_name, reinterpret_cast<void**>(slot),
+                           slot >= sealed_begin && slot < sealed_end});
+    }
+  }
+  return imports;
+}
+
+// Other threads may be calling through it. If its page cannot be opened, the calls stay where they went.
+void point(const Import& entry, void* function) {
+  void* const page = reinterpret_cast<void*>(page_of(reinterpret_cast<ElfW(Addr)>(entry.slot)));
+  if (entry.is_read_only && mprotect(page, 1, PROT_READ | PROT_WRITE) != 0) return;
+  std::atomic_ref(*entry.slot).store(function);
+  if (entry.is_read_only) mprotect(page, 1, PROT_READ);
+}
+
+class Redirection {
+ public:
+  void extend() {
+    for (const LoadedObject& object : loaded_objects()) {
+      if (!seen_.emplace(object.path, object.base).second) continue;
+      void* const handle =
+          object.path.empty() ? nullptr : dlopen(object.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+      // One that has been changed must stay loaded.
+      if (handle != nullptr && !redirect(object, handle)) dlclose(handle);
+    }
+    dlerror();  // our misses are not the program's errors
+  }
+
+  void undo() {
+    for (const auto& [entry, original] : changed_) point(entry, original);
+    changed_.clear();
+    seen_.clear();
+  }
+
+ private:
+  bool redirect(const LoadedObject& object, void* handle) {
+    const std::size_t earlier = changed_.size();
+    for (const Import& entry : imports_of(object)) {
+      void* const ours = ours_named(entry.name);
+      // Ours passes calls on to one definition. A library that has a BLAS of its own under the same names
+      // keeps it.
+      void* const original = ours != nullptr ? dlsym(handle, entry.name) : nullptr;
+      if (original == nullptr || original != blas::find_hidden_definition(entry.name)) continue;
+      changed_.emplace_back(entry, *entry.slot);
+      point(entry, ours);
+    }
+    return changed_.size() > earlier;
+  }
+
+  static void* ours_named(const char* name) {
+    static const Dl_info self = object_with(reinterpret_cast<void*>(&redirect_symbols));
+    static void* const handle = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    // Most imports are passed over by their looks, which is quicker than asking. ScaLAPACK's hint passes
+    // nothing on.
+    const std::string_view text(name);
+    if ((!text.ends_with('_') && text.find("cblas_") == std::string_view::npos) || text == "pilaenv_")
+      return nullptr;
+    void* const function = dlsym(handle, name);
+    return function != nullptr && object_with(function).dli_fbase == self.dli_fbase ? function : nullptr;
+  }
+
+  static Dl_info object_with(void* address) {
+    Dl_info info{};
+    dladdr(address, &info);
+    return info;
+  }
+
+  std::set<std::pair<std::string, ElfW(Addr)>> seen_;
+  std::vector<std::pair<Import, void*>> changed_;
+};
+
+Redirection& redirection() {
+  static Redirection only;
+  return only;
+}
+
+}  // namespace
+
+void redirect_symbols() { redirection().extend(); }
+void restore_symbols() { redirection().undo(); }
+
+}  // namespace hetero::python

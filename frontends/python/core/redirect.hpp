@@ -1,0 +1,11 @@
+// Points other libraries' calls of BLAS and LAPACK at the drop-in's names, which this module has too, by
+// rewriting their tables of imported functions. For one thread at a time.
+#pragma once
+
+namespace hetero::python {
+
+// In the libraries that have been loaded since the last call.
+void redirect_symbols();
+void restore_symbols();
+
+}  // namespace hetero::python

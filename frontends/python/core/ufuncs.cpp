@@ -1,0 +1,220 @@
+#include "core/ufuncs.hpp"
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#include <numpy/ndarraytypes.h>
+#include <numpy/ufuncobject.h>
+
+#include <cfenv>
+#include <chrono>
+#include <utility>
+
+#include "core/loops.hpp"
+#include "engine/routines.hpp"
+#include "engine/server.hpp"
+#include "front/intercept.hpp"
+
+namespace hetero::python {
+namespace {
+
+namespace nb = nanobind;
+using blas::Server;
+
+struct Ufunc {
+  const char* name;
+  const char* signature;
+  int inputs;
+  int outputs;  // a second one is real
+  const Loops* loops;
+};
+
+constexpr std::array ufuncs{Ufunc{"matmul", "(n?,k),(k,m?)->(n?,m?)", 2, 1, &matmul_loops},
+                            Ufunc{"solve", "(m,m),(m,n)->(m,n)", 2, 1, &solve_loops},
+                            Ufunc{"solve1", "(m,m),(m)->(m)", 2, 1, &solve_vector_loops},
+                            Ufunc{"inv", "(m, m)->(m, m)", 1, 1, &inv_loops},
+                            Ufunc{"cholesky_lo", "(m,m)->(m,m)", 1, 1, &cholesky_lower_loops},
+                            Ufunc{"cholesky_up", "(m,m)->(m,m)", 1, 1, &cholesky_upper_loops},
+                            Ufunc{"det", "(m,m)->()", 1, 1, &det_loops},
+                            Ufunc{"slogdet", "(m,m)->(),()", 1, 2, &slogdet_loops}};
+constexpr std::array<int, 4> type_numbers{NPY_FLOAT, NPY_DOUBLE, NPY_CFLOAT, NPY_CDOUBLE};
+// A slot is one type of one ufunc.
+constexpr std::size_t slots = ufuncs.size() * type_numbers.size();
+
+const Loop& loop_in(std::size_t slot) {
+  return (*ufuncs[slot / type_numbers.size()].loops)[slot % type_numbers.size()];
+}
+
+std::vector<int> types_in(std::size_t slot) {
+  const Ufunc& ufunc = ufuncs[slot / type_numbers.size()];
+  std::vector<int> types(ufunc.inputs + 1, type_numbers[slot % type_numbers.size()]);
+  types.resize(ufunc.inputs + ufunc.outputs, NPY_DOUBLE);
+  return types;
+}
+
+// How the server does a loop's work, and what the loop then has to tell NumPy.
+struct LoopWork {
+  LoopWork(const Loop& its_loop, const LoopArguments& its_arguments)
+      : loop(its_loop), arguments(its_arguments) {
+    call.info = &invalid;
+  }
+  LoopWork(const LoopWork&) = delete;
+  LoopWork& operator=(const LoopWork&) = delete;
+  ~LoopWork() {
+    if (invalid != 0) std::feraiseexcept(FE_INVALID);
+  }
+
+  // It writes to no input, so it is never committed.
+  double operator()(blas::StartedContext& started, Report& report, bool& /*committed*/) {
+    const CallOptions options{.report = &report, .progress = progress};
+    invalid =
+        loop.run(arguments, {started.context, options, started.threads, has_original}) == Verdict::invalid
+            ? 1
+            : 0;
+    return blas::device_share(report);
+  }
+
+  const Loop& loop;
+  const LoopArguments arguments;
+  blas::Call call = loop.describe(arguments);
+  std::function<void(double)> progress{};
+  bool has_original = false;
+  int invalid = 0;
+};
+
+thread_local std::exception_ptr loop_error;
+thread_local bool gets_signals = false;
+
+// Taking the GIL may mean waiting for another thread, so it is done only a few times a second.
+auto signal_checker() {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds interval(200);
+  return [next = Clock::now() + interval, interval](double /*done*/) mutable {
+    if (Clock::now() < next) return;
+    next = Clock::now() + interval;
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  };
+}
+
+void own_loop(char** data, const npy_intp* sizes, const npy_intp* steps, void* loop) {
+  // NumPy calls it again for each row of a stack with several dimensions, and each may be too short to check.
+  thread_local auto check_signals = signal_checker();
+  if (loop_error) return;
+  // NumPy keeps the GIL for a small result, however long that takes. No destructor takes it back, since that
+  // ends a daemon thread once Python is exiting.
+  PyThreadState* const state = PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr;
+  try {
+    LoopWork work(*static_cast<const Loop*>(loop), {data, sizes, steps});
+    if (gets_signals) work.progress = std::ref(check_signals);
+    Server::instance().run(work.call, numpy_threads(), std::ref(work));
+  } catch (...) {
+    loop_error = std::current_exception();
+  }
+  if (state != nullptr) PyEval_RestoreThread(state);
+}
+
+struct Replaced {
+  PyUFuncObject* ufunc = nullptr;  // while ours is in it
+  PyUFuncGenericFunction original = nullptr;
+};
+std::array<Replaced, slots> replaced;
+
+// Stacks of small matrices have a kernel for products alone.
+bool is_worth_routing(const blas::Call& call) {
+  if (call.m == 0 || call.n == 0 || call.k == 0) return false;
+  const bool is_batch = call.routine == blas::Routine::gemm_batch;
+  return !blas::small_calls_pass.load(std::memory_order_relaxed) ||
+         call.flops() / double(is_batch ? 1 : call.count) >= blas::small_call_flops;
+}
+
+void route_loop(std::size_t slot, char** data, const npy_intp* sizes, const npy_intp* steps, void* its_own) {
+  const auto original = [&] { replaced[slot].original(data, sizes, steps, its_own); };
+  LoopWork work(loop_in(slot), {data, sizes, steps});
+  if (!is_worth_routing(work.call)) return original();
+  work.has_original = true;
+  Server::instance().serve(work.call, blas::OwnBlas::calling(original, numpy_threads()), std::ref(work));
+}
+
+// NumPy passes a replaced loop the original's data, so each slot needs a function of its own.
+constexpr auto routed_loops = []<std::size_t... slot>(std::index_sequence<slot...>) {
+  return std::array<PyUFuncGenericFunction, slots>{
+      [](char** data, const npy_intp* sizes, const npy_intp* steps, void* its_own) {
+        route_loop(slot, data, sizes, steps, its_own);
+      }...};
+}
+(std::make_index_sequence<slots>());
+
+}  // namespace
+
+void add_ufuncs(nb::module_& module) {
+  if (_import_umath() < 0) throw nb::python_error();
+  // A ufunc keeps pointers to these.
+  struct Tables {
+    std::vector<PyUFuncGenericFunction> functions;
+    std::vector<void*> loops;
+    std::vector<char> types;
+  };
+  static auto& all_tables = *new std::array<Tables, ufuncs.size()>;
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    if (loop_in(slot).run == nullptr) continue;
+    Tables& tables = all_tables[slot / type_numbers.size()];
+    tables.functions.push_back(own_loop);
+    tables.loops.push_back(const_cast<Loop*>(&loop_in(slot)));
+    for (const int type : types_in(slot)) tables.types.push_back(char(type));
+  }
+  for (std::size_t index = 0; index < ufuncs.size(); ++index) {
+    const Ufunc& ufunc = ufuncs[index];
+    Tables& tables = all_tables[index];
+    PyObject* made = PyUFunc_FromFuncAndDataAndSignature(
+        tables.functions.data(), tables.loops.data(), tables.types.data(), int(tables.loops.size()),
+        ufunc.inputs, ufunc.outputs, PyUFunc_None, ufunc.name, nullptr, 0, ufunc.signature);
+    if (made == nullptr) throw nb::python_error();
+    // By default NumPy would let the output be an input itself, which suits only a function of single
+    // elements.
+    reinterpret_cast<PyUFuncObject*>(made)->op_flags[ufunc.inputs] =
+        NPY_ITER_WRITEONLY | NPY_ITER_UPDATEIFCOPY | NPY_ITER_ALIGNED | NPY_ITER_ALLOCATE |
+        NPY_ITER_NO_BROADCAST | NPY_ITER_NO_SUBTYPE;
+    module.attr(ufunc.name) = nb::steal(made);
+  }
+}
+
+void watch_for_signals(bool is_main_thread) { gets_signals = is_main_thread; }
+
+void raise_from_loop() {
+  if (loop_error) std::rethrow_exception(std::exchange(loop_error, nullptr));
+}
+
+void replace_loops(nb::handle ufunc) {
+  if (PyObject_TypeCheck(ufunc.ptr(), &PyUFunc_Type) == 0) return;
+  auto* const theirs = reinterpret_cast<PyUFuncObject*>(ufunc.ptr());
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    const Ufunc& ours = ufuncs[slot / type_numbers.size()];
+    if (loop_in(slot).run == nullptr || replaced[slot].ufunc != nullptr ||
+        theirs->core_signature == nullptr || std::string_view(theirs->name) != ours.name ||
+        std::string_view(theirs->core_signature) != ours.signature) {
+      continue;
+    }
+    if (PyUFunc_ReplaceLoopBySignature(theirs, routed_loops[slot], types_in(slot).data(),
+                                       &replaced[slot].original) == 0)
+      replaced[slot].ufunc = theirs;
+  }
+}
+
+void restore_loops() {
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    if (PyUFuncObject* ufunc = std::exchange(replaced[slot].ufunc, nullptr))
+      PyUFunc_ReplaceLoopBySignature(ufunc, replaced[slot].original, types_in(slot).data(), nullptr);
+  }
+}
+
+blas::ThreadQuery numpy_threads() {
+  // In its wheels, and in a distribution's build.
+  static constinit std::array<blas::Symbol, 2> symbols{blas::Symbol("scipy_cblas_dgemm64_"),
+                                                       blas::Symbol("cblas_dgemm")};
+  for (blas::Symbol& symbol : symbols) {
+    if (symbol.hidden_definition() != nullptr) return symbol.thread_query();
+  }
+  return nullptr;
+}
+
+}  // namespace hetero::python

@@ -1,0 +1,123 @@
+"""NumPy's matmul and numpy.linalg's solvers, computed by libhetero."""
+
+import threading
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.linalg import LinAlgError
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import as_array
+
+# NumPy is quicker for these, and its rounding decides whether a textbook's example is singular.
+_TINY = 8
+
+
+class SlogdetResult(NamedTuple):
+    sign: Any
+    logabsdet: Any
+
+
+def _call(ufunc: np.ufunc, *operands: NDArray[Any], **keywords: Any) -> Any:
+    _core.watch_for_signals(threading.current_thread() is threading.main_thread())
+    try:
+        return ufunc(*operands, **keywords)
+    finally:
+        _core.raise_from_loop()
+
+
+def matmul(a: object, b: object, out: object = None) -> Any:
+    """Returns `a @ b`, as `numpy.matmul` does. Integers and other types that are not floats go to NumPy."""
+    left, right = as_array(a), as_array(b)
+    target = None if out is None else as_array(out)
+    if target is not None and target is not out and target.flags.owndata:
+        raise TypeError(f"out must be an array, not a {type(out).__name__}")
+    is_numeric = left.dtype.kind in "biufc" and right.dtype.kind in "biufc"
+    is_ours = is_numeric and np.result_type(left, right).char in "fdFD"
+    result = _call(_core.matmul if is_ours else np.matmul, left, right, out=target)
+    return result if out is None else out
+
+
+def _square(a: object) -> NDArray[Any]:
+    array = np.asarray(as_array(a))
+    if array.ndim < 2:
+        raise LinAlgError(f"a {array.ndim}-dimensional array is no matrix")
+    if array.shape[-1] != array.shape[-2]:
+        raise LinAlgError(f"the last two dimensions must be equal, but the shape is {array.shape}")
+    return array
+
+
+def _result_type(*arrays: NDArray[Any]) -> np.dtype[Any]:
+    for array in arrays:
+        if array.dtype.kind in "fc" and array.dtype.char not in "fdFD":
+            raise TypeError(f"{array.dtype} is not supported, here or in numpy.linalg")
+    return np.result_type(*(array.dtype.char if array.dtype.kind in "fc" else "d" for array in arrays))
+
+
+def _in_double(ufunc: np.ufunc, failure: str, *arrays: NDArray[Any]) -> Any:
+    """Computes in double precision and rounds the result, as numpy.linalg does."""
+
+    def fail(*_: object) -> NoReturn:
+        raise LinAlgError(failure)
+
+    dtype = _result_type(*arrays)
+    signature = (np.result_type(dtype, "d"),) * len(arrays) + (None,) * ufunc.nout
+    with np.errstate(all="ignore", invalid="call", call=fail):
+        result = _call(ufunc, *arrays, signature=signature)
+    if ufunc.nout == 1:
+        return result.astype(dtype, copy=False)
+    return result[0].astype(dtype, copy=False), result[1].astype(np.finfo(dtype).dtype, copy=False)
+
+
+def _wrapped_like(given: object, result: Any) -> Any:
+    return given.__array_wrap__(result) if isinstance(given, np.ndarray) else result
+
+
+def solve(a: object, b: object) -> Any:
+    """Returns the x for which `a @ x == b`, as `numpy.linalg.solve` does.
+
+    Raises `numpy.linalg.LinAlgError` if `a` is singular or not square.
+    """
+    matrix, right = _square(a), np.asarray(as_array(b))
+    if matrix.shape[-1] <= _TINY:
+        return _wrapped_like(b, np.linalg.solve(matrix, right))
+    ufunc = _core.solve1 if right.ndim == 1 else _core.solve
+    return _wrapped_like(b, _in_double(ufunc, "Singular matrix", matrix, right))
+
+
+def inv(a: object) -> Any:
+    """Returns the inverse, as `numpy.linalg.inv` does.
+
+    Raises `numpy.linalg.LinAlgError` if `a` is singular or not square.
+    """
+    matrix = _square(a)
+    if matrix.shape[-1] <= _TINY:
+        return _wrapped_like(a, np.linalg.inv(matrix))
+    return _wrapped_like(a, _in_double(_core.inv, "Singular matrix", matrix))
+
+
+def cholesky(a: object, /, *, upper: bool = False) -> Any:
+    """Returns the lower or upper Cholesky factor, from that triangle of `a`, as `numpy.linalg.cholesky` does.
+
+    Raises `numpy.linalg.LinAlgError` if `a` is not positive definite or not square.
+    """
+    matrix = _square(a)
+    if matrix.shape[-1] <= _TINY:
+        return _wrapped_like(a, np.linalg.cholesky(matrix, upper=upper))
+    ufunc = _core.cholesky_up if upper else _core.cholesky_lo
+    return _wrapped_like(a, _in_double(ufunc, "Matrix is not positive definite", matrix))
+
+
+def det(a: object) -> Any:
+    """Returns the determinant, as `numpy.linalg.det` does. That of a large matrix overflows: see `slogdet`."""
+    matrix = _square(a)
+    return np.linalg.det(matrix) if matrix.shape[-1] <= _TINY else _in_double(_core.det, "", matrix)
+
+
+def slogdet(a: object) -> SlogdetResult:
+    """Returns the determinant's sign and the logarithm of its magnitude, as `numpy.linalg.slogdet` does."""
+    matrix = _square(a)
+    if matrix.shape[-1] <= _TINY:
+        return SlogdetResult(*np.linalg.slogdet(matrix))
+    return SlogdetResult(*_in_double(_core.slogdet, "", matrix))

@@ -1,0 +1,61 @@
+"""The table of calls."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from . import _core
+
+_HEADINGS = ("routine", "done by", "reason", "calls", "seconds", "GFLOP/s", "on devices")
+_WORDS = 3  # these columns are aligned to the left
+_NOTE = "Calls under 2 MFLOP, and routines that libhetero lacks, are not listed."
+
+
+class Row(NamedTuple):
+    routine: str
+    taken: bool
+    reason: str
+    calls: int
+    seconds: float
+    flops: float
+    device_flops: float
+
+    def _cells(self) -> tuple[str, ...]:
+        return (
+            self.routine,
+            "hetero" if self.taken else "original",
+            self.reason,
+            str(self.calls),
+            f"{self.seconds:.3f}",
+            f"{self.flops / 1e9 / self.seconds:.1f}" if self.seconds > 0 else "",
+            f"{self.device_flops / self.flops:.0%}" if self.flops > 0 else "",
+        )
+
+
+class Summary:
+    """Prints as a table, in a terminal and in a notebook. Iterating gives its rows."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self._rows = rows
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+    def __repr__(self) -> str:
+        if not self._rows:
+            return f"No call has been seen. {_NOTE}"
+        table = [_HEADINGS, *(row._cells() for row in self)]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        formats = [f"{{:{'<' if index < _WORDS else '>'}{width}}}" for index, width in enumerate(widths)]
+        return "\n".join([*("  ".join(formats).format(*cells) for cells in table), _NOTE])
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, cells: tuple[str, ...]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
+
+        body = "".join(line("td", row._cells()) for row in self)
+        return f"<table><thead>{line('th', _HEADINGS)}</thead><tbody>{body}</tbody></table><p>{_NOTE}</p>"
+
+
+def summary() -> Summary:
+    """The calls so far that libhetero took and left, by BLAS's and LAPACK's names, with reasons and times."""
+    return Summary(sorted((Row(*row) for row in _core.summary()), key=lambda row: -row.seconds))

@@ -1,0 +1,10 @@
+import hetero
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def split_with_a_device():
+    """Device 0 is the GPU where there is one, and otherwise PoCL."""
+    hetero.configure(devices="0", split=0.5, threads=None)
+    yield
+    hetero.restore()
