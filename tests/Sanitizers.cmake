@@ -62,6 +62,13 @@ target_link_options(faults_test_asan PRIVATE $<TARGET_PROPERTY:faults_test,LINK_
 # The others would take long to show nothing new.
 set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT
   GTEST_FILTER=-*AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*)
+# It takes longer than all the others together, so it runs in two halves.
+get_test_property(faults_test_asan ENVIRONMENT environment)
+add_test(NAME faults_test_asan.2 COMMAND faults_test_asan --gtest_brief=1 CONFIGURATIONS sanitized)
+set_tests_properties(faults_test_asan faults_test_asan.2 PROPERTIES
+  LABELS sanitized COST 100 TIMEOUT 1200 ENVIRONMENT "${environment};GTEST_TOTAL_SHARDS=2")
+set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT GTEST_SHARD_INDEX=0)
+set_property(TEST faults_test_asan.2 APPEND PROPERTY ENVIRONMENT GTEST_SHARD_INDEX=1)
 
 # oneTBB and the drivers are not instrumented, so this test uses neither.
 add_instrumented_copy(tsan_objects hetero_objects "^(core|cpu|schedule|platform)/|host_queue|step.cpp|pool|spawner|async_call|validate|driver_thread"

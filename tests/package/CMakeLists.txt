@@ -13,11 +13,13 @@ function(add_package_test way)
     ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 endfunction()
 
-foreach(way installed eigen standard deb)
+foreach(way standard deb)
   add_package_test(${way})
 endforeach()
-# It builds the library again, so it runs only under `ctest -C slow`.
-add_package_test(fetched CONFIGURATIONS slow)
-set_tests_properties(package.fetched PROPERTIES LABELS slow)
+# These build the examples, or the library again, so they run only under `ctest -C slow`.
+foreach(way installed eigen fetched)
+  add_package_test(${way} CONFIGURATIONS slow)
+  set_tests_properties(package.${way} PROPERTIES LABELS slow)
+endforeach()
 # These write the build folder's install manifest.
 set_tests_properties(package.installed package.eigen package.deb PROPERTIES RESOURCE_LOCK install_manifest)
