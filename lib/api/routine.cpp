@@ -134,9 +134,12 @@ Index Routine::run(Sequence& steps) const {
   };
   switch (kind) {
     case Kind::symm:
-    case Kind::hemm:
-      steps.multiply(call_.alpha, left ? triangle_of(a) : b, left ? b : triangle_of(a), call_.beta, result);
+    case Kind::hemm: {
+      // A block and its mirror image are then one upload.
+      const Block kept = steps.keep(triangle_of(a));
+      steps.multiply(call_.alpha, left ? kept : b, left ? b : kept, call_.beta, result);
       return 0;
+    }
     case Kind::syrk:
     case Kind::herk: rank_k_update(steps, call_.alpha, a, call_.beta, triangle_of(result)); return 0;
     case Kind::syr2k:
