@@ -7,7 +7,7 @@ namespace hetero::detail {
 namespace {
 
 // With less than this to do for each column, a thread would mostly wait for the others.
-constexpr double least_flops_per_column = 4e4;
+constexpr double least_flops_per_column = 1e4;
 static_assert(most_task_threads <= Lockstep::most_parts);
 
 int parts_for(const Sequence& steps, Type type, Index rows, Index cols) {
