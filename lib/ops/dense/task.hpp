@@ -77,13 +77,17 @@ template <class Function>
 class ForColumns final : public ColumnTask {
  public:
   ForColumns(const Block& block, int most_threads, Function function)
-      : ColumnTask(block, 0, std::max<Index>(1, bytes_per_part / column_bytes(block)),
+      : ColumnTask(block, 0, part_width(block, most_threads),
                    cost_per_byte_moved * double(column_bytes(block) * block.cols), most_threads),
         function_(std::move(function)) {}
 
  private:
-  static constexpr Index bytes_per_part = 256 << 10;
-
+  // Threads that meet in one fresh huge page would each clear it, so parts grow to several.
+  static Index part_width(const Block& block, Index threads) {
+    const Index bytes =
+        std::clamp<Index>(column_bytes(block) * block.cols / (8 * threads), 256 << 10, 8 << 20);
+    return std::max<Index>(1, bytes / column_bytes(block));
+  }
   static Index column_bytes(const Block& block) {
     return std::max<Index>(1, block.rows) * element_bytes(block.type);
   }
