@@ -5,6 +5,7 @@
 #include "core/merge.hpp"
 #include "opencl/slots.hpp"
 #include "ops/gemm/kernel_choice.hpp"
+#include "ops/gemm/page_faults.hpp"
 #include "ops/gemm/tile_check.hpp"
 
 namespace hetero::detail {
@@ -80,7 +81,9 @@ class GemmPasses final : public PassBuilder {
                        accumulate);
     };
     if (trial_ != nullptr && depth.begin == tile_.depth.begin) pass.before_merging = check_->prepare(tile_);
-    if (depth.end == tile_.depth.end) pass.pieces = pieces_of(std::exchange(result_, nullptr));
+    if (depth.end != tile_.depth.end) return pass;
+    if (auto faults = fault_in(order_.target, tile_)) pass.before_merging.push_back(std::move(faults));
+    pass.pieces = pieces_of(std::exchange(result_, nullptr));
     return pass;
   }
 
