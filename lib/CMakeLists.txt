@@ -47,7 +47,6 @@ add_library(hetero_objects OBJECT
   ops/dense/lu_panel.cpp
   ops/dense/rank_update.cpp
   ops/dense/sequence.cpp
-  ops/dense/substitution.cpp
   ops/dense/triangular.cpp
   ops/gemm/exact_product.cpp
   ops/gemm/gemm_passes.cpp
@@ -65,6 +64,11 @@ add_library(hetero_objects OBJECT
   ops/job/job_passes.cpp
   ops/job/job_work.cpp
   ops/job/parameter.cpp
+  ops/triangle/substituter.cpp
+  ops/triangle/triangle_check.cpp
+  ops/triangle/triangle_kernels.cpp
+  ops/triangle/triangle_passes.cpp
+  ops/triangle/triangle_work.cpp
   platform/cores.cpp
   platform/libraries.cpp
   platform/memory.cpp

@@ -1,5 +1,6 @@
 // Packs a panel of A or B for a multiply kernel. Transposition, conjugation, ragged edges and conversion all
 // end here. "Outer" is the side that the panel shares with C. Outer and depth are padded with zeros.
+// A stride that runs backwards wraps around.
 //
 // A panel is a row of slivers, SLIVER_M (A) or SLIVER_N (B) wide, each holding its whole depth:
 //
@@ -58,8 +59,8 @@ void pack_patch(bool is_a, global const REAL* source, ulong outer_stride, ulong 
                 uint depth, uint flags, global PACKED* panel, uint padded_outer, uint padded_depth) {
   const uint i0 = get_global_id(0) * PATCH;
   const uint p0 = get_global_id(1) * PATCH;
-  if (PATCH >= SLIVER_M && PATCH >= SLIVER_N && flags == 0 && i0 + PATCH <= outer &&
-      p0 + PATCH <= depth) {
+  if (PATCH >= SLIVER_M && PATCH >= SLIVER_N && flags == 0 && (outer_stride == 1 || depth_stride == 1) &&
+      i0 + PATCH <= outer && p0 + PATCH <= depth) {
     copy_patch(is_a, source + i0 * outer_stride + p0 * depth_stride, outer_stride, depth_stride,
                panel + packed_position(is_a, i0, p0, padded_depth), padded_depth);
     return;

@@ -104,6 +104,8 @@ Call::Team Call::find_team(const ProgramNeed& program, Start start) {
   for (const ReadyDevice& ready : workers.devices) {
     const Index memory = ready.device->budget();
     if (team.device_memory == 0 || memory < team.device_memory) team.device_memory = memory;
+    const Index buffer = ready.device->traits().largest_buffer;
+    if (team.device_buffer == 0 || buffer < team.device_buffer) team.device_buffer = buffer;
   }
   hold_.emplace(executor_.pool());
   return team;
@@ -202,6 +204,7 @@ Outcome Call::execute(Work& work, const Workload& workload, const Decision& deci
   const auto begin = [&] {
     report_progress(0);
     step->throw_if_forked();
+    work.has_begun = true;
     work.begin();
   };
 

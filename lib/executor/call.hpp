@@ -27,6 +27,7 @@ class Call {
     int threads = 1;  // that a task can count on, even beside the devices
     bool has_devices = false;
     Index device_memory = 0;  // the least that one of them has
+    Index device_buffer = 0;  // likewise, of their largest buffers
   };
   // Who is likely to take part. The threads stay at hand from now on. Throws Error if a fixed split does not
   // fit them.

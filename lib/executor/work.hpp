@@ -46,6 +46,9 @@ class Work {
   // Before the first tile begins, and after the last has ended.
   virtual void begin() {}
   virtual void end() {}
+
+  // Until then, the result is as it was.
+  bool has_begun = false;
 };
 
 // Marks a thread that may be running the user's code on behalf of a call. A call from there must not wait

@@ -134,6 +134,13 @@ TEST(Routines, NeverTouchTheOtherTriangle) {
     ASSERT_EQ(way.context->cholesky(Uplo::upper, a.transposed(), call), 0);
     way.context->cholesky_solve(Uplo::lower, a, c.view(), call);
     EXPECT_TRUE(same(c, b, 1e-10));
+    // With so many right-hand sides, a device takes the diagonal blocks too.
+    Matrix<double> wide(n, n, 1);
+    const Matrix<double> before = wide;
+    way.context->trmm(Side::left, Uplo::lower, Diag::non_unit, 1, a, wide.view(), call);
+    way.context->trsm(Side::right, Uplo::upper, Diag::non_unit, 1, a.transposed(), wide.view().transposed(),
+                      call);
+    EXPECT_TRUE(same(wide, before, 1e-10));
   }
 }
 

@@ -90,8 +90,8 @@ TYPED_TEST(Level3, TrmmAndTrsm) {
     const auto diag = dice.option<Diag>();
     const Number alpha = scalar(dice);
     const Index order = dice.below(largest);
-    // Sometimes so many that they go in two halves.
-    const Index sides = dice.below(4) == 0 && order < 120 ? 2 * order + 64 : dice.below(largest);
+    // Sometimes so many that each worker takes its own through the triangle.
+    const Index sides = dice.below(largest) + (dice.below(3) == 0 ? largest : 0);
     const Values x = side == Side::left ? dice.wholes(order, sides) : dice.wholes(sides, order);
     Values t = triangle(uplo, dice.wholes(order, order), 0);
     for (Index i = 0; i < order; ++i) t(i, i) = diag == Diag::unit ? 1 : dice.divisor();
@@ -143,6 +143,31 @@ TEST(Triangles, AreRightInManyTiles) {
       Stored<double> product(thin, dice);
       context.symm(Side::left, uplo, 1, c.view(), factor.view(), 0, product.view(), call);
       EXPECT_TRUE(equal(product.values(), thin * (transpose(thin, false) * thin)));
+    }
+  }
+}
+
+// Several tiles, each in several pieces; with less memory, several blocks that are split one after another.
+TEST(Triangles, AreSolvedInManyTiles) {
+  constexpr Index n = 1050;
+  Dice dice(1, false);
+  const Values left = dice.wholes(n, 2);
+  const Values right = dice.wholes(2, n);
+  for (const std::string memory : {"200M", "16M"}) {
+    Context context = context_with("devices=0 device_memory=" + memory);
+    for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+      Values t = triangle(uplo, dice.wholes(n, n), 0);
+      for (Index i = 0; i < n; ++i) t(i, i) = dice.divisor();
+      Stored<double> stored(triangle(uplo, t, not_set), dice);
+      Stored<double> b(left * right, dice);
+      Report report;
+      const CallOptions call{.report = &report, .split = Split::fixed(0.9)};
+      context.trmm(Side::left, uplo, Diag::non_unit, 1, stored.view(), b.view(), call);
+      EXPECT_TRUE(equal(b.values(), t * left * right));
+      EXPECT_TRUE(device_did(report, 0.89));
+      context.trsm(Side::left, uplo, Diag::non_unit, 1, stored.view(), b.view(), call);
+      EXPECT_TRUE(equal(b.values(), left * right));
+      EXPECT_TRUE(device_did(report, 0.89));
     }
   }
 }

@@ -87,6 +87,50 @@ class Check : public OnEachRoute {
       EXPECT_TRUE(same(c, expected, 1e-3));
     }
   }
+
+  template <class T>
+  static void expect_no_false_alarm_in_triangles() {
+    using Limits = std::numeric_limits<RealOf<T>>;
+    constexpr Index n = 100;
+    const auto power = [](Index exponent) { return T(std::ldexp(RealOf<T>(1), int(exponent))); };
+    // Each gives an entry of T, or of B, from a fraction and its place.
+    using Entry = std::function<T(T, Index, Index)>;
+    const Entry plain = [](T x, Index, Index) { return x; };
+    const auto scaled = [&](int exponent) -> Entry {
+      return [=](T x, Index, Index) { return x * power(exponent); };
+    };
+    const auto spoilt = [](T value) -> Entry {
+      return [=](T x, Index i, Index j) { return i == 30 && j == 5 ? value : x; };
+    };
+    const Entry tenths = [](T, Index, Index) { return T(RealOf<T>(0.1)); };
+    const std::map<std::string, std::array<Entry, 2>> inputs{
+        {"ill-conditioned", {plain, plain}},
+        {"all alike", {tenths, tenths}},
+        {"NaN", {spoilt(not_a_number<T>), plain}},
+        {"infinity", {plain, spoilt(Limits::infinity())}},
+        {"singular", {[](T x, Index i, Index j) { return i == 40 && j == 40 ? T(0) : x; }, plain}},
+        {"graded rows", {[&](T x, Index i, Index) { return x * power(i % 60 - 30); }, plain}},
+        {"graded columns", {[&](T x, Index, Index j) { return x * power(j % 60 - 30); }, plain}},
+        {"overflow", {plain, scaled(Limits::max_exponent - 2)}},
+        {"underflow", {plain, scaled(Limits::min_exponent - 8)}},
+        {"huge and tiny", {scaled(Limits::max_exponent - 4), scaled(Limits::min_exponent)}}};
+    Context context = context_with("devices=0 check=on");
+    for (const auto& [name, entries] : inputs) {
+      for (const auto routine : {&Context::trmm<T>, &Context::trsm<T>}) {
+        std::array matrices{Matrix<T>(n, n, 0), Matrix<T>(n, n, 0)};
+        for (const int which : {0, 1}) {
+          Matrix<T>& matrix = matrices[which];
+          matrix.fill_with_fractions(1 + which);
+          for (Index at = 0; at < n * n; ++at)
+            matrix(at % n, at / n) = entries[which](matrix(at % n, at / n), at % n, at / n);
+        }
+        Report report;
+        (context.*routine)(Side::left, Uplo::lower, Diag::non_unit, T(1), matrices[0].view(),
+                           matrices[1].view(), {.report = &report, .split = Split::fixed(1)});
+        ASSERT_TRUE(device_did(report, 0.999)) << name;
+      }
+    }
+  }
 };
 
 TEST_ON_EACH_ROUTE(Check);
@@ -160,6 +204,49 @@ TEST_P(Check, CatchesAKernelThatDidNotRun) {
     EXPECT_TRUE(product.run(context, all_on_device));
     EXPECT_EQ(product.report.workers.at(1).failure, "check=on found a wrong result");
   }
+}
+
+TEST_P(Check, CatchesAWrongTileOfATriangle) {
+  constexpr Index n = 24;
+  Matrix<double> t(n, n, 1);
+  for (Index j = 0; j < n; ++j) {
+    for (Index i = 0; i <= j; ++i) t(i, j) = i == j ? 1 : 0;
+  }
+  const std::array<mock::Fault, 4> faults{
+      {{.effect = Effect::wrong_number, .text = bytes_of(1e-3)},
+       {.effect = Effect::wrong_number, .text = bytes_of(not_a_number<double>)},
+       {.effect = Effect::wrong_number, .text = bytes_of(std::numeric_limits<double>::max())},
+       {.effect = Effect::lost_command, .function = "clEnqueueWriteBuffer"}}};
+  for (const bool solves : {false, true}) {
+    for (const bool every_tile : {false, true}) {
+      for (const mock::Fault& fault : faults) {
+        Matrix<double> x(n, 40, 2, every_tile ? Layout::row_major : Layout::col_major);
+        Matrix<double> y = x;
+        reference_gemm(1.0, t.view(), x.view(), 0.0, y.view());
+        Context context = context_with(every_tile ? "devices=0 check=on" : "devices=0 cache=off");
+        const auto run = [&](Matrix<double> b) {
+          Report report;
+          (context.*(solves ? &Context::trsm<double> : &Context::trmm<double>))(
+              Side::left, Uplo::lower, Diag::unit, 1, t.view(), b.view(),
+              {.report = &report, .split = Split::fixed(1)});
+          return std::pair(b, report);
+        };
+        // Zeros start the kernels, and prove nothing.
+        Matrix<double> zeros = x;
+        zeros.fill([] { return 0.0; });
+        ASSERT_TRUE(device_did(run(zeros).second, 1));
+        mock::inject(fault);
+        const auto [found, report] = run(solves ? y : x);
+        EXPECT_TRUE(same(found, solves ? x : y));
+        EXPECT_THAT(report.workers.at(1).failure, Optional(HasSubstr("found a wrong result")));
+      }
+    }
+  }
+}
+
+TEST_P(Check, RaisesNoFalseAlarmInTriangles) {
+  expect_no_false_alarm_in_triangles<float>();
+  expect_no_false_alarm_in_triangles<std::complex<double>>();
 }
 
 TEST_P(Check, RaisesNoFalseAlarm) {

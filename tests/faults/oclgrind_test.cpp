@@ -58,6 +58,29 @@ TEST_F(Oclgrind, ThePortableKernelHasNoRaceAndStaysInBounds) {
   });
 }
 
+TEST_F(Oclgrind, SubstitutionHasNoRaceAndStaysInBounds) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    const auto log = start_checking();
+    const detail::Traits device = detail::await_devices({}).at(0);
+    const TemporaryFolder cache;
+    ASSERT_TRUE(detail::save_tuning(cache.path(), device, {Type::f32}, spec_for_a_gpu<float>(device)));
+    Context context = context_with("devices=0 timeout=600" + cache.as_cache());
+    for (const Layout layout : {Layout::col_major, Layout::row_major}) {
+      const Uplo uplo = layout == Layout::col_major ? Uplo::lower : Uplo::upper;
+      Matrix<float> t(10, 10, 1, layout);
+      Matrix<float> b(10, 11, 2, layout);
+      const Matrix<float> before = b;
+      Report report;
+      context.trmm(Side::left, uplo, Diag::unit, 1, t.view(), b.view(), {.split = Split::fixed(0)});
+      context.trsm(Side::left, uplo, Diag::unit, 1, t.view(), b.view(),
+                   {.report = &report, .split = Split::fixed(1)});
+      EXPECT_TRUE(same(b, before));
+      EXPECT_TRUE(device_did(report, 0.999));
+    }
+    EXPECT_EQ(findings_in(log), "");
+  });
+}
+
 TEST_F(Oclgrind, TheLogShowsAFaultyKernel) {
   EXPECT_IN_FRESH_PROCESS([] {
     const auto log = start_checking();

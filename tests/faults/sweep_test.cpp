@@ -137,7 +137,7 @@ class Sweep : public OnEachRoute {
   mock::Tally run_once(SealedRun& sealed, const std::string& options, Phase phase, const mock::Fault& fault) {
     Context context = context_with("devices=0 " + options);
     if (phase == Phase::call) {
-      Product<double> small(20, 20, 8);
+      Product<double> small(20, 20, 20);
       SealedRun(small).run(context, half_each, way_);
       context.trim();
     }
@@ -224,6 +224,22 @@ TEST_P(Sweep, EachCallOfACholeskyFails) {
                   .contains(in_place() ? "clEnqueueNDRangeKernel" : "clEnqueueWriteBufferRect"));
   EXPECT_FALSE(sweep(product, "", Phase::call, {.effect = Effect::bad_event}).empty());
   EXPECT_GT(failed_halfway_, 0);
+}
+
+TEST_P(Sweep, EachCallOfATriangularSolveFails) {
+  way_ = [](Context& context, double, View a, View, double, View c, const CallOptions& call) {
+    context.trsm(Side::left, Uplo::lower, Diag::unit, 1, a, c, call);
+  };
+  // The device's half is two pieces.
+  Product<double> product(16, 400, 16);
+  product.expected = product.b;
+  for (Index j = 0; j < 16; ++j) {
+    for (Index i = 0; i <= j; ++i) product.a(i, j) = i == j ? 1 : 0;
+  }
+  reference_gemm(1.0, product.a.view(), product.b.view(), 0.0, product.before.view());
+  EXPECT_TRUE(sweep(product, "", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
+  EXPECT_FALSE(sweep(product, "", Phase::call, {.effect = Effect::bad_event}).empty());
+  EXPECT_TRUE(failed_halfway_ > 0 || in_place());
 }
 
 TEST_P(Sweep, EachCallOfTheStartFails) {

@@ -1,9 +1,9 @@
 #include "ops/dense/cholesky.hpp"
 
-#include "ops/dense/blocking.hpp"
 #include "ops/dense/cholesky_block.hpp"
 #include "ops/dense/substitution.hpp"
 #include "ops/dense/triangular.hpp"
+#include "ops/triangle/blocking.hpp"
 
 namespace hetero::detail {
 
@@ -29,8 +29,8 @@ Index cholesky(Sequence& steps, const Block& triangle) {
     if (diagonal.info() != 0) return cols.begin + diagonal.info();
 
     // X * adjoint(L) = A is conjugate(L) * transpose(X) = transpose(A).
-    Substitution panel(steps, Substitution::solves, diagonal.result.conjugate(),
-                       a.part({cols.end, n}, cols).transposed());
+    Substitution panel(steps, {TriangleProblem::solves, diagonal.result.conjugate(),
+                               a.part({cols.end, n}, cols).transposed()});
     // Look-ahead: while the CPU solves for this panel, the devices take the earlier ones out of the next.
     const auto [next, finished] = blocking.before(j + 1);
     const Range earlier{finished.begin, steps.has_devices() ? cols.begin : finished.begin};

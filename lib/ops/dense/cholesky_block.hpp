@@ -25,9 +25,9 @@ class CholeskyBlock final : public Task {
   // A strip of rows at a time: solve with the rows above, and factor what is left on the diagonal.
   void take_part(int /*thread*/, const Pause& /*pause*/) override {
     const StripKernel& kernel = steps_.strips();
-    const Block l = result.like_it_in(steps_.diagonal_scratch(0));
+    const Block l = result.like_it_in(steps_.substituter(0).diagonal_scratch());
     const Factors factors{l.data, l.row_stride, l.col_stride};
-    const Strips strip = steps_.strips_of(0);
+    const Strips strip = steps_.substituter(0).strips();
     const auto rows_from = [&](Index first) { return Range{first, std::min(l.rows, first + kernel.lanes)}; };
     // A strip reaches beyond the triangle, where stale denormals would slow it a hundredfold.
     for (Index first = 0; first < l.rows; first += kernel.lanes)

@@ -2,6 +2,7 @@
 
 #include "core/merge.hpp"
 #include "ops/gemm/gemm_work.hpp"
+#include "ops/triangle/triangle_work.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -29,19 +30,12 @@ Sequence::Sequence(Call& call, CpuWorker& cpu, const Setup& setup)
 // Larger blocks make fewer and better products, and leave more to the CPU alone.
 Index Sequence::choose_block_size() const {
   constexpr Index grain = 8;
-  // A fixed split gives the devices their share of even a small matrix.
-  const bool must_split = setup_.is_split_fixed && team_.has_devices;
-  const Index most = setup_.order < (team_.has_devices ? 2048 : 3072) ? 128 : 256;
-  return std::clamp(round_up(must_split ? setup_.order / 4 : setup_.order, grain), grain, most);
+  const Index most = largest_diagonal_block / (setup_.order < (team_.has_devices ? 2048 : 3072) ? 2 : 1);
+  return std::clamp(round_up(must_split() ? setup_.order / 4 : setup_.order, grain), grain, most);
 }
 
-Index Sequence::scratch_bytes() const {
-  return Block::padded_bytes(setup_.type, block_size_) + (block_size_ + 1) * strips_width_bytes;
-}
-
-Strips Sequence::strips_of(int thread) const {
-  return {diagonal_scratch(thread) + Block::padded_bytes(setup_.type, block_size_),
-          (block_size_ + 1) * strips().step_bytes};
+bool Sequence::devices_hold_triangle(Index order) const {
+  return TriangleBuffers(setup_.type, order, block_size_).fit(team_.device_memory, team_.device_buffer);
 }
 
 bool Sequence::devices_hold(const Block& block) const {
@@ -59,15 +53,35 @@ Block Sequence::keep(Block block) const {
   return block;
 }
 
+// False if there was no memory to begin with. `place` takes the step's spans to the caller's matrix.
+template <class Place>
+bool Sequence::split(Work& work, const Box& whole, double flops, Task* task, const Place& place) {
+  const std::size_t earlier = setup_.trace != nullptr ? setup_.trace->size() : 0;
+  try {
+    call_.run(work, whole, flops < flops_worth_a_device ? Start::no_devices : setup_.start, task);
+  } catch (const std::bad_alloc&) {
+    if (work.has_begun) throw;
+    return false;
+  }
+  if (setup_.trace != nullptr) {
+    for (Span& span : std::span(*setup_.trace).subspan(earlier)) span = place(span);
+  }
+  if (task != nullptr) book(*task);
+  return true;
+}
+
 void Sequence::multiply(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c,
                         Task* task) {
   const Problem problem = product_of(alpha, a, b, beta, c);
   const double flops = alpha == 0.0 ? 0 : problem.flops();
-  const bool is_solo = flops < 2 * flops_per_woken_thread && !(setup_.is_split_fixed && team_.has_devices);
+  const bool is_solo = flops < 2 * flops_per_woken_thread && !must_split();
   const bool splits = flops > 0 && !is_solo;
-  if (splits &&
-      split(problem, problem.transposed ? std::array{b.kept, a.kept} : std::array{a.kept, b.kept}, c, task))
-    return;
+  if (splits) {
+    GemmWork work(problem, Precision::strict, setup_.checks, cpu_,
+                  problem.transposed ? std::array{b.kept, a.kept} : std::array{a.kept, b.kept});
+    const auto place = [&](Span span) { return placed_in(c, problem.transposed ? transposed(span) : span); };
+    if (split(work, problem.whole(), flops, task, place)) return;
+  }
   if (task != nullptr) run(*task);
   if (flops == 0) return scale(beta, c);
   // Only a lack of memory brings a large product here, and that must still heed a stop.
@@ -86,23 +100,13 @@ void Sequence::multiply(Scalar alpha, const Block& a, const Block& b, Scalar bet
   book(c, problem.k, flops, start, now());
 }
 
-// False if there was no memory to begin with.
-bool Sequence::split(const Problem& problem, std::array<KeptHandle, 2> kept, const Block& c, Task* task) {
-  GemmWork work(problem, Precision::strict, setup_.checks, cpu_, std::move(kept));
-  const std::size_t earlier = setup_.trace != nullptr ? setup_.trace->size() : 0;
-  try {
-    call_.run(work, problem.whole(),
-              problem.flops() < flops_worth_a_device ? Start::no_devices : setup_.start, task);
-  } catch (const std::bad_alloc&) {
-    if (work.has_begun()) throw;
-    return false;
-  }
-  if (setup_.trace != nullptr) {
-    for (Span& span : std::span(*setup_.trace).subspan(earlier))
-      span = placed_in(c, problem.transposed ? transposed(span) : span);
-  }
-  if (task != nullptr) book(*task);
-  return true;
+bool Sequence::split_by_columns(const TriangleProblem& problem) {
+  TriangleWork work(problem, block_size_, setup_.checks, cpu_);
+  return split(work, work.whole(), problem.flops(), nullptr, [&](Span span) {
+    span = transposed(span);
+    span.rows = span.depth = problem.order();
+    return placed_in(problem.b, span);
+  });
 }
 
 void Sequence::run(Task& task) {

@@ -1,9 +1,10 @@
-// The steps of one routine, in order: products, which are split like any gemm, and the CPU's own tasks.
+// The steps of one routine, in order: products and triangles, which are split, and the CPU's own tasks.
 #pragma once
 
 #include "cpu/cpu_worker.hpp"
 #include "executor/call.hpp"
 #include "ops/dense/task.hpp"
+#include "ops/triangle/substituter.hpp"
 
 namespace hetero::detail {
 
@@ -29,6 +30,8 @@ class Sequence {
   // what the other uses. Either may be empty.
   void multiply(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c,
                 Task* task = nullptr);
+  // Splits B's columns among the workers. False, with nothing done, if there is no memory to begin with.
+  [[nodiscard]] bool split_by_columns(const TriangleProblem& problem);
   void run(Task& task);
   void run(Task&& task) { run(task); }
   void scale(Scalar factor, const Block& block);
@@ -40,6 +43,11 @@ class Sequence {
   // Whether every device has room to keep it.
   [[nodiscard]] bool devices_hold(const Block& block) const;
 
+  // Whether every device has room for a triangle of this order, and for some columns beside it.
+  [[nodiscard]] bool devices_hold_triangle(Index order) const;
+
+  // A fixed split gives the devices their share of even a small matrix.
+  [[nodiscard]] bool must_split() const { return setup_.is_split_fixed && team_.has_devices; }
   // Whether a product can get on while the CPU does a task.
   [[nodiscard]] bool has_devices() const { return team_.has_devices; }
   [[nodiscard]] int threads() const { return std::min(team_.threads, most_task_threads); }
@@ -49,17 +57,16 @@ class Sequence {
   CpuWorker& cpu() { return cpu_; }
   [[nodiscard]] const StripKernel& strips() const { return cpu_.strips(setup_.type); }
 
-  // Each thread of the running task has room for a diagonal block, and for strips of that many steps.
-  static constexpr Index strips_width_bytes = 512;
-  [[nodiscard]] std::byte* diagonal_scratch(int thread) const {
-    return scratch_.data() + thread * scratch_bytes();
+  // Each thread of the running task has one.
+  [[nodiscard]] Substituter substituter(int thread) const {
+    return {cpu_, setup_.type, block_size_, scratch_.data() + thread * scratch_bytes()};
   }
-  [[nodiscard]] Strips strips_of(int thread) const;
 
  private:
   [[nodiscard]] Index choose_block_size() const;
-  [[nodiscard]] Index scratch_bytes() const;
-  bool split(const Problem& problem, std::array<KeptHandle, 2> kept, const Block& c, Task* task);
+  [[nodiscard]] Index scratch_bytes() const { return Substituter::scratch_bytes(setup_.type, block_size_); }
+  template <class Place>
+  bool split(Work& work, const Box& whole, double flops, Task* task, const Place& place);
   void run_here(Task& task);
   void book(const Task& task) { book(task.result, 0, task.flops, task.began(), task.ended()); }
   void book(const Block& result, Index depth, double flops, double start, double end);

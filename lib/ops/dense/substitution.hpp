@@ -1,31 +1,30 @@
-// Solves with one diagonal block of a triangle, or multiplies by it, on the CPU. Multiplying by an inverted
-// block would be quicker beside a GPU, but is not backward stable.
+// Solves with one diagonal block of a triangle, or multiplies by it, on all the CPU's threads.
 #pragma once
 
 #include "ops/dense/sequence.hpp"
 
 namespace hetero::detail {
 
-// Whether the diagonal lies outside the triangle, and so counts as ones.
-inline bool is_unit(const Block& triangle) { return triangle.triangle.diagonal != 0; }
-
-// B = inverse(T) * B, or B = T * B.
 class Substitution final : public ColumnTask {
  public:
-  enum Way { solves, multiplies };
-
-  Substitution(const Sequence& steps, Way way, Block t, const Block& b);
+  Substitution(const Sequence& steps, const TriangleProblem& problem)
+      : ColumnTask(problem.b, problem.flops(), part_width(steps, problem.b.cols), problem.flops(),
+                   steps.threads()),
+        steps_(steps),
+        problem_(problem) {}
 
  private:
-  void prepare(int thread) override;
-  void run(Range cols, int thread) override;
-  // T's stored values, where this thread's cache can hold them. One copy for all would keep the others
-  // waiting, and each would fetch it all the same.
-  [[nodiscard]] Block compact(int thread) const { return t_.like_it_in(steps_.diagonal_scratch(thread)); }
+  // As wide as a thread's strips, if there are enough columns to go round.
+  static Index part_width(const Sequence& steps, Index cols) {
+    const Index lanes = steps.strips().lanes;
+    return std::clamp(round_down(cols / (8 * steps.threads()), lanes), lanes, steps.substituter(0).width());
+  }
+
+  void prepare(int thread) override { steps_.substituter(thread).load(problem_.t); }
+  void run(Range cols, int thread) override { steps_.substituter(thread).apply(problem_.columns(cols)); }
 
   const Sequence& steps_;
-  const Way way_;
-  const Block t_;
+  const TriangleProblem problem_;
 };
 
 }  // namespace hetero::detail

@@ -102,7 +102,6 @@ DeviceWork GemmWork::device_work(int worker) {
 }
 
 void GemmWork::begin() {
-  has_begun_ = true;
   if (workload_.cut_depth) scale(problem_.part(workload_.whole));
 }
 

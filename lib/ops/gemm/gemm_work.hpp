@@ -24,9 +24,6 @@ class GemmWork final : public Work {
            std::array<KeptHandle, 2> kept)
       : problem_(problem), precision_(precision), checks_(checks), cpu_(cpu), kept_(std::move(kept)) {}
 
-  // Until then, C is as it was.
-  [[nodiscard]] bool has_begun() const { return has_begun_; }
-
   [[nodiscard]] ProgramNeed program() const override { return gemm_program({problem_.type, precision_}); }
   [[nodiscard]] const char* cpu_kernel() const override { return cpu_.kernel_name(); }
   StepShape lay_out(const Box& part, std::span<const ReadyDevice> devices, int threads) override;
@@ -53,7 +50,6 @@ class GemmWork final : public Work {
   std::array<KeptHandle, 2> kept_;
   Workload workload_;
   std::vector<OnDevice> devices_;
-  bool has_begun_ = false;
 
   // When k is cut, the first worker to start adds its tiles to C, and each other one to a sum of its own.
   std::mutex mutex_;

@@ -7,7 +7,8 @@
 
 namespace hetero::detail {
 
-// Part of A or B in a buffer, as it lay in the caller's memory. Sizes and strides count elements.
+// Part of A or B in a buffer, as it lay in the caller's memory. Sizes and strides count elements, and a
+// stride may be negative.
 struct RawPanel {
   SharedBuffer buffer;
   Index offset = 0;

@@ -47,16 +47,15 @@ bool within_rounding(const Problem& problem, double input_error, const std::byte
   });
 }
 
-bool has_nonzero(const Lines& lines) {
-  for (Index line = 0; line < lines.count; ++line) {
-    const std::byte* first = lines.data + line * lines.pitch;
-    if (std::any_of(first, first + lines.bytes, [](std::byte byte) { return byte != std::byte{0}; }))
-      return true;
-  }
-  return false;
-}
-
 }  // namespace
+
+void Probation::Trial::note(const Lines& result) {
+  for (Index line = 0; line < result.count && !is_evidence; ++line) {
+    const std::byte* first = result.data + line * result.pitch;
+    if (std::any_of(first, first + result.bytes, [](std::byte byte) { return byte != std::byte{0}; }))
+      is_evidence = true;
+  }
+}
 
 Probation::Trial* Probation::begin(const Box& tile, const Extent& launch) {
   return every_tile_ || !verdict_.trusts(launch) ? &trials_.emplace_back(tile, launch) : nullptr;
@@ -75,13 +74,11 @@ void Probation::merge(Trial& trial, const Problem& target, const std::byte* prod
     again.c = right.data();
     again.ldc = again.m;
     cpu_.multiply(again);
-    if (!found_wrong_ && !within_rounding(again, input_error_, product, ld, right.data()))
-      found_wrong_ = true;
-    // A check of first tiles must not change the bits.
-    if (found_wrong_ || every_tile_) std::tie(product, ld) = std::pair(right.data(), again.m);
+    if (!found_wrong_ && !within_rounding(again, input_error_, product, ld, right.data())) blame();
+    if (merges_own_result()) std::tie(product, ld) = std::pair(right.data(), again.m);
   }
   detail::merge(target, product, ld);
-  if (has_nonzero({product, target.m * element, target.n, ld * element})) trial.is_evidence = true;
+  trial.note({product, target.m * element, target.n, ld * element});
 }
 
 void Probation::confirm(const Box& piece) {

@@ -4,16 +4,25 @@
 
 #include <atomic>
 #include <deque>
+#include <random>
 
 #include "cpu/cpu_worker.hpp"
 #include "store/verdict_file.hpp"
 
 namespace hetero::detail {
 
+// For a check's random vector. Their sizes are unequal, so that two equal errors cannot cancel.
+inline double random_weight(std::minstd_rand& random) {
+  return (random() % 2 == 0 ? 1 : -1) * (0.75 + double(random() % 1024) / 2048);
+}
+
 class Probation {
  public:
   struct Trial {
     Trial(const Box& box, const Extent& size) : tile(box), launch(size) {}
+
+    // For a part of the result that has been merged.
+    void note(const Lines& result);
 
     Box tile;
     Extent launch;
@@ -29,6 +38,11 @@ class Probation {
 
   // Null if the tile needs no check. For the device's thread, in the order of the tiles.
   Trial* begin(const Box& tile, const Extent& launch);
+
+  void blame() { found_wrong_ = true; }
+  [[nodiscard]] bool has_found_wrong() const { return found_wrong_; }
+  // For a part that was in doubt. A check of first tiles must not change the bits.
+  [[nodiscard]] bool merges_own_result() const { return found_wrong_ || every_tile_; }
 
   // Merges the device's `product` into `target`, which is part of the tile. If that is `in_doubt`, the CPU
   // multiplies it too, and the device is blamed only if it differs by more than rounding ever could. For any

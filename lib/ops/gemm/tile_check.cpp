@@ -72,8 +72,7 @@ TileCheck::TileCheck(const Problem& problem, const Box& whole, Index cell_rows, 
   with_type(problem.type, [&]<class T>(T) {
     T* signs = reinterpret_cast<T*>(signs_.data());
     for (Index i = 0; i < count; ++i) {
-      // Unequal sizes, so that two equal errors cannot cancel.
-      const auto sign = RealOf<T>((random() % 2 == 0 ? 1 : -1) * (0.75 + double(random() % 1024) / 2048));
+      const auto sign = RealOf<T>(random_weight(random));
       signs[i] = sign;
       std::fill_n(reinterpret_cast<RealOf<T>*>(signs + count + i), reals_per_element(problem.type), sign);
     }
