@@ -120,8 +120,9 @@ def measure(program: Program, rounds: int) -> dict[str, float]:
     contenders = contenders_for(program)
     times: dict[str, list[float]] = {name: [] for name in contenders}
     expected = None
-    for _ in range(1 + rounds):
-        for name, run in contenders.items():
+    for turn in range(1 + rounds):
+        # Each finds memory as the one before has left it, so the order alternates.
+        for name, run in list(contenders.items())[:: -1 if turn % 2 else 1]:
             time.sleep(0.2)  # for the threads of the last one to stop spinning
             seconds, result = run()
             times[name].append(seconds)
