@@ -118,12 +118,17 @@ struct CpuKernel {
   const char* name;
   RealKernel<float> f32;
   RealKernel<double> f64;
+  // How many times faster than another one core of such a CPU may be. Tasks are that many times smaller, so
+  // that the fast cores take more of them instead of waiting.
+  int core_speed_ratio = 1;
 };
 
 extern const CpuKernel baseline_kernel;
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(_M_X64)
 extern const CpuKernel avx2_kernel;
 extern const CpuKernel avx512_kernel;
+#elif defined(__aarch64__)
+extern const CpuKernel neon_kernel;
 #endif
 
 }  // namespace hetero::detail

@@ -33,9 +33,35 @@ void pack_along(const Real* source, Index stride, Index slivers, Index depth, Re
   }
 }
 
+// Of the squares that are transposed in registers.
+#if defined(__aarch64__)
+template <class Real>
+constexpr int square_side = 16 / sizeof(Real);
+#else
+template <class Real>
+constexpr int square_side = 4;
+#endif
+
+template <class Real>
+[[gnu::always_inline]] inline void transpose_2x2(const Real* from, Index from_stride, Real* to,
+                                                 Index to_stride) {
+  using InMemory = typename VectorOf<Real, 2>::InMemory;
+  const auto first = reinterpret_cast<const InMemory*>(from)->value;
+  const auto second = reinterpret_cast<const InMemory*>(from + from_stride)->value;
+  reinterpret_cast<InMemory*>(to)->value = __builtin_shufflevector(first, second, 0, 2);
+  reinterpret_cast<InMemory*>(to + to_stride)->value = __builtin_shufflevector(first, second, 1, 3);
+}
+
 template <class Real>
 [[gnu::always_inline]] inline void transpose_4x4(const Real* from, Index from_stride, Real* to,
                                                  Index to_stride) {
+  if constexpr (square_side<Real> == 2) {
+    for (int i = 0; i < 4; i += 2) {
+      for (int j = 0; j < 4; j += 2)
+        transpose_2x2(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
+    }
+    return;
+  }
   using InMemory = typename VectorOf<Real, 4>::InMemory;
   typename VectorOf<Real, 4>::Type line[4];
   for (int i = 0; i < 4; ++i) line[i] = reinterpret_cast<const InMemory*>(from + i * from_stride)->value;
@@ -50,20 +76,22 @@ template <class Real>
   for (int i = 0; i < 4; ++i) reinterpret_cast<InMemory*>(to + i * to_stride)->value = line[i];
 }
 
-// The source's lines run along the depth. The next four lines are fetched while four are transposed.
+// The source's lines run along the depth. The next few lines are fetched while as many are transposed.
 template <class Real, int width>
 void pack_across(const Real* source, Index stride, Index slivers, Index depth, Real* packed) {
-  static_assert(width % 4 == 0);
-  for (Index i = 0; i < slivers * width; i += 4) {
+  constexpr int side = square_side<Real>;
+  static_assert(width % side == 0);
+  for (Index i = 0; i < slivers * width; i += side) {
     const Real* from = source + i * stride;
     Real* to = packed + i / width * width * depth + i % width;
     Index p = 0;
-    for (; p + 4 <= depth; p += 4) {
-      for (int line = 4; line < 8; ++line) __builtin_prefetch(from + line * stride + p);
-      transpose_4x4(from + p, stride, to + p * width, width);
+    for (; p + side <= depth; p += side) {
+      for (int line = side; line < 2 * side; ++line) __builtin_prefetch(from + line * stride + p);
+      side == 2 ? transpose_2x2(from + p, stride, to + p * width, width)
+                : transpose_4x4(from + p, stride, to + p * width, width);
     }
     for (; p < depth; ++p) {
-      for (int line = 0; line < 4; ++line) to[p * width + line] = from[line * stride + p];
+      for (int line = 0; line < side; ++line) to[p * width + line] = from[line * stride + p];
     }
   }
 }

@@ -5,6 +5,8 @@
 //     a[0]      sum  sum   ...
 //     a[1]      sum  sum   ...      three vector loads for each step of k
 //     a[2]      sum  sum   ...
+//
+// NEON multiplies by any one lane of a register, so there B is loaded as vectors too.
 #pragma once
 
 #include "cpu/small.hpp"
@@ -41,16 +43,41 @@ class RegisterTile {
     return reinterpret_cast<const InMemory*>(from)->value;
   }
 
+#if defined(__aarch64__)
+  // Updates columns j and up. With an intrinsic, g++ 12 moves sums from register to register.
+  template <int j, int vectors>
+  [[gnu::always_inline]] static void update(const Vector (&column)[vectors],
+                                            const Vector (&row)[width / lanes],
+                                            Vector (&sum)[width][vectors]) {
+#pragma GCC unroll 3
+    for (int v = 0; v < vectors; ++v) {
+      if constexpr (lanes == 4) {
+        asm("fmla %0.4s, %1.4s, %2.s[%3]" : "+w"(sum[j][v]) : "w"(column[v]), "w"(row[j / 4]), "n"(j % 4));
+      } else {
+        asm("fmla %0.2d, %1.2d, %2.d[%3]" : "+w"(sum[j][v]) : "w"(column[v]), "w"(row[j / 2]), "n"(j % 2));
+      }
+    }
+    if constexpr (j + 1 < width) update<j + 1>(column, row, sum);
+  }
+#endif
+
   template <int vectors>
   [[gnu::always_inline]] static void step(const Real* a, const Real* b, Vector (&sum)[width][vectors]) {
     Vector column[vectors];
 #pragma GCC unroll 3
     for (int v = 0; v < vectors; ++v) column[v] = load(a + v * lanes);
+#if defined(__aarch64__)
+    Vector row[width / lanes];
+#pragma GCC unroll 4
+    for (int v = 0; v < width / lanes; ++v) row[v] = load(b + v * lanes);
+    update<0>(column, row, sum);
+#else
 #pragma GCC unroll 8
     for (int j = 0; j < width; ++j) {
 #pragma GCC unroll 3
       for (int v = 0; v < vectors; ++v) sum[j][v] += column[v] * b[j];
     }
+#endif
   }
 
   // `upcoming` is part of B's next sliver, which comes from the shared cache and is fetched on the way.

@@ -103,15 +103,16 @@ void multiply_each(const Batch& batch, const RealKernel<Real>& kernel, Workspace
 
 template <class Real>
 std::unique_ptr<CpuTile> make_tile(const Problem& problem, const RealKernel<Real>& kernel, int threads,
-                                   Workspaces& workspaces) {
+                                   int core_speed_ratio, Workspaces& workspaces) {
   // Up to here, waiting for one another's packing costs the threads more than reading A where it lies.
   constexpr double most_flops_unpacked = 1e7;
   constexpr double cost_per_thread = 2e6;  // flops times the bytes of a number
   const Index l2_bytes = 2 * Index{kernel.block_rows} * kernel.block_depth * sizeof(Real);
   if (problem.flops() <= most_flops_unpacked * threads && is_small(problem, l2_bytes)) {
     threads = int(std::clamp(problem.flops() * sizeof(Real) / cost_per_thread, 1.0, double(threads)));
-    return std::make_unique<SmallTile>(
-        problem, threads, [&kernel](const Problem& part) { kernel.multiply_small(as_small<Real>(part)); });
+    return std::make_unique<SmallTile>(problem, threads, core_speed_ratio, [&kernel](const Problem& part) {
+      kernel.multiply_small(as_small<Real>(part));
+    });
   }
   threads = int(std::clamp(problem.flops() / flops_per_woken_thread, 1.0, double(threads)));
   // With less of C than this each, threads spend longer waiting for one another than multiplying.
@@ -120,9 +121,11 @@ std::unique_ptr<CpuTile> make_tile(const Problem& problem, const RealKernel<Real
   const Index depth_per_thread = std::max<Index>(kernel.block_depth, 256 * Index{threads});
   if (threads > 1 && problem.whole().area() < area_per_thread * threads &&
       problem.k >= depth_per_thread * threads) {
-    return std::make_unique<DeepTile<Real>>(problem, kernel, threads, workspaces);
+    const int parts_each = int(std::min<Index>(core_speed_ratio, problem.k / (depth_per_thread * threads)));
+    return std::make_unique<DeepTile<Real>>(problem, kernel, threads, threads * parts_each, workspaces);
   }
-  return std::make_unique<SharedTile<Real>>(Blocks<Real>(problem, kernel), threads, workspaces);
+  return std::make_unique<SharedTile<Real>>(Blocks<Real>(problem, kernel), threads, core_speed_ratio,
+                                            workspaces);
 }
 
 }  // namespace
@@ -150,8 +153,9 @@ void CpuWorker::multiply_without_memory(const Problem& problem) {
 }
 
 std::unique_ptr<CpuTile> CpuWorker::tile(const Problem& problem, int threads) {
-  if (is_double(problem.type)) return make_tile(problem, kernel_.f64, threads, workspaces_);
-  return make_tile(problem, kernel_.f32, threads, workspaces_);
+  if (is_double(problem.type))
+    return make_tile(problem, kernel_.f64, threads, kernel_.core_speed_ratio, workspaces_);
+  return make_tile(problem, kernel_.f32, threads, kernel_.core_speed_ratio, workspaces_);
 }
 
 }  // namespace hetero::detail

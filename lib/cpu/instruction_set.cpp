@@ -1,18 +1,18 @@
 #include "cpu/instruction_set.hpp"
 
+#if defined(__x86_64__) || defined(_M_X64)
+#include "platform/x86_features.hpp"
+#endif
+
 namespace hetero::detail {
 
 std::vector<const CpuKernel*> usable_cpu_kernels() {
   std::vector<const CpuKernel*> kernels;
-#if defined(__x86_64__)
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-        __builtin_cpu_supports("avx512dq")) {
-      kernels.push_back(&avx512_kernel);
-    }
-    kernels.push_back(&avx2_kernel);
-  }
+#if defined(__x86_64__) || defined(_M_X64)
+  if (X86Features::of_this_cpu().avx512) kernels.push_back(&avx512_kernel);
+  if (X86Features::of_this_cpu().avx2) kernels.push_back(&avx2_kernel);
+#elif defined(__aarch64__)
+  kernels.push_back(&neon_kernel);
 #endif
   kernels.push_back(&baseline_kernel);
   return kernels;

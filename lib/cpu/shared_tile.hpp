@@ -19,14 +19,14 @@ namespace hetero::detail {
 template <class Real>
 class SharedTile final : public CpuTile {
  public:
-  SharedTile(const Blocks<Real>& blocks, int threads, Workspaces& workspaces)
+  SharedTile(const Blocks<Real>& blocks, int threads, int core_speed_ratio, Workspaces& workspaces)
       : blocks_(blocks),
         threads_(threads),
         buffers_(threads == 1 ? 1 : std::min(most_buffers, blocks.rounds())),
         lead_(buffers_ > 1 ? 1 : 0),
         workspace_(workspaces,
                    (buffers_ * blocks.packed_b_size() + threads * blocks.packed_a_size()) * sizeof(Real)) {
-    divide();
+    divide(core_speed_ratio);
   }
 
   [[nodiscard]] int threads() const override { return threads_; }
@@ -53,12 +53,16 @@ class SharedTile final : public CpuTile {
     std::atomic<Index> value{0};
   };
 
-  // Two tasks for each thread and round. Cutting rows costs reads of B from the shared cache, and cutting
-  // columns packs A again, which is several times dearer.
-  void divide() {
+  // Two tasks for each thread and round, or so many more that the slowest core ends one within a round.
+  // Cutting rows costs reads of B from the shared cache, and cutting columns packs A again, which is several
+  // times dearer.
+  void divide(int core_speed_ratio) {
     constexpr Index dearer = 4;
-    const Index wanted = threads_ == 1 ? 1 : 2 * threads_;
+    constexpr Index area_worth_packing = 48 * 96;
     const Index cols = blocks_.widest_round();
+    const Index shares = std::clamp<Index>(blocks_.rows() * cols / area_worth_packing / 2, threads_,
+                                           Index{threads_} * core_speed_ratio);
+    const Index wanted = threads_ == 1 ? 1 : 2 * shares;
     const Index col_slivers = cols / blocks_.kernel().sliver_cols;
     for (;; col_groups_ *= 2) {
       row_blocks_ =
@@ -69,7 +73,7 @@ class SharedTile final : public CpuTile {
     }
     // Five blocks take two threads as long as six do.
     row_blocks_ = std::min(round_up(row_blocks_, ceil_div(threads_, col_groups_)), blocks_.row_slivers());
-    packs_ = std::min<Index>(threads_, col_slivers);
+    packs_ = threads_ == 1 ? 1 : std::min(shares, col_slivers);
     rounds_done_ = std::vector<Counter>(multiplies());
   }
 

@@ -12,14 +12,14 @@ class SmallTile final : public CpuTile {
  public:
   using Multiply = std::function<void(const Problem&)>;
 
-  SmallTile(const Problem& problem, int threads, Multiply multiply)
+  SmallTile(const Problem& problem, int threads, int core_speed_ratio, Multiply multiply)
       : problem_(problem),
         multiply_(std::move(multiply)),
         threads_(threads),
         row_grain_(band_bytes / real_bytes(problem.type)),
         row_parts_(ceil_div(problem.m, row_grain_)),
-        col_parts_(
-            std::min(ceil_div(blocks_per_thread * threads, row_parts_), ceil_div(problem.n, col_grain))) {}
+        col_parts_(std::min(ceil_div(blocks_per_thread * threads * core_speed_ratio, row_parts_),
+                            ceil_div(problem.n, col_grain))) {}
 
   [[nodiscard]] int threads() const override { return threads_; }
   [[nodiscard]] double progress() const override { return std::min(1.0, double(next_) / double(blocks())); }

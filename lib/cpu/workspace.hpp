@@ -23,7 +23,7 @@ class Workspaces {
     Block block{allocate_aligned(large ? bytes + huge_page_bytes : bytes), nullptr, bytes};
     block.data = block.memory.get();
     if (!large) return block;
-    block.data += -reinterpret_cast<std::uintptr_t>(block.data) % huge_page_bytes;
+    block.data += (0 - reinterpret_cast<std::uintptr_t>(block.data)) % huge_page_bytes;
     prefer_huge_pages(block.data, bytes);
     return block;
   }

@@ -2,8 +2,10 @@
 // kernels compute on padding too, which must neither trap nor show in the caller's flags.
 #pragma once
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(_M_X64)
 #include <xmmintrin.h>
+#elif defined(__aarch64__)
+#include <cstdint>
 #else
 #include <cfenv>
 #endif
@@ -12,7 +14,10 @@ namespace hetero::detail {
 
 class DefaultFloatMode {
  public:
-#if defined(__x86_64__)
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+
+#if defined(__x86_64__) || defined(_M_X64)
   DefaultFloatMode() : saved_(_mm_getcsr()) {
     constexpr unsigned flags = 0x3f;
     constexpr unsigned all_masked_round_to_nearest = 0x1f80;
@@ -21,20 +26,32 @@ class DefaultFloatMode {
   ~DefaultFloatMode() {
     if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
   }
+
+ private:
+  unsigned saved_;
+#elif defined(__aarch64__)
+  // A control register of 0 rounds to nearest, traps nothing, and keeps denormals and the bits of a NaN.
+  // Writing it may drain the pipeline, so that is done only if it differs.
+  DefaultFloatMode() {
+    asm volatile("mrs %0, fpcr\n\tmrs %1, fpsr" : "=r"(control_), "=r"(flags_) : : "memory");
+    if (control_ != 0) asm volatile("msr fpcr, xzr" : : : "memory");
+  }
+  ~DefaultFloatMode() {
+    if (control_ != 0) asm volatile("msr fpcr, %0" : : "r"(control_) : "memory");
+    asm volatile("msr fpsr, %0" : : "r"(flags_) : "memory");
+  }
+
+ private:
+  std::uint64_t control_ = 0;
+  std::uint64_t flags_ = 0;
 #else
   DefaultFloatMode() {
     std::fegetenv(&saved_);
     std::fesetenv(FE_DFL_ENV);
   }
   ~DefaultFloatMode() { std::fesetenv(&saved_); }
-#endif
-  DefaultFloatMode(const DefaultFloatMode&) = delete;
-  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
 
  private:
-#if defined(__x86_64__)
-  unsigned saved_;
-#else
   std::fenv_t saved_{};
 #endif
 };
