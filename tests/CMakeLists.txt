@@ -39,6 +39,8 @@ add_library_test(library_test
   library/interface_test.cpp
   library/job_test.cpp
   library/kernel_choice_test.cpp
+  library/mixed_cores_test.cpp
+  library/processor_test.cpp
   library/property_test.cpp
   library/stored_files_test.cpp)
 target_compile_definitions(library_test PRIVATE HETERO_RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/library/released")
