@@ -30,14 +30,19 @@ struct DeviceCopy {
 
 class BufferCache {
  public:
-  BufferCache(cl::Context context, Index budget) : context_(std::move(context)), budget_(budget) {}
+  // Who reads and writes a buffer. One that the host can map without a copy may be slower for kernels.
+  enum class Access { host_too, kernels_only };
+
+  BufferCache(cl::Context context, Index budget, bool host_maps)
+      : context_(std::move(context)), budget_(budget), host_maps_(host_maps) {}
 
   // A buffer to overwrite. Steps plan within the budget, and the cache keeps to it by freeing what is not in
   // use: blank buffers first, and the longest unused first.
-  SharedBuffer take(Index bytes) {
+  SharedBuffer take(Index bytes, Access access = Access::host_too) {
+    const bool mappable = host_maps_ && access == Access::host_too;
     Index total = bytes;
     for (Entry& entry : entries_) {
-      if (entry.bytes == bytes && entry.is_spare()) return use(entry);
+      if (entry.bytes == bytes && entry.mappable == mappable && entry.is_spare()) return use(entry);
       total += entry.bytes;
     }
     if (total > budget_) {
@@ -48,7 +53,8 @@ class BufferCache {
         entry = entry->in_use() ? entry + 1 : entries_.erase(entry);
       }
     }
-    entries_.push_back({std::make_shared<cl::Buffer>(context_, CL_MEM_READ_WRITE, bytes), bytes});
+    const cl_mem_flags flags = CL_MEM_READ_WRITE | (mappable ? CL_MEM_ALLOC_HOST_PTR : 0);
+    entries_.push_back({std::make_shared<cl::Buffer>(context_, flags, bytes), bytes, mappable});
     return use(entries_.back());
   }
 
@@ -84,6 +90,7 @@ class BufferCache {
   struct Entry {
     SharedBuffer buffer;
     Index bytes = 0;
+    bool mappable = false;
     Index last_use = 0;  // in calls
     Contents contents{};
     Coverage filled{};
@@ -104,6 +111,7 @@ class BufferCache {
 
   cl::Context context_;
   Index budget_;
+  bool host_maps_;
   Index calls_ = 0;
   std::vector<Entry> entries_;
 };

@@ -45,13 +45,17 @@ struct Connection {
 
   const Traits traits;
   const DeviceSettings settings;
+  // The host writes operands into the device's buffers, and merges results from them. Buffers over the
+  // caller's memory would not do: Mali copies those, Intel does unless they begin on a page, and a device
+  // that was given up could read them after the call.
+  const bool maps_buffers = traits.shares_host_memory && !traits.reads_host_memory;
   const cl::Device device{traits.id, true};
   const cl::Context context{device};
   // Three queues, so that the three overlap.
   const cl::CommandQueue upload_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
   const cl::CommandQueue compute_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
   const cl::CommandQueue download_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
-  BufferCache buffers{context, settings.budget_on(traits)};
+  BufferCache buffers{context, settings.budget_on(traits), maps_buffers};
   StagingSlots upload_slots{context, upload_queue};
   StagingSlots download_slots{context, download_queue};
   HostBuffers host_buffers{context};

@@ -74,7 +74,10 @@ void DeviceWorker::release_finished() {
   for (auto* clients : {&running_, &waiting_}) {
     clients->remove_if([this](Client& client) {
       if (client.assignment->wanted()) return false;
-      if (client.pipeline && client.pipeline->interrupted()) drain();
+      if (client.pipeline && client.pipeline->interrupted()) {
+        client.pipeline->unmap_all();
+        drain();
+      }
       client.pipeline.reset();
       client.assignment->leave(std::nullopt);
       return true;

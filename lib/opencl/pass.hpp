@@ -12,7 +12,7 @@ namespace hetero::detail {
 
 struct Upload {
   enum class Path {
-    staged,    // through pinned slots, which the CPU's threads fill
+    staged,    // the CPU's threads fill pinned slots, or the mapped target itself
     direct,    // the source is pinned already
     in_place,  // the target is the source itself
   };
@@ -31,6 +31,10 @@ struct Upload {
   std::optional<Kept> kept{};
   // If set, it stages these bytes in place of a plain copy, and the source gives only their number.
   std::function<void(Range bytes, std::byte* to)> fill{};
+
+  // Kernels may be reading the blocks that came before, and OpenCL forbids that in a buffer mapped for
+  // writing.
+  [[nodiscard]] bool adds_a_block() const { return kept && kept->contents.is_for_one_call; }
 
   // A copy without gaps.
   static Upload into(SharedBuffer target, const Stack& source, bool pinned) {

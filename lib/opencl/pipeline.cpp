@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t most_passes_launched = 4;
 constexpr Index smallest_chunk = 16 << 10;
 constexpr std::size_t most_direct_uploads = 3;
+// As with slots, staging runs only so far ahead.
+constexpr std::size_t most_mapped_uploads = 8;
 
 bool has_completed(const cl::Event& event) {
   const cl_int status = event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
@@ -72,17 +74,35 @@ Pipeline::Pipeline(Connection& connection, std::unique_ptr<PassBuilder> builder,
 
 Pipeline::~Pipeline() {
   connection_.passes_launched -= launched_ - computed_;
+  await_tasks();
+}
+
+void Pipeline::await_tasks() const {
   for (const auto& task : posted_) {
     while (task->state == HostTask::State::queued) std::this_thread::sleep_for(as_duration(50e-6));
   }
 }
 
+void Pipeline::unmap_all() {
+  await_tasks();
+  for (Outbound& out : outbound_) {
+    if (out.mapping) std::exchange(out.mapping, nullptr)->unmap();
+  }
+  for (Inbound& in : inbound_) {
+    for (const auto& mapping : std::exchange(in.mappings, {})) mapping->unmap();
+  }
+}
+
+bool Pipeline::waits_for_driver() const {
+  return mapping_ || written_ > 0 || computed_ < launched_ || reading_ || unmapping_;
+}
+
 Pipeline::Round Pipeline::advance() {
   // What keeps the device and the pool busy comes before the bookkeeping.
-  constexpr std::array stations{&Pipeline::upload,        &Pipeline::feed,      &Pipeline::stage,
-                                &Pipeline::launch,        &Pipeline::download,  &Pipeline::finish_upload,
-                                &Pipeline::finish_launch, &Pipeline::run_check, &Pipeline::merge,
-                                &Pipeline::finish_merge,  &Pipeline::retire};
+  constexpr std::array stations{&Pipeline::upload,        &Pipeline::feed,          &Pipeline::stage,
+                                &Pipeline::stage_mapped,  &Pipeline::launch,        &Pipeline::download,
+                                &Pipeline::finish_upload, &Pipeline::finish_launch, &Pipeline::run_check,
+                                &Pipeline::merge,         &Pipeline::finish_merge,  &Pipeline::retire};
   round_ = {};
   for (const auto station : stations) round_.moved |= (this->*station)();
   return round_;
@@ -92,6 +112,18 @@ void Pipeline::post(const std::shared_ptr<HostTask>& task) {
   std::erase_if(posted_, [](const auto& earlier) { return earlier->done(); });
   posted_.push_back(task);
   assignment_.post(task);
+}
+
+void Pipeline::post_staging(Outbound& out, std::byte* to) {
+  const Index chunk = round_up(ceil_div(out.bytes.size(), chunks_per_slot), smallest_chunk);
+  out.staging = std::make_shared<HostTask>(
+      Activity::stage, out.owner->pass.box, int(ceil_div(out.bytes.size(), chunk)),
+      [source = out.upload->source, fill = out.upload->fill, bytes = out.bytes, to, chunk](int index) {
+        const Index begin = bytes.begin + index * chunk;
+        const Range part = bytes.clipped_to({begin, begin + chunk});
+        fill ? fill(part, to + index * chunk) : stream_part(source, part, to + index * chunk);
+      });
+  post(out.staging);
 }
 
 bool Pipeline::feed() {
@@ -121,19 +153,16 @@ bool Pipeline::stage() {
   }
   const Upload& next = active.pass.uploads[next_upload_];
   Outbound out{&active, &next, {next_byte_, piece_end(next, next_byte_, slot_bytes_)}};
-  if (next.path == Upload::Path::staged) {
+  if (next.path == Upload::Path::staged && connection_.maps_buffers && !next.adds_a_block()) {
+    if (outbound_.size() >= most_mapped_uploads) return false;
+    out.mapping =
+        std::make_unique<Mapping>(connection_.upload_queue, *next.target, CL_MAP_WRITE_INVALIDATE_REGION,
+                                  next.offset + out.bytes.begin, out.bytes.size(), &out.mapped);
+    connection_.upload_queue.flush();
+  } else if (next.path == Upload::Path::staged) {
     out.slot = connection_.upload_slots.try_take(slot_bytes_);
     if (!out.slot) return false;
-    const Index chunk = round_up(ceil_div(out.bytes.size(), chunks_per_slot), smallest_chunk);
-    out.staging = std::make_shared<HostTask>(
-        Activity::stage, active.pass.box, int(ceil_div(out.bytes.size(), chunk)),
-        [source = next.source, fill = next.fill, bytes = out.bytes, slot = out.slot->data(),
-         chunk](int index) {
-          const Index begin = bytes.begin + index * chunk;
-          const Range part = bytes.clipped_to({begin, begin + chunk});
-          fill ? fill(part, slot + index * chunk) : stream_part(source, part, slot + index * chunk);
-        });
-    post(out.staging);
+    post_staging(out, out.slot->data());
   }
   // Few at a time: NVIDIA lets nothing else start while a transfer is queued ahead of it.
   if (next.path == Upload::Path::direct && outbound_.size() >= most_direct_uploads) return false;
@@ -148,15 +177,30 @@ bool Pipeline::stage() {
   return true;
 }
 
+bool Pipeline::stage_mapped() {
+  const auto out =
+      std::ranges::find_if(outbound_, [](const Outbound& each) { return each.mapping && !each.staging; });
+  mapping_ = out != outbound_.end();
+  if (!mapping_ || !has_completed(out->mapped)) return false;
+  mapping_ = false;
+  round_.completed = true;
+  post_staging(*out, out->mapping->data());
+  return true;
+}
+
 bool Pipeline::upload() {
   if (written_ == outbound_.size()) return false;
   Outbound& out = outbound_[written_];
-  if (out.staging && !out.staging->done()) return false;
+  if (out.upload->path == Upload::Path::staged && !(out.staging && out.staging->done())) return false;
   const cl::CommandQueue& queue = connection_.upload_queue;
   out.writes.enqueued_at = now();
-  out.writes.events.push_back(
-      write_piece(queue, *out.upload, out.bytes, out.slot ? out.slot->data() : nullptr));
-  queue.flush();
+  if (out.mapping) {
+    out.writes.events.push_back(std::exchange(out.mapping, nullptr)->unmap());
+  } else {
+    out.writes.events.push_back(
+        write_piece(queue, *out.upload, out.bytes, out.slot ? out.slot->data() : nullptr));
+    queue.flush();
+  }
   --out.owner->uploads_unsent;
   ++written_;
   return true;
@@ -221,16 +265,18 @@ bool Pipeline::finish_launch() {
 
 bool Pipeline::download() {
   const bool in_place = connection_.traits.reads_host_memory;
-  // Only the next pass to end takes slots before it has.
-  if (downloaded_ >= std::min(launched_, computed_ + (in_place ? 0 : 1))) return false;
+  const bool copies = !in_place && !connection_.maps_buffers;
+  // Only the next pass to end takes slots before it has. A map does not wait on the queue for its kernel,
+  // where it would hold up the unmapping of earlier passes.
+  if (downloaded_ >= std::min(launched_, computed_ + (copies ? 1 : 0))) return false;
   Active& active = passes_[downloaded_];
   if (next_piece_ == active.pass.pieces.size()) {
     ++downloaded_;
     next_piece_ = 0;
     return true;
   }
-  Slot slot = in_place ? nullptr : connection_.download_slots.try_take(slot_bytes_);
-  if (!in_place && !slot) return false;
+  Slot slot = copies ? connection_.download_slots.try_take(slot_bytes_) : nullptr;
+  if (copies && !slot) return false;
   const Piece& piece = active.pass.pieces[next_piece_];
   Inbound& in = inbound_.emplace_back(Inbound{&active, &piece, std::move(slot)});
   in.reads.enqueued_at = now();
@@ -239,13 +285,18 @@ bool Pipeline::download() {
     active.cost.download_bytes += double(slice.bytes);
     if (in_place) {
       in.slices.push_back(active.mappings[next_piece_ * piece.slices.size() + in.slices.size()]->data());
-      continue;
+    } else if (copies) {
+      connection_.download_queue.enqueueReadBuffer(*slice.buffer, CL_FALSE, slice.offset, slice.bytes,
+                                                   in.slot->data() + filled, &active.kernels.events,
+                                                   &in.reads.events.emplace_back());
+      in.slices.push_back(in.slot->data() + filled);
+      filled += round_up(slice.bytes, PassBuilder::slice_alignment);
+    } else {
+      in.mappings.push_back(std::make_unique<Mapping>(connection_.download_queue, *slice.buffer, CL_MAP_READ,
+                                                      slice.offset, slice.bytes,
+                                                      &in.reads.events.emplace_back()));
+      in.slices.push_back(in.mappings.back()->data());
     }
-    connection_.download_queue.enqueueReadBuffer(*slice.buffer, CL_FALSE, slice.offset, slice.bytes,
-                                                 in.slot->data() + filled, &active.kernels.events,
-                                                 &in.reads.events.emplace_back());
-    in.slices.push_back(in.slot->data() + filled);
-    filled += round_up(slice.bytes, PassBuilder::slice_alignment);
   }
   if (!in_place) connection_.download_queue.flush();
   ++next_piece_;
@@ -283,14 +334,19 @@ bool Pipeline::finish_merge() {
   const Inbound& in = inbound_.front();
   builder_->confirm(in.piece->box);
   in.owner->cost.host_seconds += in.merging->busy_seconds;
+  for (const auto& mapping : in.mappings) in.owner->unmapped.push_back(mapping->unmap());
   inbound_.pop_front();
   --merging_;
   return true;
 }
 
 bool Pipeline::retire() {
+  unmapping_ = false;
   if (downloaded_ == 0 || computed_ == 0 || (!inbound_.empty() && inbound_.front().owner == &passes_.front()))
     return false;
+  // Its buffers are about to serve other queues.
+  unmapping_ = !have_completed(passes_.front().unmapped);
+  if (unmapping_) return false;
   const bool ends_tile = !passes_.front().pass.pieces.empty();
   tile_cost_ += passes_.front().cost;
   passes_.pop_front();

@@ -3,6 +3,11 @@
 //     stage -> upload -> launch -> download -> merge
 //     (CPU)    (link)    (device)  (link)      (CPU)
 //
+// On a device that shares the host's memory, nothing is uploaded or downloaded. Its buffers are mapped
+// instead:
+//
+//     map -> stage -> unmap -> launch -> map -> merge -> unmap
+//
 // Kernels and downloads are enqueued ahead, to wait for their events on the device. The host polls and never
 // blocks, since a blocking wait spins a core on NVIDIA and cannot be given up anywhere.
 #pragma once
@@ -29,13 +34,15 @@ class Pipeline {
 
   // Visits each station once. Throws if the driver fails.
   Round advance();
-  [[nodiscard]] bool waits_for_driver() const { return written_ > 0 || computed_ < launched_ || reading_; }
+  [[nodiscard]] bool waits_for_driver() const;
 
   // It has nothing in flight, and got no tile when it last asked.
   [[nodiscard]] bool has_run_dry() const { return refused_ && passes_.empty(); }
 
   // Whether passes are unfinished. If so, drain the queues before destroying this.
   [[nodiscard]] bool interrupted() const { return !passes_.empty(); }
+  // Before that, if other steps are to use its buffers. Throws if the driver fails.
+  void unmap_all();
 
  private:
   // Commands enqueued together.
@@ -52,6 +59,7 @@ class Pipeline {
     Commands kernels{};
     std::vector<std::unique_ptr<Mapping>> mappings{};  // of the pieces' slices, if read in place
     std::vector<cl::Event> mapped{};
+    std::vector<cl::Event> unmapped{};  // of the pieces that have been merged
     std::size_t checks_needed = 0;
     Cost cost{};
   };
@@ -61,6 +69,8 @@ class Pipeline {
     const Upload* upload;
     Range bytes;
     Slot slot{};
+    std::unique_ptr<Mapping> mapping{};  // in place of a slot
+    cl::Event mapped{};
     std::shared_ptr<HostTask> staging{};
     Commands writes{};
   };
@@ -69,6 +79,7 @@ class Pipeline {
     Active* owner;
     const Piece* piece;
     Slot slot{};
+    std::vector<std::unique_ptr<Mapping>> mappings{};  // in place of a slot
     std::vector<const std::byte*> slices{};
     Commands reads{};
     std::shared_ptr<HostTask> merging{};
@@ -77,6 +88,7 @@ class Pipeline {
   // Each does one thing if it can, and says whether it did.
   bool feed();
   bool stage();
+  bool stage_mapped();
   bool upload();
   bool finish_upload();
   bool launch();
@@ -90,6 +102,8 @@ class Pipeline {
   // The seconds that the commands took, once they have all completed.
   std::optional<double> completed(const Commands& commands, Activity activity, const Box& box);
   void post(const std::shared_ptr<HostTask>& task);
+  void post_staging(Outbound& out, std::byte* to);
+  void await_tasks() const;
 
   Connection& connection_;
   const std::unique_ptr<PassBuilder> builder_;
@@ -97,7 +111,9 @@ class Pipeline {
   const Index slot_bytes_;
   bool in_tile_ = false;
   bool refused_ = false;
+  bool mapping_ = false;
   bool reading_ = false;
+  bool unmapping_ = false;
   Cost tile_cost_;
   Round round_;
   std::vector<std::shared_ptr<HostTask>> posted_;

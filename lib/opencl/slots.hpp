@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <functional>
+#include <utility>
 
 #include "core/box.hpp"
 #include "opencl/api.hpp"
@@ -25,6 +26,7 @@ class Mapping {
   Mapping& operator=(const Mapping&) = delete;
 
   ~Mapping() {
+    if (data_ == nullptr) return;
     try {
       queue_.enqueueUnmapMemObject(buffer_, data_);
       // Nothing drains the queue after its slots have gone, and a driver may crash on a command at exit.
@@ -35,6 +37,14 @@ class Mapping {
   }
 
   [[nodiscard]] std::byte* data() const { return data_; }
+
+  // Ends it early. Commands on other queues may use the buffer once the event has completed.
+  cl::Event unmap() {
+    cl::Event event;
+    queue_.enqueueUnmapMemObject(buffer_, std::exchange(data_, nullptr), nullptr, &event);
+    queue_.flush();
+    return event;
+  }
 
  private:
   cl::CommandQueue queue_;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: run_driver.py intel|pocl|mesa FOLDER HETERO_GEMM DENSE_TEST EXAMPLE...
+"""Usage: run_driver.py intel|pocl|mesa FOLDER HETERO_GEMM DENSE_TEST FAULTS_TEST EXAMPLE...
 
 Splits products, factorisations and the job examples between the CPU and the driver unpacked in FOLDER.
 """
@@ -13,7 +13,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-DRIVER, FOLDER, HETERO_GEMM, DENSE_TEST, *EXAMPLES = sys.argv[1:]
+DRIVER, FOLDER, HETERO_GEMM, DENSE_TEST, FAULTS_TEST, *EXAMPLES = sys.argv[1:]
 PLATFORM = {"intel": "Intel(R) OpenCL", "pocl": "Portable Computing Language", "mesa": "rusticl"}[DRIVER]
 # Mesa 22.3 gives wrong numbers for some kernels. That must end as a reported failure and a right result.
 MAY_COMPUTE_WRONGLY = DRIVER == "mesa"
@@ -40,10 +40,10 @@ class DriverTest(unittest.TestCase):
         (self.device,) = json.loads(self.output_of(HETERO_GEMM, "--list-devices", "--json").stdout)["devices"]
         self.assertEqual(self.device["platform"], PLATFORM)
 
-    def output_of(self, *command, options=""):
+    def output_of(self, *command, options="", **more):
         variables = {**driver_variables(), "XDG_CACHE_HOME": self.cache.name, "HETERO_OPTIONS": options}
         finished = subprocess.run(
-            command, env=os.environ | variables, capture_output=True, text=True, check=False
+            command, env=os.environ | variables | more, capture_output=True, text=True, check=False
         )
         self.assertEqual(finished.returncode, 0, finished.stdout + finished.stderr)
         return finished
@@ -80,6 +80,13 @@ class DriverTest(unittest.TestCase):
 
     def test_level_3_and_the_factorisations_are_right(self):
         finished = self.output_of(DENSE_TEST, "--gtest_filter=Level3/0.*:Factor/0.*")
+        self.assertRegex(finished.stdout, r"PASSED  \] [1-9]")
+
+    @unittest.skipUnless(DRIVER == "intel", "only Intel's runtime stands in for integrated graphics")
+    def test_shared_memory_is_mapped_and_not_copied(self):
+        (icd,) = Path(FOLDER).glob("etc/OpenCL/vendors/*.icd")
+        library = icd.read_text().strip()
+        finished = self.output_of(FAULTS_TEST, "--gtest_filter=SharedMemory.*", MOCK_REAL_DRIVER=library)
         self.assertRegex(finished.stdout, r"PASSED  \] [1-9]")
 
     def test_the_job_examples_are_right(self):

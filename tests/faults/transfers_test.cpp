@@ -1,4 +1,8 @@
-// What crosses the link: kept operands go once, and pinned ones need no staging.
+// What crosses the link: kept operands go once, and pinned ones need no staging. Nothing does on a device
+// that shares the host's memory.
+#include <hetero/job.hpp>
+#include <numeric>
+
 #include "faults/rig.hpp"
 
 namespace hetero::test {
@@ -192,6 +196,97 @@ TEST_F(Transfers, MemoryThatCannotBePinnedIsPlain) {
   const std::vector<double, PinnedAllocator<double>> values(1000, 7, context);
   EXPECT_EQ(mock::tally().strikes[Effect::error], 1);
   EXPECT_EQ(values.back(), 7);
+}
+
+class SharedMemory : public Transfers {
+ protected:
+  SharedMemory() { mock::offer({{.platform = Platform::integrated}}); }
+
+  // The driver was asked to copy nothing, and nothing that OpenCL leaves undefined.
+  static std::uint64_t bytes_staged() {
+    mock::Tally tally = mock::take_tally();
+    EXPECT_EQ(tally.uploaded_bytes, 0);
+    EXPECT_EQ(tally.calls["clEnqueueReadBuffer"], 0);
+    EXPECT_EQ(tally.refusals, 0);
+    return tally.bytes_mapped_to_fill;
+  }
+
+  std::uint64_t bytes_staged_by(Product<double>& product, Context& context) {
+    mock::take_tally();
+    EXPECT_TRUE(product.run(context, all_on_device));
+    EXPECT_TRUE(device_did(product.report, 0.999));
+    return bytes_staged();
+  }
+};
+
+TEST_F(SharedMemory, OperandsAreCopiedOnceAndResultsAreMergedWhereTheyLie) {
+  Context context = working_context();
+  EXPECT_EQ(bytes_staged_by(product_, context), a_bytes + b_bytes);
+  // Its panels and its tile are each mapped in several pieces.
+  Product<double> large(700, 600, 500, -1, 2);
+  EXPECT_EQ(bytes_staged_by(large, context), (700 + 600) * 500 * sizeof(double));
+  Context cramped = working_context("device_memory=1M");
+  EXPECT_GT(bytes_staged_by(large, cramped), (700 + 600) * 500 * sizeof(double));
+}
+
+TEST_F(SharedMemory, AKeptOperandIsCopiedOnce) {
+  Context context = working_context();
+  const Kept kept = context.keep(product_.a.view());
+  EXPECT_EQ(bytes_staged_by(product_, context), a_bytes + b_bytes);
+  EXPECT_EQ(bytes_staged_by(product_, context), b_bytes);
+}
+
+TEST_F(SharedMemory, AJobUpdatesTheBufferThatItsArrayWasStagedIn) {
+  Context context = working_context("device_memory=1M");
+  std::vector<int> values(1'000'000);
+  std::iota(values.begin(), values.end(), 0);
+  Report report;
+  mock::take_tally();
+  context.run(
+      {std::ssize(values), "kernel void f(global int* x) { x[get_global_id(0)] *= 3; }", "f", 0,
+       CallOptions{.report = &report, .split = Split::fixed(1)}},
+      [](Part part, int* x) { std::for_each_n(x, part.size, [](int& each) { each *= 3; }); }, in_out(values));
+  EXPECT_TRUE(device_did(report, 0.999));
+  EXPECT_EQ(bytes_staged(), values.size() * sizeof(int));
+  for (int i = 0; i < std::ssize(values); ++i) ASSERT_EQ(values[i], 3 * i);
+}
+
+TEST_F(SharedMemory, BlocksAreWrittenIntoACopyThatKernelsAreReading) {
+  Context context = working_context();
+  constexpr Index order = 200;
+  Matrix<double> lower(order, order, 1);
+  for (Index i = 0; i < order; ++i) {
+    for (Index j = i; j < order; ++j) lower(i, j) = i == j ? 1 : 0;
+  }
+  Matrix<double> expected = product_.before;
+  const auto top = [](Matrix<double>& matrix) { return matrix.view().block(0, 0, order, n); };
+  reference_gemm(1.0, lower.view(), top(product_.before), 0.0, top(expected));
+  mock::take_tally();
+  context.trmm(Side::left, Uplo::lower, Diag::non_unit, 1.0, lower.view(), top(product_.before),
+               {.report = &product_.report, .split = Split::fixed(1)});
+  EXPECT_TRUE(same(product_.before, expected));
+  EXPECT_TRUE(device_did(product_.report, 0.4));
+  EXPECT_GT(mock::tally().uploaded_bytes, 0);
+  EXPECT_EQ(mock::tally().refusals, 0);
+}
+
+TEST_F(SharedMemory, ADeviceThatStallsAtAnyMapOrUnmapIsGivenUpAndReadsNothingLate) {
+  const Impatience impatience;
+  for (const char* function : {"clEnqueueMapBuffer", "clEnqueueUnmapMemObject"}) {
+    // A, B and the tile of C.
+    for (const long after : {0, 1, 2}) {
+      SealedRun sealed(product_);
+      {
+        Context context = working_context("timeout=0.5");
+        mock::inject({.effect = Effect::stalled_event, .function = function, .after = after});
+        EXPECT_TRUE(sealed.run(context, all_on_device));
+        EXPECT_THAT(product_.report.workers.at(1).failure, Optional(HasSubstr("silent")))
+            << function << after;
+        mock::heal();
+      }
+      EXPECT_TRUE(settles());
+    }
+  }
 }
 
 }  // namespace

@@ -120,7 +120,8 @@ class GemmPasses final : public PassBuilder {
     const Retain retain = tiling_.retain[axis];
     Panel& panel = panels_[axis][{retain == Retain::every_cell ? cell : 0,
                                   retain == Retain::one_panel ? 0 : depth.begin}];
-    if (!panel.buffer) panel.buffer = connection_.buffers.take(tiling_.panel_bytes[axis]);
+    if (!panel.buffer)
+      panel.buffer = connection_.buffers.take(tiling_.panel_bytes[axis], BufferCache::Access::kernels_only);
     if (panel.cell != cell || panel.depth != depth) {
       panel.cell = cell;
       panel.depth = depth;

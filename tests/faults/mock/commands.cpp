@@ -19,7 +19,9 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void*
   cl_device_id device = context->device;
   if (enter("clCreateBuffer", device)) return fail_with(injected_error, status);
   const DeviceSpec& spec = device->spec;
-  const std::uint64_t device_bytes = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) != 0 ? 0 : bytes;
+  const cl_mem_flags not_its_own =
+      CL_MEM_USE_HOST_PTR | (spec.shares_host_memory ? 0 : CL_MEM_ALLOC_HOST_PTR);
+  const std::uint64_t device_bytes = (flags & not_its_own) != 0 ? 0 : bytes;
   if (spec.largest_buffer != 0 && bytes > spec.largest_buffer)
     return fail_with(refuse(CL_INVALID_BUFFER_SIZE), status);
   if (spec.memory != 0 && device->bytes + device_bytes > spec.memory)
@@ -27,6 +29,7 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void*
   cl_mem real = real_api().clCreateBuffer(context->real, flags, bytes, host, status);
   if (real == nullptr) return nullptr;
   cl_mem buffer = create(device, real, status);
+  buffer->flags = flags;
   buffer->device_bytes = device_bytes;
   const std::lock_guard lock(state().mutex);
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) buffer->host = {static_cast<const char*>(host), bytes};
@@ -160,6 +163,19 @@ cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size
   return status;
 }
 
+// Only regions that are mapped for reading may overlap. And Mali would copy a buffer that it has not been
+// told the host will map.
+void note_mapping(cl_mem buffer, const _cl_mem::Region& region) {
+  const std::lock_guard lock(state().mutex);
+  for (const _cl_mem::Region& other : buffer->mapped) {
+    if ((region.writable || other.writable) && region.begin < other.end && other.begin < region.end)
+      ++state().tally.refusals;
+  }
+  if (buffer->device->spec.shares_host_memory && (buffer->flags & CL_MEM_ALLOC_HOST_PTR) == 0)
+    ++state().tally.refusals;
+  buffer->mapped.push_back(region);
+}
+
 void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,
                  size_t bytes, cl_uint /*waits*/, const cl_event* /*wait_list*/, cl_event* event,
                  cl_int* status) {
@@ -171,17 +187,43 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
                                          status);
     return *status;
   });
-  if (*status == CL_SUCCESS) command.spoil(data, bytes);
+  if (*status != CL_SUCCESS) return nullptr;
+  note_mapping(buffer, {data, offset, offset + bytes, flags != CL_MAP_READ});
+  command.spoil(data, bytes);
+  if (flags == CL_MAP_WRITE_INVALIDATE_REGION && event != nullptr) {
+    // Neither what the region held survives, nor what was written too soon.
+    (*event)->on_completion = [=] { std::memset(data, 0xff, bytes); };
+    const std::lock_guard lock(state().mutex);
+    state().tally.bytes_mapped_to_fill += bytes;
+  }
   return data;
 }
 
 // As with a release, one that reports an error has still been done.
 cl_int unmap_buffer(cl_command_queue queue, cl_mem buffer, void* data, cl_uint /*waits*/,
-                    const cl_event* /*wait_list*/, cl_event* /*event*/) {
-  const bool struck = enter("clEnqueueUnmapMemObject", queue->device).has_value();
-  const cl_int status =
-      real_api().clEnqueueUnmapMemObject(queue->real, buffer->real, data, 0, nullptr, nullptr);
+                    const cl_event* /*wait_list*/, cl_event* event) {
+  {
+    const std::lock_guard lock(state().mutex);
+    const auto region = std::ranges::find(buffer->mapped, data, &_cl_mem::Region::data);
+    if (region != buffer->mapped.end()) buffer->mapped.erase(region);
+  }
+  const auto unmap = [&](auto... rest) {
+    return real_api().clEnqueueUnmapMemObject(queue->real, buffer->real, data, rest...);
+  };
+  const char* function = "clEnqueueUnmapMemObject";
+  const bool struck = event != nullptr
+                          ? Command(function, queue, CL_FALSE, event, {}).run(unmap) != CL_SUCCESS
+                          : enter(function, queue->device).has_value();
+  if (event != nullptr && !struck) return CL_SUCCESS;
+  const cl_int status = unmap(0, nullptr, nullptr);
   return struck ? injected_error : status;
+}
+
+void refuse_mapped_arguments(cl_kernel kernel) {
+  const std::lock_guard lock(state().mutex);
+  for (const auto& [index, buffer] : kernel->buffers) {
+    if (state().buffers.contains(buffer) && !buffer->mapped.empty()) ++state().tally.refusals;
+  }
 }
 
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
@@ -191,6 +233,7 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
   for (cl_uint i = 0; local != nullptr && i < dimensions; ++i) group *= local[i];
   const size_t largest = queue->device->spec.largest_group;
   if (largest != 0 && group > largest) return refuse(CL_INVALID_WORK_GROUP_SIZE);
+  refuse_mapped_arguments(kernel);
   Command command("clEnqueueNDRangeKernel", queue, CL_FALSE, event, {Effect::lost_command});
   command.wait_for(waits, wait_list);
   return command.run([&](auto... rest) {

@@ -62,7 +62,8 @@ std::string library() {
 }
 
 void install(const std::filesystem::path& folder, const std::string& real_driver) {
-  orders().real_driver = real_driver;
+  const char* chosen = std::getenv("MOCK_REAL_DRIVER");
+  orders().real_driver = chosen != nullptr ? chosen : real_driver;
   std::ofstream(folder / "mock.icd") << library() << '\n';
   setenv("OCL_ICD_VENDORS", (folder / "").c_str(), 1);
   setenv("OCL_ICD_PLATFORM_SORT", "none", 1);
@@ -72,7 +73,10 @@ void install(const std::filesystem::path& folder, const std::string& real_driver
 void offer(const std::vector<DeviceSpec>& devices) {
   const std::lock_guard lock(state().mutex);
   for (_cl_device_id& device : state().devices) device.offered = false;
-  for (const DeviceSpec& spec : devices) state().devices.emplace_back().spec = spec;
+  for (const DeviceSpec& spec : devices) {
+    DeviceSpec& offered = state().devices.emplace_back().spec = spec;
+    offered.shares_host_memory |= spec.platform == Platform::integrated;
+  }
 }
 
 void inject(const Fault& fault) {

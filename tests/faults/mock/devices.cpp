@@ -10,9 +10,12 @@ namespace {
 constexpr cl_device_info uuid_query = 0x106A;
 constexpr cl_device_info pci_address_query = 0x410F;
 
-std::array<_cl_platform_id, 4>& platforms() {
-  static std::array<_cl_platform_id, 4> all{
-      {{{}, "Empty"}, {{}, "Mock"}, {{}, "Second mock"}, {{}, "Portable Computing Language"}}};
+std::array<_cl_platform_id, 5>& platforms() {
+  static std::array<_cl_platform_id, 5> all{{{{}, "Empty"},
+                                             {{}, "Mock"},
+                                             {{}, "Second mock"},
+                                             {{}, "Portable Computing Language"},
+                                             {{}, "Integrated mock"}}};
   return all;
 }
 

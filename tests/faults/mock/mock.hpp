@@ -13,14 +13,16 @@
 namespace hetero::mock {
 
 // Makes this the loader's only driver, through a file in `folder`. Call it before any OpenCL call.
-// `real_driver` names the library whose first device does the work.
+// `real_driver` names the library whose first device does the work, unless the variable MOCK_REAL_DRIVER
+// does.
 void install(const std::filesystem::path& folder, const std::string& real_driver);
 
 // The mock's own file.
 std::string library();
 
-// In the order in which they are listed. The library reads host memory in place only under PoCL's name.
-enum class Platform { empty, first, second, named_pocl };
+// In the order in which they are listed. The library reads host memory in place only under PoCL's name. The
+// devices of `integrated` share the host's memory.
+enum class Platform { empty, first, second, named_pocl, integrated };
 
 // What a device claims to be, and holds its user to. 0 stands for the real device's value.
 struct DeviceSpec {
@@ -77,6 +79,7 @@ struct Tally {
   std::map<Effect, long> strikes;
   std::string last_struck;  // a function's name
   std::uint64_t uploaded_bytes = 0;
+  std::uint64_t bytes_mapped_to_fill = 0;
   std::uint64_t peak_device_bytes = 0;
   long refusals = 0;  // requests beyond a DeviceSpec's limits, or that OpenCL leaves undefined
 };

@@ -49,9 +49,21 @@ struct _cl_device_id : hetero::mock::Dispatched {
 
 struct _cl_context : hetero::mock::Counted<cl_context> {};
 struct _cl_command_queue : hetero::mock::Counted<cl_command_queue> {};
-struct _cl_kernel : hetero::mock::Counted<cl_kernel> {};
+
+struct _cl_kernel : hetero::mock::Counted<cl_kernel> {
+  std::map<cl_uint, cl_mem> buffers;  // among its arguments
+};
 
 struct _cl_mem : hetero::mock::Counted<cl_mem> {
+  struct Region {
+    const void* data;
+    std::size_t begin;
+    std::size_t end;
+    bool writable;
+  };
+
+  cl_mem_flags flags = 0;
+  std::vector<Region> mapped;
   std::uint64_t device_bytes = 0;
   std::string_view host;  // the memory that it was made over
 };

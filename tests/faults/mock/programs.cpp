@@ -87,7 +87,10 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* va
     void* handle = nullptr;
     std::memcpy(&handle, value, size);
     const std::lock_guard lock(state().mutex);
-    if (state().buffers.contains(handle)) value = &static_cast<cl_mem>(handle)->real;
+    if (state().buffers.contains(handle)) {
+      kernel->buffers[index] = static_cast<cl_mem>(handle);
+      value = &static_cast<cl_mem>(handle)->real;
+    }
   }
   return real_api().clSetKernelArg(kernel->real, index, size, value);
 }
