@@ -51,7 +51,7 @@ TEST_P(Recovery, AnEventNeverEnds) {
 
 TEST_P(Recovery, ADownloadNeverEnds) {
   expect_given_up({.effect = Effect::stalled_event,
-                   .function = in_place() ? "clEnqueueMapBuffer" : "clEnqueueReadBuffer"});
+                   .function = has_link() ? "clEnqueueReadBuffer" : "clEnqueueMapBuffer"});
 }
 
 TEST_P(Recovery, ACallNeverReturns) { expect_given_up({.effect = Effect::hang, .function = "clFlush"}); }

@@ -60,16 +60,21 @@ class OnMock : public testing::Test {
   }
 };
 
-// Each test runs with operands staged, as on a GPU, and with operands read in place.
+// Each test runs with operands staged, as on a discrete GPU; read in place; and in mapped buffers, as on an
+// integrated GPU.
 class OnEachRoute : public OnMock, public testing::WithParamInterface<Platform> {
  protected:
   OnEachRoute() : OnMock(GetParam()) {}
   static bool in_place() { return GetParam() == Platform::named_pocl; }
+  static bool has_link() { return GetParam() == Platform::first; }
 };
 
-#define TEST_ON_EACH_ROUTE(suite)                                                           \
-  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(Platform::first, Platform::named_pocl), \
-                           [](const auto& route) { return route.index == 0 ? "Staged" : "InPlace"; })
+#define TEST_ON_EACH_ROUTE(suite)                                                                          \
+  INSTANTIATE_TEST_SUITE_P(, suite,                                                                        \
+                           testing::Values(Platform::first, Platform::named_pocl, Platform::integrated),   \
+                           [](const auto& route) {                                                         \
+                             return route.index == 0 ? "Staged" : route.index == 1 ? "InPlace" : "Mapped"; \
+                           })
 
 // The first device does its part, once any rest that it was given is over.
 template <class T = double>

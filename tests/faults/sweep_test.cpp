@@ -156,7 +156,8 @@ class Sweep : public OnEachRoute {
     if (only_tidies && !report.workers[1].failure) return;
     EXPECT_THAT(report.workers[1].failure, Optional(HasSubstr("CL_OUT_OF_RESOURCES")));
     // OpenCL-CLHPP has names of its own for these calls.
-    if (fault.effect == Effect::error && !function.starts_with("clRe") && !function.ends_with("Info")) {
+    if (fault.effect == Effect::error && !function.starts_with("clRe") && !function.ends_with("Info") &&
+        !function.ends_with("MemObject")) {
       EXPECT_THAT(report.workers[1].failure, Optional(HasSubstr(function)));
     }
   }
@@ -168,10 +169,10 @@ TEST_P(Sweep, EachCallOfAMultiplyFails) {
   const auto struck = sweep(wide_, "", Phase::call, {});
   EXPECT_THAT(struck, testing::IsSupersetOf({"clCreateBuffer", "clSetKernelArg", "clEnqueueNDRangeKernel",
                                              "clEnqueueMapBuffer", "clFlush", "clGetEventInfo"}));
-  EXPECT_EQ(struck.contains("clEnqueueWriteBuffer"), !in_place());
-  EXPECT_EQ(struck.contains("clEnqueueReadBuffer"), !in_place());
-  // In place, all pieces of a tile are ready at once.
-  EXPECT_TRUE(failed_halfway_ > 0 || in_place());
+  EXPECT_EQ(struck.contains("clEnqueueWriteBuffer"), has_link());
+  EXPECT_EQ(struck.contains("clEnqueueReadBuffer"), has_link());
+  // With no link, all pieces of a tile are ready at once.
+  EXPECT_TRUE(failed_halfway_ > 0 || !has_link());
 }
 
 TEST_P(Sweep, EachCallOfATiledMultiplyFails) {
@@ -256,7 +257,7 @@ TEST_P(Sweep, TheDeviceIsLostAtEachCall) {
 TEST_P(Sweep, EachEventEndsNegative) {
   EXPECT_THAT(sweep(tiled_, "device_memory=1M", Phase::call, {.effect = Effect::bad_event}),
               testing::IsSupersetOf(
-                  {"clEnqueueNDRangeKernel", in_place() ? "clEnqueueMapBuffer" : "clEnqueueReadBuffer"}));
+                  {"clEnqueueNDRangeKernel", has_link() ? "clEnqueueReadBuffer" : "clEnqueueMapBuffer"}));
 }
 
 }  // namespace
