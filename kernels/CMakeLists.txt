@@ -4,21 +4,23 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
   message(FATAL_ERROR "The CPU kernels use GNU vector types. Install Visual Studio's \"C++ Clang tools for Windows\", "
                       "and configure with -T ClangCL or -DCMAKE_CXX_COMPILER=clang-cl")
 endif()
+set(as_gnu "")
+if(CMAKE_CXX_COMPILER_FRONTEND_VARIANT STREQUAL "MSVC")
+  set(as_gnu /clang:)
+endif()
 
 # One build of the CPU kernel for each instruction set, each in a namespace of its own. They are optimised
 # in every build type: unoptimised, they are useless, and would emit shared copies of inline functions.
 add_library(hetero_cpu_kernels OBJECT)
 target_include_directories(hetero_cpu_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(hetero_cpu_kernels PRIVATE Eigen3::Eigen)
+target_compile_options(hetero_cpu_kernels PRIVATE ${as_gnu}-O3 ${as_gnu}-ffp-contract=fast)
 target_compile_definitions(hetero_cpu_kernels PRIVATE NDEBUG)
 set_target_properties(hetero_cpu_kernels PROPERTIES UNITY_BUILD OFF)
 
 function(add_cpu_kernel name)
   cmake_parse_arguments(KERNEL "" "" "OPTIONS;DEFINITIONS" ${ARGN})
-  list(PREPEND KERNEL_OPTIONS -O3 -ffp-contract=fast)
-  if(CMAKE_CXX_COMPILER_FRONTEND_VARIANT STREQUAL "MSVC")
-    list(TRANSFORM KERNEL_OPTIONS PREPEND /clang:)
-  endif()
+  list(TRANSFORM KERNEL_OPTIONS PREPEND "${as_gnu}")
   target_sources(hetero_cpu_kernels PRIVATE cpu/${name}.cpp)
   set_source_files_properties(cpu/${name}.cpp PROPERTIES
     COMPILE_OPTIONS "${KERNEL_OPTIONS}" COMPILE_DEFINITIONS "HETERO_ISA=isa_${name};${KERNEL_DEFINITIONS}")
