@@ -11,12 +11,16 @@ endif()
 
 include(CMakeDependentOption)
 option(HETERO_BUILD_CLI "Build hetero_gemm" ${PROJECT_IS_TOP_LEVEL})
-option(HETERO_BUILD_BLAS "Build libhetero_blas" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(HETERO_BUILD_BLAS "Build libhetero_blas" ${PROJECT_IS_TOP_LEVEL}
+                       [[CMAKE_SYSTEM_NAME STREQUAL "Linux"]] OFF)
 option(HETERO_BUILD_BENCH "Build the benchmarks" OFF)
 cmake_dependent_option(HETERO_BUILD_PYTHON "Build the Python package" OFF HETERO_BUILD_CLI OFF)
 option(HETERO_WERROR "Treat warnings as errors" OFF)
 cmake_dependent_option(HETERO_BUILD_TESTS "Build the tests" ON "PROJECT_IS_TOP_LEVEL;BUILD_TESTING" OFF)
 
+if(WIN32)
+  enable_language(RC)
+endif()
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 

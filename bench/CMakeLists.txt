@@ -5,10 +5,10 @@ find_package(OpenCL REQUIRED)
 find_package(TBB REQUIRED)
 
 add_library(hetero_bench_core STATIC ceilings.cpp operands.cpp product.cpp routine_operands.cpp table.cpp timing.cpp)
-target_link_libraries(hetero_bench_core PUBLIC hetero::hetero fmt::fmt OpenCL::OpenCL TBB::tbb)
+target_link_libraries(hetero_bench_core PUBLIC hetero::hetero hetero_platform fmt::fmt OpenCL::OpenCL TBB::tbb)
 
 add_executable(hetero_bench hetero_contenders.cpp hetero_routines.cpp kernel_contenders.cpp main.cpp tournament.cpp)
-target_link_libraries(hetero_bench PRIVATE hetero_bench_core benchmark::benchmark CLI11::CLI11)
+target_link_libraries(hetero_bench PRIVATE hetero_bench_core hetero_program benchmark::benchmark CLI11::CLI11)
 
 add_executable(hetero_bench_jobs jobs.cpp)
 target_link_libraries(hetero_bench_jobs PRIVATE hetero_bench_core benchmark::benchmark)

@@ -1,6 +1,7 @@
 // hetero_bench_memory: the host memory and the times of a process's first four calls, in f64.
+#include "platform/memory.hpp"
+
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <chrono>
 #include <hetero/hetero.hpp>
@@ -10,11 +11,7 @@
 namespace bench {
 namespace {
 
-double peak_mebibytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return double(usage.ru_maxrss) / 1024;
-}
+double peak_mebibytes() { return hetero::detail::peak_memory() / (1 << 20); }
 
 template <class Function>
 double milliseconds_for(Function function) {

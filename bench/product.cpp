@@ -51,7 +51,7 @@ std::string Product::name() const {
 }
 
 Product parse_product(std::string_view type, const std::string& shape) {
-  const auto* named = std::find(type_names.begin(), type_names.end(), type);
+  const auto named = std::find(type_names.begin(), type_names.end(), type);
   if (named == type_names.end()) {
     throw std::invalid_argument(fmt::format("unknown type '{}': use f32, f64, c64 or c128", type));
   }
@@ -76,7 +76,7 @@ Product parse_product(std::string_view type, const std::string& shape) {
 }
 
 Product with_routine(Product product, std::string_view routine) {
-  const auto* named = std::find(routine_names.begin(), routine_names.end(), routine);
+  const auto named = std::find(routine_names.begin(), routine_names.end(), routine);
   if (named == routine_names.end())
     throw std::invalid_argument(
         fmt::format("unknown routine '{}': use {}", routine, fmt::join(routine_names, ", ")));

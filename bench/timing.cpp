@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
-#include <ctime>
 #include <thread>
 
+#include "platform/time.hpp"
+
 namespace bench {
+
+using hetero::detail::now;
+using hetero::detail::processor_seconds;
 
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
@@ -18,9 +22,9 @@ double time_calls(double budget, const std::function<void()>& call) {
   int batch = 1;
   double spent = 0;
   do {
-    const auto start = std::chrono::steady_clock::now();
+    const double start = now();
     for (int i = 0; i < batch; ++i) call();
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const double seconds = now() - start;
     times.push_back(seconds / batch);
     spent += seconds;
     if (seconds < shortest_batch) batch *= 2;
@@ -31,9 +35,9 @@ double time_calls(double budget, const std::function<void()>& call) {
 void wait_until_idle() {
   constexpr int slices_per_second = 50;  // some kernels count processor time in steps of 10 ms
   for (int slice = 0; slice < slices_per_second; ++slice) {
-    const std::clock_t before = std::clock();
+    const double before = processor_seconds();
     std::this_thread::sleep_for(std::chrono::milliseconds(1000 / slices_per_second));
-    if (std::clock() - before < CLOCKS_PER_SEC / slices_per_second / 10) return;
+    if (processor_seconds() - before < 0.1 / slices_per_second) return;
   }
 }
 

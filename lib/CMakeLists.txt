@@ -1,4 +1,5 @@
-find_package(Threads REQUIRED)
+add_subdirectory(platform)
+
 find_package(TBB REQUIRED)
 find_package(OpenCL REQUIRED)
 find_path(OPENCL_CLHPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED
@@ -69,13 +70,6 @@ add_library(hetero_objects OBJECT
   ops/triangle/triangle_kernels.cpp
   ops/triangle/triangle_passes.cpp
   ops/triangle/triangle_work.cpp
-  platform/cores.cpp
-  platform/libraries.cpp
-  platform/memory.cpp
-  platform/private_file.cpp
-  platform/process.cpp
-  platform/signals.cpp
-  platform/thread.cpp
   schedule/cuts.cpp
   schedule/decision.cpp
   schedule/forecast.cpp
@@ -88,10 +82,10 @@ add_library(hetero_objects OBJECT
   store/verdict_file.cpp)
 target_include_directories(hetero_objects PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(hetero_objects SYSTEM PUBLIC ${OPENCL_CLHPP_INCLUDE_DIR})
-target_compile_definitions(hetero_objects PRIVATE HETERO_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(hetero_objects PRIVATE HETERO_BUILDING HETERO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hetero_objects PUBLIC
-  hetero_cpu_kernels hetero_opencl_kernels OpenCL::OpenCL Threads::Threads
-  TBB::tbb fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  hetero_cpu_kernels hetero_opencl_kernels hetero_platform OpenCL::OpenCL
+  TBB::tbb fmt::fmt nlohmann_json::nlohmann_json)
 target_sources(hetero_objects INTERFACE $<TARGET_OBJECTS:hetero_cpu_kernels>)
 
 add_library(hetero SHARED)
@@ -105,4 +99,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # nodelete: oneTBB's workers, and a thread left inside a hung driver, may run our code after a dlclose.
   target_link_options(hetero PRIVATE
     LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+elseif(MSVC)
+  # OpenCL.dll is loaded at the first call into it, so that a program starts on a machine without one.
+  target_link_options(hetero PRIVATE LINKER:/DELAYLOAD:OpenCL.dll)
+  target_link_libraries(hetero PRIVATE delayimp)
+elseif(WIN32)
+  # The names that Microsoft's compiler would give them.
+  set_target_properties(hetero PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
+  target_link_options(hetero PRIVATE LINKER:--output-def,${CMAKE_CURRENT_BINARY_DIR}/hetero.def)
 endif()

@@ -52,9 +52,10 @@ endfunction()
 
 # The tests' own objects are used as they are, which spares compiling them a second time.
 add_instrumented_copy(asan_objects hetero_objects . address,undefined)
+add_instrumented_copy(asan_platform hetero_platform . address,undefined)
 add_instrumented_copy(asan_kernels hetero_cpu_kernels . address,undefined)
 foreach(test library_test dense_test faults_test concurrency_test)
-  add_sanitized_test(${test}_asan address,undefined asan_objects asan_kernels ${test})
+  add_sanitized_test(${test}_asan address,undefined asan_objects asan_platform asan_kernels ${test})
 endforeach()
 target_link_libraries(faults_test_asan PRIVATE hetero_mock_driver)
 target_link_options(faults_test_asan PRIVATE $<TARGET_PROPERTY:faults_test,LINK_OPTIONS>)
@@ -71,8 +72,9 @@ set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT GTEST_SHARD_INDEX
 set_property(TEST faults_test_asan.2 APPEND PROPERTY ENVIRONMENT GTEST_SHARD_INDEX=1)
 
 # oneTBB and the drivers are not instrumented, so this test uses neither.
-add_instrumented_copy(tsan_objects hetero_objects "^(core|cpu|schedule|platform)/|host_queue|step.cpp|pool|spawner|async_call|validate|driver_thread"
+add_instrumented_copy(tsan_objects hetero_objects "^(core|cpu|schedule)/|host_queue|step.cpp|pool|spawner|async_call|validate|driver_thread"
                       thread)
+add_instrumented_copy(tsan_platform hetero_platform . thread)
 add_instrumented_copy(tsan_kernels hetero_cpu_kernels . thread)
 add_instrumented_copy(tsan_test concurrency_test . thread)
-add_sanitized_test(concurrency_test_tsan thread tsan_objects tsan_kernels tsan_test)
+add_sanitized_test(concurrency_test_tsan thread tsan_objects tsan_platform tsan_kernels tsan_test)

@@ -4,10 +4,9 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
+find_path(LIBUV_INCLUDE_DIR uv.h REQUIRED)
+find_library(LIBUV_LIBRARY NAMES uv libuv REQUIRED)
 
 # The readers need the library's headers only, so a fuzzer can be built without the library.
 add_library(hetero_cli_files STATIC
@@ -27,12 +26,11 @@ add_library(hetero_cli_files STATIC
   files/npy.cpp
   files/numbers.cpp)
 target_include_directories(hetero_cli_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(hetero_cli_files PUBLIC fmt::fmt Threads::Threads PRIVATE Eigen3::Eigen ICU::uc ZLIB::ZLIB)
+target_link_libraries(hetero_cli_files PUBLIC fmt::fmt hetero_platform PRIVATE Eigen3::Eigen ICU::uc ZLIB::ZLIB)
 
 add_library(hetero_cli_parts STATIC
   doctor/child_process.cpp
   doctor/diagnosis.cpp
-  doctor/machine.cpp
   doctor/probes.cpp
   run/checker.cpp
   run/error_bound.cpp
@@ -49,8 +47,14 @@ add_library(hetero_cli_parts STATIC
   show/tables.cpp
   show/tracks.cpp)
 target_link_libraries(hetero_cli_parts
-  PUBLIC hetero_cli_files hetero::hetero ${CMAKE_DL_LIBS}
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::libuv)
+  PUBLIC hetero_cli_files hetero::hetero
+  PRIVATE nlohmann_json::nlohmann_json ${LIBUV_LIBRARY})
+target_include_directories(hetero_cli_parts SYSTEM PRIVATE ${LIBUV_INCLUDE_DIR})
+if(WIN32)
+  target_sources(hetero_cli_parts PRIVATE doctor/windows/drivers.cpp doctor/windows/gpus.cpp doctor/windows/system.cpp)
+else()
+  target_sources(hetero_cli_parts PRIVATE doctor/unix/diagnosis.cpp doctor/unix/machine.cpp doctor/unix/system.cpp)
+endif()
 
 add_executable(hetero_gemm
   commands/devices.cpp
@@ -60,7 +64,7 @@ add_executable(hetero_gemm
   commands/report.cpp
   commands/request.cpp
   main.cpp)
-target_link_libraries(hetero_gemm PRIVATE hetero_cli_parts CLI11::CLI11)
+target_link_libraries(hetero_gemm PRIVATE hetero_cli_parts hetero_program CLI11::CLI11)
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(hetero_gemm PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 

@@ -12,6 +12,7 @@
 #include "base/words.hpp"
 #include "commands/commands.hpp"
 #include "doctor/probes.hpp"
+#include "platform/console.hpp"
 
 namespace hetero::cli {
 namespace {
@@ -34,6 +35,7 @@ int fail_with(int status, std::string_view message) {
 }
 
 int run_program(int count, const char* const* arguments) {
+  detail::set_up_console_program();
   try {
     if (count > 1 && arguments[1] == probe_flag) answer_probe({arguments + 2, arguments + count});
     watch_for_interrupts();

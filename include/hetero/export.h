@@ -2,7 +2,9 @@
 #ifndef HETERO_EXPORT_H
 #define HETERO_EXPORT_H
 
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(HETERO_BUILDING)
+#define HETERO_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define HETERO_API __attribute__((visibility("default")))
 #else
 #define HETERO_API

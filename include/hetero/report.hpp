@@ -1,7 +1,7 @@
 // What a call did: a summary per worker, and on request a timeline.
 #pragma once
 
-#if __cplusplus < 202002L
+#if __cplusplus < 202002L && !(defined(_MSVC_LANG) && _MSVC_LANG >= 202002L)
 #error "libhetero needs C++20: compile with -std=c++20, or use the C interface in <hetero/hetero.h>"
 #endif
 

@@ -61,7 +61,7 @@ class Examiner {
     if (save_tuning(settings_.cache, device_, arithmetic_, spec)) return;
     throw Error(ErrorCode::invalid_option,
                 fmt::format("the tuning cannot be stored in {}: name another folder with the option cache",
-                            settings_.cache.string()));
+                            reinterpret_cast<const char*>(settings_.cache.u8string().c_str())));
   }
 
   Tried try_spec(const KernelSpec& spec, Index size, bool with_binary) {

@@ -14,6 +14,8 @@
 #include <numeric>
 #include <utility>
 
+#include "platform/environment.hpp"
+
 namespace hetero {
 namespace detail {
 namespace {
@@ -50,7 +52,7 @@ std::vector<Number> numbers_from(std::string_view text, char separator) {
 // The enumerator whose name, in order of declaration, is `text`.
 template <class Enum>
 Enum word_from(std::string_view text, std::initializer_list<std::string_view> words) {
-  const auto* found = std::ranges::find(words, text);
+  const auto found = std::ranges::find(words, text);
   require(found != words.end());
   return Enum(found - words.begin());
 }
@@ -145,7 +147,7 @@ void check_all(const Options& options) {
 
 void read_pair(std::string_view pair, Options& options) {
   const auto equals = pair.find('=');
-  const auto* key = std::ranges::find(keys, pair.substr(0, equals), &Key::name);
+  const auto key = std::ranges::find(keys, pair.substr(0, equals), &Key::name);
   if (key == keys.end()) {
     std::vector<std::string_view> names(keys.size());
     std::ranges::transform(keys, names.begin(), &Key::name);
@@ -163,22 +165,26 @@ void read_pair(std::string_view pair, Options& options) {
 }
 
 Options options_from_environment() {
-  const char* text = std::getenv("HETERO_OPTIONS");
   try {
-    return parse_options(text != nullptr ? text : "");
+    return parse_options(environment_variable("HETERO_OPTIONS").value_or(""));
   } catch (const Error& error) {
     throw Error(error.code(), fmt::format("in HETERO_OPTIONS: {}", error.what()));
   }
 }
 
 std::filesystem::path cache_folder(const std::optional<std::string>& choice) {
-  std::error_code ignored;
-  if (choice) return *choice == "off" ? std::filesystem::path{} : std::filesystem::absolute(*choice, ignored);
-  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "hetero"}, {"HOME", ".cache/hetero"}}) {
-    const char* folder = std::getenv(variable);
-    if (folder != nullptr && folder[0] == '/') return std::filesystem::path(folder) / below;
+  if (!choice) {
+    const auto folder = user_cache_folder();
+    return folder ? *folder / "hetero" : std::filesystem::path{};
   }
-  return {};
+  if (*choice == "off") return {};
+  try {
+    std::error_code ignored;
+    return std::filesystem::absolute(std::u8string(choice->begin(), choice->end()), ignored);
+  } catch (const std::system_error&) {
+    throw Error(ErrorCode::invalid_option,
+                "bad value for cache: on this system, a folder's name must be UTF-8");
+  }
 }
 
 }  // namespace

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <chrono>
 
-namespace hetero::detail {
+#include "platform/time.hpp"
 
-// Seconds since some fixed moment. Never goes back.
-inline double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+namespace hetero::detail {
 
 // What time limits and rests are measured by: now(), unless a test passes in its own.
 using Clock = double (*)();

@@ -2,22 +2,17 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <mutex>
 #include <thread>
 
 #include "core/clock.hpp"
+#include "platform/condition.hpp"
+#include "platform/spin.hpp"
 
 namespace hetero::detail {
 
-// One turn of a busy wait that will be over sooner than a system call.
-inline void spin_briefly() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#endif
-}
-
-// One turn of a longer one. Now and then it offers the core to another thread, which may be the awaited one.
+// One turn of a longer busy wait. Now and then it offers the core to another thread, which may be the awaited
+// one.
 inline void spin_once() {
   constexpr unsigned turns_between_yields = 32;
   thread_local unsigned turns = 0;
@@ -61,7 +56,7 @@ class EventCount {
   std::atomic<unsigned> count_{0};
   std::atomic<int> sleepers_{0};
   std::mutex mutex_;
-  std::condition_variable woken_;
+  PreciseCondition woken_;
 };
 
 }  // namespace hetero::detail

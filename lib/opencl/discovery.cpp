@@ -6,8 +6,11 @@
 #include <mutex>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "opencl/api.hpp"
+#include "platform/environment.hpp"
+#include "platform/opencl_loader.hpp"
 #include "platform/thread.hpp"
 
 namespace hetero::detail {
@@ -99,8 +102,8 @@ void unless_it_fails(Function function) {
 // version names the GPU drivers that it was built with, and POCL_DEVICES may name others.
 bool offers_only_cpus(const cl::Platform& platform) {
   if (trimmed(platform.getInfo<CL_PLATFORM_NAME>()) != pocl_name) return false;
-  const char* chosen = std::getenv("POCL_DEVICES");
-  const std::string drivers = platform.getInfo<CL_PLATFORM_VERSION>() + (chosen != nullptr ? chosen : "");
+  const std::string drivers =
+      platform.getInfo<CL_PLATFORM_VERSION>() + environment_variable("POCL_DEVICES").value_or("");
   const std::array others{"CUDA", "HSA", "cuda", "hsa", "level0", "vulkan", "remote", "proxy"};
   return std::ranges::none_of(others,
                               [&](const char* name) { return drivers.find(name) != std::string::npos; });
@@ -109,9 +112,10 @@ bool offers_only_cpus(const cl::Platform& platform) {
 // To sort several platforms, the ocl-icd loader asks each for its devices. The host may count on that order,
 // so the sorting is turned off only where PoCL would take what little the limits leave.
 void keep_loader_from_starting_pocl() {
-  [[maybe_unused]] static const bool done =
-      has_room_for_threads(2 * int(std::thread::hardware_concurrency())) ||
-      setenv("OCL_ICD_PLATFORM_SORT", "none", 0) == 0;
+  static bool done = false;  // under starting_drivers
+  if (std::exchange(done, true) || has_room_for_threads(2 * int(std::thread::hardware_concurrency()))) return;
+  if (!environment_variable("OCL_ICD_PLATFORM_SORT"))
+    set_environment_variable("OCL_ICD_PLATFORM_SORT", "none");
 }
 
 bool can_be_divided(const cl::Device& device) {
@@ -122,6 +126,7 @@ bool can_be_divided(const cl::Device& device) {
 }  // namespace
 
 std::vector<Traits> find_devices(CpuDevices cpus) {
+  if (!has_opencl_loader()) return {};
   const std::lock_guard lock(starting_drivers);
   if (cpus == CpuDevices::unwanted) keep_loader_from_starting_pocl();
   std::vector<cl::Platform> platforms;

@@ -139,7 +139,7 @@ struct DriverThread::Submitted {
 // Exit handlers would pull a driver's objects from under a build in the background. A thread's own objects
 // are destroyed before any handler runs, so the wait belongs in one of those.
 void DriverThread::delay_exit() {
-  if (threads_were_lost()) return;
+  if (!threads_run_during_exit || threads_were_lost()) return;
   Submitted& submitted = Submitted::all();
   thread_local bool thread_is_ending = false;
   struct AtEnd {

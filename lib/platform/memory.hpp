@@ -1,4 +1,4 @@
-// Hints about memory.
+// How much memory there is, and hints about it.
 #pragma once
 
 #include <cstddef>
@@ -9,5 +9,11 @@ namespace hetero::detail {
 void prefer_huge_pages(std::byte* memory, std::size_t bytes);
 
 inline constexpr std::size_t huge_page_bytes = 2 << 20;
+
+// The bytes that this process can still have, within its limits. A double, so that no shape overflows it.
+double available_memory();
+
+// The most bytes that this process has had in memory.
+double peak_memory();
 
 }  // namespace hetero::detail

@@ -2,6 +2,7 @@
 // worth an error: what cannot be read is absent, and what cannot be written is skipped.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -25,7 +26,7 @@ class FolderLock {
   ~FolderLock();
 
  private:
-  int descriptor_;
+  std::intptr_t handle_;  // the system's own, or -1
 };
 
 }  // namespace hetero::detail

@@ -3,7 +3,8 @@
 
 namespace hetero::detail {
 
-// Changes in the child of each fork.
+// Changes in the child of each fork. Windows has none, but it kills the other threads of an exiting process
+// before a DLL's objects are destroyed, which leaves those in the same state. So that counts as a fork.
 int fork_generation();
 
 // To be called before this library starts a thread or a driver.
@@ -20,5 +21,8 @@ bool drivers_were_lost();
 // is_exiting() true before the driver's own objects are destroyed.
 void watch_for_exit();
 bool is_exiting();
+
+// Whether a driver's objects are destroyed at exit while other threads may still use them.
+extern const bool threads_run_during_exit;
 
 }  // namespace hetero::detail

@@ -1,4 +1,4 @@
-// Keeps drivers away from the host's signals.
+// Keeps drivers away from the host's signals. Only on Linux is there anything to do.
 #pragma once
 
 #include <array>
@@ -16,10 +16,12 @@ class SignalGuard {
   SignalGuard& operator=(const SignalGuard&) = delete;
   ~SignalGuard();
 
+#if defined(__linux__)
  private:
   static constexpr int standard_signals = 32;
   std::array<struct sigaction, standard_signals> before_{};
   stack_t signal_stack_{};
+#endif
 };
 
 // Marks this thread, and so those that it starts, as a driver's. The host's signals go to other threads.

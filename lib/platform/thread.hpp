@@ -1,9 +1,12 @@
 // The library's own threads.
 #pragma once
 
-#include <pthread.h>
-
 #include <functional>
+#include <future>
+
+#if !defined(_WIN32)
+#include <pthread.h>
+#endif
 
 namespace hetero::detail {
 
@@ -21,8 +24,15 @@ class Thread {
   void join();
 
  private:
+  // Twice the usual, since a driver's compiler runs on it.
+  static constexpr std::size_t stack_bytes = 16 << 20;
+
+#if defined(_WIN32)
+  std::future<void> returned_;
+#else
   pthread_t handle_{};
   bool joined_ = false;
+#endif
 };
 
 // Whether the limits on processes and memory leave room for this many more threads of the default kind.

@@ -29,7 +29,7 @@ std::optional<Rows> rows_from(const nlohmann::json& json) {
 }
 
 template <class Add>
-void for_each_entry(nlohmann::json& file, const char* section, Add add) {
+void for_each_entry(nlohmann::json& file, const std::string& section, Add add) {
   for (const auto& worker : StoredJson::object_in(file, section).items()) {
     for (const auto& entry : worker.value().items()) {
       ShapeClass shape;

@@ -1,5 +1,5 @@
 #include "doctor/child_process.hpp"
-#include "doctor/diagnosis.hpp"
+#include "doctor/unix/diagnosis.hpp"
 #include "support.hpp"
 
 namespace hetero::cli {

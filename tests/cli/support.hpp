@@ -12,6 +12,7 @@
 
 #include "base/errors.hpp"
 #include "files/matrix_file.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace hetero::cli {
 
@@ -54,14 +55,9 @@ inline std::string refusal_of(const std::string& content, const ReadOptions& opt
 
 class ScratchFolder {
  public:
-  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "hetero_cli_test.XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
+  [[nodiscard]] std::string path(const std::string& name = "") const {
+    return folder_.path().string() + "/" + name;
   }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() { std::filesystem::remove_all(path_); }
-
-  [[nodiscard]] std::string path(const std::string& name = "") const { return path_ + "/" + name; }
 
   void write(const std::string& name, const std::string& content) const {
     std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
@@ -77,12 +73,12 @@ class ScratchFolder {
   [[nodiscard]] std::vector<std::string> names(const std::string& folder = "") const {
     std::vector<std::string> found;
     for (const auto& entry : std::filesystem::directory_iterator(path(folder)))
-      found.push_back(entry.path().filename());
+      found.push_back(entry.path().filename().string());
     return found;
   }
 
  private:
-  std::string path_;
+  test::TemporaryFolder folder_;
 };
 
 }  // namespace hetero::cli

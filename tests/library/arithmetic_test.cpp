@@ -1,12 +1,11 @@
 // The semantics of reference BLAS at their edges, on the CPU, on a device, and split between them.
 #include <gmock/gmock.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cfenv>
 
 #include "support/contexts.hpp"
 #include "support/matrix.hpp"
+#include "support/pages.hpp"
 
 namespace hetero::test {
 namespace {
@@ -17,15 +16,9 @@ using testing::HasSubstr;
 class GuardedPages {
  public:
   explicit GuardedPages(std::size_t bytes)
-      : page_(sysconf(_SC_PAGESIZE)),
-        size_((bytes + page_ - 1) / page_ * page_),
-        base_(static_cast<char*>(mmap(nullptr, size_ + 2 * page_, PROT_NONE,
-                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
-    EXPECT_EQ(mprotect(base_ + page_, size_, PROT_READ | PROT_WRITE), 0);
+      : size_(((bytes - 1) / page_bytes() + 2) * page_bytes()), pages_(allocate_pages(size_ + page_bytes())) {
+    EXPECT_TRUE(forbid_page(pages_.get()) && forbid_page(end()));
   }
-  GuardedPages(const GuardedPages&) = delete;
-  GuardedPages& operator=(const GuardedPages&) = delete;
-  ~GuardedPages() { munmap(base_, size_ + 2 * page_); }
 
   // A copy of `source` whose last element is the last accessible one.
   template <class T>
@@ -33,8 +26,8 @@ class GuardedPages {
     const bool by_columns = source.layout() == Layout::col_major;
     const Index span =
         by_columns ? (source.cols() - 1) * ld + source.rows() : (source.rows() - 1) * ld + source.cols();
-    const MatrixView<T> copy(reinterpret_cast<T*>(base_ + page_ + size_) - span, source.rows(), source.cols(),
-                             ld, source.layout());
+    const MatrixView<T> copy(reinterpret_cast<T*>(end()) - span, source.rows(), source.cols(), ld,
+                             source.layout());
     for (Index col = 0; col < source.cols(); ++col) {
       for (Index row = 0; row < source.rows(); ++row) stored_at(copy, row, col) = stored_at(source, row, col);
     }
@@ -42,9 +35,10 @@ class GuardedPages {
   }
 
  private:
-  std::size_t page_;
-  std::size_t size_;
-  char* base_;
+  [[nodiscard]] char* end() const { return static_cast<char*>(pages_.get()) + size_; }
+
+  std::size_t size_;  // with the first inaccessible page
+  std::shared_ptr<void> pages_;
 };
 
 class Arithmetic : public testing::TestWithParam<double> {

@@ -2,13 +2,12 @@
 #include <gmock/gmock.h>
 #include <hetero/hetero.h>
 
-#include <fstream>
 #include <hetero/eigen.hpp>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "api/validate.hpp"
-#include "platform/cores.hpp"
+#include "platform/environment.hpp"
 #include "support/contexts.hpp"
 #include "support/matrix.hpp"
 
@@ -61,35 +60,12 @@ TEST(Options, TheEnvironmentSetsDefaultsAndTheProgramWins) {
     EXPECT_TRUE(product.run(context));
     return product.report.workers.at(0).units;
   };
-  setenv("HETERO_OPTIONS", "threads=3", 1);
+  detail::set_environment_variable("HETERO_OPTIONS", "threads=3");
   EXPECT_EQ(threads_of({}), 3);
   EXPECT_EQ(threads_of({.threads = 5}), 5);
-  setenv("HETERO_OPTIONS", "treads=3", 1);
+  detail::set_environment_variable("HETERO_OPTIONS", "treads=3");
   EXPECT_THAT(error_from([] { Context(); }), HasSubstr("in HETERO_OPTIONS"));
-  unsetenv("HETERO_OPTIONS");
-}
-
-TEST(Cores, TheTightestCgroupQuotaCounts) {
-  const auto quota_with = [](std::initializer_list<std::pair<const char*, const char*>> files) {
-    const TemporaryFolder root;
-    for (const auto& [name, contents] : files) {
-      std::filesystem::create_directories((root.path() / name).parent_path());
-      std::ofstream(root.path() / name) << contents;
-    }
-    EXPECT_LE(detail::allowed_cores(root.path()), detail::cgroup_quota(root.path()).value_or(1 << 20));
-    return detail::cgroup_quota(root.path());
-  };
-  EXPECT_EQ(quota_with({{"proc/self/cgroup", "0::/a/b\n"},
-                        {"sys/fs/cgroup/a/cpu.max", "200000 100000\n"},
-                        {"sys/fs/cgroup/a/b/cpu.max", "max 100000\n"}}),
-            2);
-  EXPECT_EQ(quota_with({{"proc/self/cgroup", "0::/\n"}, {"sys/fs/cgroup/cpu.max", "50000 100000\n"}}), 1);
-  EXPECT_EQ(quota_with({{"proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/x\n"},
-                        {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "250000\n"},
-                        {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"}}),
-            3);
-  EXPECT_EQ(quota_with({{"proc/self/cgroup", "0::/\n"}, {"sys/fs/cgroup/cpu.max", "max 100000\n"}}),
-            std::nullopt);
+  detail::set_environment_variable("HETERO_OPTIONS", std::nullopt);
 }
 
 TEST(Arguments, BadOnesAreNamedAndLeaveCAlone) {

@@ -6,6 +6,7 @@
 #include "ops/gemm/tuning_file.hpp"
 #include "store/model_file.hpp"
 #include "support/contexts.hpp"
+#include "support/matrix.hpp"
 
 namespace hetero::test {
 namespace {
@@ -66,7 +67,7 @@ TEST_F(StoredFiles, ReleasedTuningIsUsed) {
   device.info.platform = "Portable Computing Language";
   device.info.driver = key.substr(key.rfind(' ') + 1);
   const auto spec = detail::load_tuning(cache(), device, {Type::f32}).value_or(detail::KernelSpec{});
-  EXPECT_EQ(spec.name, devices[key]["f32"]["kernel"]);
+  EXPECT_EQ(nlohmann::json(spec.name), devices[key]["f32"]["kernel"]);
   EXPECT_EQ(nlohmann::json(spec.parameters), devices[key]["f32"]["parameters"]);
 }
 
@@ -102,6 +103,17 @@ TEST_F(StoredFiles, JobsWithoutEndFillNeitherTheModelNorTheFile) {
   EXPECT_LT(stored.size(), 600);
   EXPECT_TRUE(stored.contains("f64 1 1"));
   EXPECT_TRUE(stored.contains("job-16000 1 1"));
+}
+
+TEST(CacheFolder, ItsNameMayBeInAnyScript) {
+  const TemporaryFolder folder;
+  const std::u8string cache = (folder.path() / u8"矩阵 缓存").u8string();
+  Context context(
+      {.devices = "0", .split = Split::fixed(1), .cache = std::string(cache.begin(), cache.end())});
+  Product<float> product(64, 64, 64);
+  ASSERT_TRUE(product.run(context));
+  ASSERT_TRUE(device_did(product.report, 1));
+  EXPECT_TRUE(std::filesystem::exists(std::filesystem::path(cache) / "verdicts.json"));
 }
 
 }  // namespace

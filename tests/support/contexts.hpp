@@ -4,8 +4,9 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <hetero/hetero.hpp>
+
+#include "support/temporary_folder.hpp"
 
 namespace hetero::test {
 
@@ -24,25 +25,5 @@ inline testing::AssertionResult device_did(const Report& report, double least_sh
   }
   return testing::AssertionFailure() << to_json(report);
 }
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() {
-    std::string pattern = std::filesystem::temp_directory_path() / "hetero-test-XXXXXX";
-    path_ = mkdtemp(pattern.data());
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] std::string as_cache() const { return " cache=\"" + path_.string() + "\" "; }
-
- private:
-  std::filesystem::path path_;
-};
 
 }  // namespace hetero::test

@@ -1,12 +1,15 @@
 // Keeps the tests away from the user's own settings and cache.
 #include <gtest/gtest.h>
 
-#include "support/contexts.hpp"
+#include "platform/environment.hpp"
+#include "support/temporary_folder.hpp"
 
 int main(int argc, char** argv) {
+  using hetero::detail::set_environment_variable;
   testing::InitGoogleTest(&argc, argv);
-  unsetenv("HETERO_OPTIONS");
+  set_environment_variable("HETERO_OPTIONS", std::nullopt);
   static const hetero::test::TemporaryFolder cache;
-  setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
+  for (const char* name : {"XDG_CACHE_HOME", "LOCALAPPDATA"})
+    set_environment_variable(name, cache.path().string());
   return RUN_ALL_TESTS();
 }

@@ -5,7 +5,7 @@
 
 namespace hetero::cli {
 
-// From now on SIGINT, SIGTERM and SIGHUP request a stop, and end the process if it has not ended by
+// From now on Ctrl-C and other requests to end ask for a stop, and end the process if it has not ended by
 // itself a moment later.
 void watch_for_interrupts();
 

@@ -1,11 +1,7 @@
 #include "base/output_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
-#include <cerrno>
-#include <cstring>
 #include <random>
 
 #include "base/errors.hpp"
@@ -13,40 +9,49 @@
 namespace hetero::cli {
 namespace {
 
+namespace fs = std::filesystem;
+
 // Large enough to make system calls rare, small enough to notice Ctrl-C at once.
 constexpr std::size_t write_step = 1 << 20;
 
 bool is_device_or_pipe(const std::string& path) {
   std::error_code ignored;
-  return std::filesystem::is_other(path, ignored);
+  return fs::is_other(path, ignored);
 }
 
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (is_device_or_pipe(path_)) {
-    file_.reset(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
-    if (file_.get() < 0) fail();
+    open(path_, "wb");
     return;
   }
-  struct stat older {};
-  const bool replaces = stat(path_.c_str(), &older) == 0;
-  if (replaces && S_ISDIR(older.st_mode))
-    throw RunError(fmt::format("cannot write {}: it is a folder", path_));
-  if (replaces ? access(path_.c_str(), W_OK) != 0 : errno != ENOENT) fail();
-  target_ = replaces ? std::filesystem::canonical(path_) : std::filesystem::path(path_);
+  std::error_code error;
+  const fs::file_status older = fs::status(path_, error);
+  const bool replaces = fs::exists(older);
+  if (fs::is_directory(older)) throw RunError(fmt::format("cannot write {}: it is a folder", path_));
+  if (!fs::status_known(older)) fail(error);
+  if (replaces) open(path_, "ab");  // renaming would replace even a file that may not be written
+  target_ = replaces ? fs::canonical(path_) : fs::path(path_);
 
   cleanup_.emplace();
-  const std::string unfinished =
-      target_.parent_path() / fmt::format(".hetero_gemm.{:08x}", std::random_device()());
-  file_.reset(open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file_.get() < 0) fail();
-  unfinished_ = unfinished;
-  if (replaces) fchmod(file_.get(), older.st_mode & 0777);  // some file systems have no modes to keep
+  fs::path unfinished = target_.parent_path() / fmt::format(".hetero_gemm.{:08x}", std::random_device()());
+  open(unfinished.string(), "wbx");
+  unfinished_ = std::move(unfinished);
+  // Some file systems have no modes to keep.
+  if (replaces) fs::permissions(unfinished_, older.permissions() & fs::perms::all, error);
 }
 
 OutputFile::~OutputFile() {
-  if (!unfinished_.empty()) unlink(unfinished_.c_str());
+  file_.reset();  // Windows removes no open file
+  if (std::error_code ignored; !unfinished_.empty()) fs::remove(unfinished_, ignored);
+}
+
+void OutputFile::open(const std::string& path, const char* mode) {
+  detail::File file(std::fopen(path.c_str(), mode));
+  if (!file) fail();
+  std::setvbuf(file.get(), nullptr, _IONBF, 0);
+  file_ = std::move(file);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -63,23 +68,25 @@ void OutputFile::commit() {
   write_through(buffer_);
   if (unfinished_.empty()) return;
   // Some file systems report a full disk only when asked to sync or close.
-  if ((fsync(file_.get()) != 0 && errno != EINVAL) || !file_.reset()) fail();
+  if (!detail::sync_file(file_.get()) || std::fclose(file_.release()) != 0) fail();
   throw_if_interrupted();
-  if (rename(unfinished_.c_str(), target_.c_str()) != 0) fail();
+  std::error_code error;
+  fs::rename(unfinished_, target_, error);
+  if (error) fail(error);
   unfinished_.clear();
 }
 
 void OutputFile::write_through(std::string_view bytes) {
   while (!bytes.empty()) {
     throw_if_interrupted();
-    const ssize_t count = ::write(file_.get(), bytes.data(), std::min(bytes.size(), write_step));
-    if (count < 0) fail();
+    const std::size_t count = std::min(bytes.size(), write_step);
+    if (std::fwrite(bytes.data(), 1, count, file_.get()) != count) fail();
     bytes.remove_prefix(count);
   }
 }
 
-void OutputFile::fail() const {
-  throw RunError(fmt::format("cannot write {}: {}", path_, std::strerror(errno)));
+void OutputFile::fail(std::error_code cause) const {
+  throw RunError(fmt::format("cannot write {}: {}", path_, cause.message()));
 }
 
 void write_file(const std::string& path, std::string_view content) {

@@ -1,13 +1,14 @@
 // A file that replaces an older one only once it is complete.
 #pragma once
 
+#include <cerrno>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "base/descriptor.hpp"
 #include "base/interrupt.hpp"
+#include "platform/file.hpp"
 
 namespace hetero::cli {
 
@@ -24,14 +25,15 @@ class OutputFile {
   void commit();
 
  private:
+  void open(const std::string& path, const char* mode);
   void write_through(std::string_view bytes);
-  [[noreturn]] void fail() const;
+  [[noreturn]] void fail(std::error_code cause = {errno, std::generic_category()}) const;
 
   std::string path_;
-  std::filesystem::path target_;  // path_, past any symbolic links
-  std::string unfinished_;        // empty when there is nothing to rename or remove
+  std::filesystem::path target_;      // path_, past any symbolic links
+  std::filesystem::path unfinished_;  // empty when there is nothing to rename or remove
   std::optional<CleanupPending> cleanup_;
-  Descriptor file_;
+  detail::File file_;
   std::string buffer_;
 };
 

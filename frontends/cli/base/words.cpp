@@ -1,7 +1,8 @@
 #include "base/words.hpp"
 
 #include <fmt/core.h>
-#include <unicode/unistr.h>
+#include <unicode/ustring.h>
+#include <unicode/utf16.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,19 @@
 #include <filesystem>
 
 namespace hetero::cli {
+namespace {
+
+std::string to_utf8(std::u16string_view characters) {
+  std::string text(3 * characters.size(), '\0');
+  UErrorCode status = U_ZERO_ERROR;
+  int size = 0;
+  u_strToUTF8(text.data(), static_cast<int>(text.size()), &size, characters.data(),
+              static_cast<int>(characters.size()), &status);
+  text.resize(size);
+  return text;
+}
+
+}  // namespace
 
 std::string format_bytes(double bytes) {
   constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -32,21 +46,30 @@ std::string count_of(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string valid_utf8(std::string_view text) {
-  std::string valid;
-  return icu::UnicodeString::fromUTF8(text).toUTF8String(valid);
+// ICU's C interface, since its C++ one serves only the compiler that built it.
+std::u16string to_utf16(std::string_view text) {
+  std::u16string characters(text.size(), u'\0');
+  UErrorCode status = U_ZERO_ERROR;
+  int size = 0;
+  u_strFromUTF8WithSub(characters.data(), static_cast<int>(characters.size()), &size, text.data(),
+                       static_cast<int>(text.size()), u'\uFFFD', nullptr, &status);
+  characters.resize(size);
+  return characters;
 }
+
+std::string valid_utf8(std::string_view text) { return to_utf8(to_utf16(text)); }
 
 std::string excerpt(std::string_view text) {
   constexpr int longest = 40;
   constexpr std::size_t enough_bytes = 4 * longest + 1;
-  const auto characters = icu::UnicodeString::fromUTF8(text.substr(0, enough_bytes));
-  const int end = characters.moveIndex32(0, longest);
-  std::string shown;
-  characters.tempSubString(0, end).toUTF8String(shown);
+  const std::u16string characters = to_utf16(text.substr(0, enough_bytes));
+  std::size_t end = 0;
+  for (int count = 0; count < longest && end < characters.size(); ++count)
+    end += U16_IS_LEAD(characters[end]) ? 2 : 1;
+  std::string shown = to_utf8(characters.substr(0, end));
   std::ranges::replace_if(
       shown, [](unsigned char c) { return std::iscntrl(c); }, ' ');
-  return fmt::format("'{}{}'", shown, end < characters.length() ? "..." : "");
+  return fmt::format("'{}{}'", shown, end < characters.size() ? "..." : "");
 }
 
 std::string first_lines_of_log(std::string_view log) {

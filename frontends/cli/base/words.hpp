@@ -16,6 +16,7 @@ std::string count_of(std::int64_t count, std::string_view noun);
 
 // What is not UTF-8 becomes U+FFFD.
 std::string valid_utf8(std::string_view text);
+std::u16string to_utf16(std::string_view text);
 
 // Text from a file, made fit for a message: quoted, cut short, and without control characters.
 std::string excerpt(std::string_view text);

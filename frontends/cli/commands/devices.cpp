@@ -1,5 +1,4 @@
 // The commands that are about devices, not matrices.
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -10,7 +9,7 @@
 #include "base/words.hpp"
 #include "commands/commands.hpp"
 #include "commands/report.hpp"
-#include "doctor/diagnosis.hpp"
+#include "doctor/system.hpp"
 #include "show/json.hpp"
 #include "show/page.hpp"
 #include "show/tables.hpp"
@@ -26,16 +25,6 @@ constexpr std::int64_t dump_test_size = 128;
 void print_now(std::string_view text) {
   fmt::print("{}", text);
   std::fflush(stdout);
-}
-
-Finding diagnose_loader() {
-  Dl_info info{};
-  void* const loader = dlopen("libOpenCL.so.1", RTLD_LAZY);
-  if (loader == nullptr || dladdr(dlsym(loader, "clGetPlatformIDs"), &info) == 0) {
-    return {Severity::problem, "The OpenCL loader, libOpenCL.so.1, cannot be loaded.",
-            "Install the package ocl-icd-libopencl1."};
-  }
-  return {Severity::ok, info.dli_fname};
 }
 
 // Each chosen device with each chosen type that it can compute. Throws InputError if that is nothing.
@@ -95,20 +84,16 @@ int run_doctor(const Request& request) {
       problems += finding.severity == Severity::problem ? 1 : 0;
     }
   };
-  const Machine machine = Machine::real();
-  say("Loader\n");
-  show({diagnose_loader()});
-  say("ICD files\n");
-  show(diagnose_icd_files(machine));
-  say("Platforms\n");
+  const auto show_section = [&](std::string_view heading, const Findings& findings) {
+    say(fmt::format("{}\n", heading));
+    show(findings);
+  };
+  diagnose_installation(show_section);
   const Probed<DeviceInfo> devices = probe_devices(request.options_text);
-  show(diagnose_platforms(machine, devices));
+  diagnose_listing(devices, show_section);
   if (!devices.failure) {
-    say("GPUs\n");
-    show(diagnose_gpus(machine, devices.items));
     for (const DeviceInfo& device : chosen_devices(devices.items, request.options.devices)) {
-      say(fmt::format("Device {}: {}\n", device.index, device.name));
-      show(diagnose_device(device));
+      show_section(fmt::format("Device {}: {}", device.index, device.name), diagnose_device(device));
       for (const Type type : chosen_types(device, request.type)) {
         show(diagnose_kernels(device, type, probe_kernels(device.index, type, 0, request.options_text)));
       }
@@ -117,7 +102,7 @@ int run_doctor(const Request& request) {
   say(problems == 0 ? "\nNo problem found.\n" : fmt::format("\n{} found.\n", count_of(problems, "problem")));
   if (request.report_path) {
     write_file(*request.report_path,
-               doctor_page({request.command_line, {}, describe_host(machine), devices.items}, transcript));
+               doctor_page({request.command_line, {}, describe_host(), devices.items}, transcript));
   }
   return problems == 0 ? exit_done : exit_failed;
 }

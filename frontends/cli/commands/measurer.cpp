@@ -5,8 +5,8 @@
 #include "base/errors.hpp"
 #include "base/output_file.hpp"
 #include "base/words.hpp"
-#include "doctor/machine.hpp"
 #include "doctor/probes.hpp"
+#include "doctor/system.hpp"
 #include "files/matrix_file.hpp"
 #include "show/json.hpp"
 #include "show/progress_bar.hpp"
@@ -106,11 +106,11 @@ void Measurer::prepare(const Product& product) {
     return;
   }
   context_.prepare(product.a.type);
-  const std::vector<GpuSighting> gpus = find_gpus(Machine::real());
-  if (gpus.empty() || std::ranges::any_of(list_devices(), is_not_cpu)) return;
+  const auto vendor = vendor_of_a_gpu();
+  if (!vendor || std::ranges::any_of(list_devices(), is_not_cpu)) return;
   warn_once(fmt::format(
       "this machine seems to have a GPU from {}, but OpenCL lists none; hetero_gemm --doctor says why",
-      gpus.front().vendor->name));
+      *vendor));
 }
 
 std::vector<Run> Measurer::run(Runner& runner) {

@@ -9,8 +9,8 @@
 #include "commands/commands.hpp"
 #include "commands/measurer.hpp"
 #include "commands/report.hpp"
-#include "doctor/machine.hpp"
 #include "doctor/probes.hpp"
+#include "doctor/system.hpp"
 #include "files/matrix_file.hpp"
 #include "show/json.hpp"
 #include "show/sweep_tables.hpp"
@@ -99,8 +99,7 @@ int run_multiply(Request request) {
   if (measurements.size() > 1 && request.sweeps()) narrator.say("\n" + size_table(measurements));
 
   if (request.report_path) {
-    write_report(*request.report_path, {request.command_line, notes, describe_host(Machine::real()), devices},
-                 measurements);
+    write_report(*request.report_path, {request.command_line, notes, describe_host(), devices}, measurements);
   }
   if (request.json) fmt::print("{}", measurements_json(measurements));
   return std::ranges::any_of(measurements, &Measurement::has_failed) ? exit_failed : exit_done;

@@ -37,7 +37,7 @@ Product scalars_in(Type type, const Request& request) {
 
 Reading read_and_tell(const InputFile& file) {
   ReadOptions options = file.options;
-  options.memory_bytes = available_memory();  // after the files read so far
+  options.memory_bytes = detail::available_memory();  // after the files read so far
   Reading reading = read_matrix_file(file.path, options);
   for (const std::string& note : reading.notes) tell(note);
   return reading;

@@ -9,6 +9,7 @@
 #include "base/errors.hpp"
 #include "base/words.hpp"
 #include "files/numbers.hpp"
+#include "platform/environment.hpp"
 
 namespace hetero::cli {
 namespace {
@@ -106,6 +107,7 @@ class ArgumentParser {
   ArgumentParser() {
     app_.set_version_flag("--version", fmt::format("hetero_gemm {}", version()));
     app_.footer(help_footer);
+    app_.allow_windows_style_options(false);  // a path may begin with a slash
     app_.get_formatter()->column_width(28);
     app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     add_matrix_flags();
@@ -320,14 +322,13 @@ class ArgumentParser {
   // The library would read the variable itself, but the checker and the demo need to know the outcome,
   // and a sweep needs a context without its `threads`.
   void choose_options() {
-    const char* const variable = std::getenv("HETERO_OPTIONS");
-    const std::string defaults = variable != nullptr ? variable : "";
+    const std::string defaults = detail::environment_variable("HETERO_OPTIONS").value_or("");
     try {
       parse_options(defaults);
     } catch (const Error& error) {
       throw InputError(fmt::format("in HETERO_OPTIONS: {}", error.what()));
     }
-    unsetenv("HETERO_OPTIONS");
+    detail::set_environment_variable("HETERO_OPTIONS", std::nullopt);
     if (!defaults.empty()) request_.command_line = fmt::format("HETERO_OPTIONS={} ", shell_word(defaults));
     request_.options_text = defaults + option_pairs_;
     request_.options = parse_options(request_.options_text);

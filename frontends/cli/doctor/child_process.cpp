@@ -4,11 +4,10 @@
 #include <uv.h>
 
 #include <array>
-#include <climits>
-#include <cstring>
 
 #include "base/errors.hpp"
 #include "base/interrupt.hpp"
+#include "platform/console.hpp"
 
 namespace hetero::cli {
 namespace {
@@ -86,7 +85,8 @@ class Child {
     Child& child = owner_of(process);
     child.is_running_ = false;
     if (status != 0) child.outcome_.failure = fmt::format("ended the process with status {}", status);
-    if (signal != 0) child.outcome_.failure = fmt::format("crashed ({})", strsignal(signal));
+    if (const auto crash = detail::crash_name(status, signal))
+      child.outcome_.failure = fmt::format("crashed ({})", *crash);
   }
 
   CleanupPending cleanup_;
@@ -109,7 +109,7 @@ ChildOutcome run_child(std::vector<std::string> command, double seconds) {
 }
 
 std::string path_of_this_program() {
-  std::array<char, PATH_MAX> path{};
+  std::vector<char> path(1 << 17);  // the longest that Windows allows
   std::size_t size = path.size();
   require_success(uv_exepath(path.data(), &size));
   return path.data();

@@ -1,10 +1,10 @@
 // From what was seen to what it means and what to do about it.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "doctor/machine.hpp"
 #include "doctor/probes.hpp"
 
 namespace hetero::cli {
@@ -21,12 +21,17 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-Findings diagnose_icd_files(const Machine& machine);
+Findings list_platforms(const std::vector<DeviceInfo>& devices);
 
-Findings diagnose_platforms(const Machine& machine, const Probed<DeviceInfo>& devices);
+// A GPU that the system knows of.
+struct SeenGpu {
+  std::string_view vendor;
+  std::function<Finding()> why_hidden;
+};
 
-// Looks for GPUs that are in the machine but not among `devices`.
-Findings diagnose_gpus(const Machine& machine, const std::vector<DeviceInfo>& devices);
+// Says of each whether it is among `devices`, and if not, why.
+Findings judge_gpus(const std::vector<SeenGpu>& gpus, const std::vector<DeviceInfo>& devices,
+                    const std::string& advice_without_gpu);
 
 Findings diagnose_device(const DeviceInfo& device);
 

@@ -1,7 +1,7 @@
 #include "doctor/probes.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
+#include <uv.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -10,7 +10,9 @@
 
 #include "base/errors.hpp"
 #include "base/matrix.hpp"
+#include "base/words.hpp"
 #include "doctor/child_process.hpp"
+#include "platform/file.hpp"
 
 namespace hetero {
 
@@ -53,9 +55,10 @@ Probed<Item> ask(std::vector<std::string> question, double seconds) {
 }
 
 std::vector<std::string> faults_of_driver(const std::string& library) {
-  void* const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (handle == nullptr) return {dlerror()};
-  if (dlsym(handle, "clGetExtensionFunctionAddress") == nullptr) return {"it is not an OpenCL driver"};
+  uv_lib_t driver{};
+  if (uv_dlopen(library.c_str(), &driver) != 0) return {std::string(trimmed(uv_dlerror(&driver)))};
+  void* entry = nullptr;
+  if (uv_dlsym(&driver, "clGetExtensionFunctionAddress", &entry) != 0) return {"it is not an OpenCL driver"};
   return {};
 }
 
@@ -73,10 +76,11 @@ nlohmann::json answer_to(const std::vector<std::string>& question) {
 }  // namespace
 
 void answer_probe(const std::vector<std::string>& question) {
-  std::FILE* const parent = fdopen(answer_descriptor, "wb");
-  if (parent == nullptr) throw InputError(fmt::format("{} is for the use of --doctor", probe_flag));
+  const detail::File parent = detail::adopt_descriptor(answer_descriptor, "wb");
+  if (!parent) throw InputError(fmt::format("{} is for the use of --doctor", probe_flag));
   const std::vector<std::uint8_t> answer = nlohmann::json::to_cbor(answer_to(question));
-  const bool is_sent = std::fwrite(answer.data(), answer.size(), 1, parent) == 1 && std::fclose(parent) == 0;
+  const bool is_sent =
+      std::fwrite(answer.data(), answer.size(), 1, parent.get()) == 1 && std::fflush(parent.get()) == 0;
   std::_Exit(is_sent ? exit_done : exit_failed);  // a driver's exit handlers may hang
 }
 

@@ -1,8 +1,6 @@
 #include "files/bytes.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <unicode/ucnv.h>
 #include <zlib.h>
 
@@ -11,10 +9,10 @@
 #include <cstring>
 #include <filesystem>
 
-#include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/memory.hpp"
 #include "base/words.hpp"
+#include "platform/file.hpp"
 
 namespace hetero::cli {
 namespace {
@@ -46,15 +44,15 @@ Bytes read_to_end(gzFile file, double& memory_bytes) {
 }  // namespace
 
 Bytes load_file(const std::string& path, double& memory_bytes) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzdopen(detail::open_for_reading(path), "rb"),
+                                                           gzclose);
   if (!file) throw InputError(std::strerror(errno));
   if (!std::filesystem::is_regular_file(path) || gzdirect(file.get()) == 0)
     return read_to_end(file.get(), memory_bytes);
   const std::size_t size = std::filesystem::file_size(path);
-  void* const start =
-      mmap(nullptr, size, PROT_READ, MAP_PRIVATE, Descriptor(open(path.c_str(), O_RDONLY)).get(), 0);
-  if (start == MAP_FAILED) return read_to_end(file.get(), memory_bytes);
-  return {{static_cast<const char*>(start), size}, {start, [size](void* mapping) { munmap(mapping, size); }}};
+  const std::shared_ptr<void> mapping = detail::map_file(path, size);
+  if (!mapping) return read_to_end(file.get(), memory_bytes);
+  return {{static_cast<const char*>(mapping.get()), size}, mapping};
 }
 
 Bytes decode_text(const Bytes& bytes, double& memory_bytes) {

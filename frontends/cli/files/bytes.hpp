@@ -12,7 +12,7 @@ struct Bytes {
   std::shared_ptr<void> owner{};  // keeps `view` valid
 };
 
-// Maps a plain file. A pipe or a gzipped file is read into memory, which is taken off `memory_bytes`.
+// Maps a plain file where it can. Any other is read into memory, which is taken off `memory_bytes`.
 Bytes load_file(const std::string& path, double& memory_bytes);
 
 // As UTF-8, which is what no byte-order mark means. Other encodings differ from it only in titles and labels.

@@ -1,7 +1,7 @@
 #include "files/cells.hpp"
 
 #include <unicode/uchar.h>
-#include <unicode/unistr.h>
+#include <unicode/utf16.h>
 
 #include <array>
 
@@ -43,13 +43,16 @@ bool is_date_or_time(std::string_view text) {
 bool reads_as_words(std::string_view text) {
   constexpr std::size_t longest_number = 1000;
   if (text.size() > longest_number) return true;
-  const auto characters = icu::UnicodeString::fromUTF8(text);
+  const std::u16string characters = to_utf16(text);
+  const int size = static_cast<int>(characters.size());
   // One character that cannot be read may be a sign; several in a row are writing.
   const auto is_letter = [&](int at) {
-    return u_isalpha(characters.char32At(at)) ||
-           (characters[at] == u'\uFFFD' && characters[at + 1] == u'\uFFFD');
+    if (at >= size) return false;
+    UChar32 character = 0;
+    U16_GET(characters, 0, at, size, character);
+    return u_isalpha(character) || (characters[at] == u'\uFFFD' && characters[at + 1] == u'\uFFFD');
   };
-  for (int at = 0, in_a_row = 0, beyond_ascii = 0; at < characters.length(); ++at) {
+  for (int at = 0, in_a_row = 0, beyond_ascii = 0; at < size; ++at) {
     in_a_row = is_letter(at) ? in_a_row + 1 : 0;
     if (in_a_row >= 3 || (in_a_row > 0 && characters[at] > u'z' && ++beyond_ascii >= 2)) return true;
   }

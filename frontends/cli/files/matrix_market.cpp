@@ -62,7 +62,7 @@ class MatrixMarketReader {
   // The position of the next word among the choices.
   std::size_t take_choice(std::string_view what, std::initializer_list<std::string_view> choices) {
     const std::string word = lower_case(take_word(what));
-    const auto* const found = std::find(choices.begin(), choices.end(), word);
+    const auto found = std::find(choices.begin(), choices.end(), word);
     if (found == choices.end()) {
       fail(fmt::format("{} is {}, and must be one of: {}", what, excerpt(word), fmt::join(choices, ", ")));
     }

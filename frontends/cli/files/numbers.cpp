@@ -17,7 +17,7 @@ std::string with_ascii_signs(std::string_view text) {
   constexpr std::string_view in_ascii = "--   '";
   std::string ascii;
   while (!text.empty()) {
-    const auto* sign = std::ranges::find_if(signs, [&](auto one) { return text.starts_with(one); });
+    const auto sign = std::ranges::find_if(signs, [&](auto one) { return text.starts_with(one); });
     ascii += sign == signs.end() ? text.front() : in_ascii[sign - signs.begin()];
     text.remove_prefix(sign == signs.end() ? 1 : sign->size());
   }

@@ -18,7 +18,7 @@ struct ReadOptions {
   std::optional<std::int64_t> skip_rows{};
   std::optional<std::int64_t> skip_cols{};
   std::optional<DecimalMark> decimal{};
-  double memory_bytes = available_memory();
+  double memory_bytes = detail::available_memory();
 };
 
 struct Reading {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/interrupt.hpp"
+#include "platform/time.hpp"
 
 namespace hetero::cli {
 namespace {
@@ -74,9 +75,9 @@ Run Runner::run_in(Context& context, const std::optional<Split>& split, bool tra
   }
 
   Run run;
-  const auto start = std::chrono::steady_clock::now();
+  const double start = detail::now();
   if (!first_start_) first_start_ = start;
-  run.start_seconds = std::chrono::duration<double>(start - *first_start_).count();
+  run.start_seconds = start - *first_start_;
   const CallOptions call{&run.report, split, progress, interrupt_token(), traces ? &run.trace : nullptr};
   multiply(context, product_.count(), call);
 

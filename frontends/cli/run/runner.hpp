@@ -1,7 +1,6 @@
 // Runs one product again and again, each time from the same inputs, and checks each result if asked.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <hetero/hetero.hpp>
 #include <optional>
@@ -46,7 +45,7 @@ class Runner {
   Matrix result_;                  // those of a batch side by side
   std::vector<Checker> checkers_;  // one for each product, if they are checked
   std::optional<Verdict> verdict_;
-  std::optional<std::chrono::steady_clock::time_point> first_start_;
+  std::optional<double> first_start_;
 };
 
 }  // namespace hetero::cli

@@ -1,9 +1,9 @@
 #include "show/progress_bar.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
+
+#include "platform/console.hpp"
 
 namespace hetero::cli {
 
@@ -12,7 +12,7 @@ ProgressBar::~ProgressBar() {
 }
 
 std::function<void(double)> ProgressBar::callback() {
-  if (isatty(STDERR_FILENO) == 0) return {};
+  if (!detail::stderr_is_terminal()) return {};
   return [this](double part) { draw(part); };
 }
 

@@ -66,8 +66,8 @@ DeclaredType type_named(const Connection& connection, const std::string& source,
   base.remove_suffix(base.size() - (base.find_last_not_of("0123456789") + 1));
   constexpr std::array<std::pair<std::string_view, Index>, 6> widths{
       {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}}};
-  const auto* lanes = std::ranges::find(widths, std::string_view(name).substr(base.size()),
-                                        [](auto width) { return width.first; });
+  const auto lanes = std::ranges::find(widths, std::string_view(name).substr(base.size()),
+                                       [](auto width) { return width.first; });
   for (const std::string_view sign : {"unsigned ", "u"}) {
     if (base.starts_with(sign)) base.remove_prefix(sign.size());
   }
@@ -77,7 +77,7 @@ DeclaredType type_named(const Connection& connection, const std::string& source,
                                              {"long", integer, 8},
                                              {"float", floating, 4},
                                              {"double", floating, 8}}};
-  const auto* known = std::ranges::find(numbers, base, &DeclaredType::name);
+  const auto known = std::ranges::find(numbers, base, &DeclaredType::name);
   // Names such as uint8 and int16 are vectors; uint32 can only be the user's own.
   if (known != numbers.end() && lanes != widths.end())
     return {name, known->number, known->component_bytes, lanes->second * known->component_bytes};

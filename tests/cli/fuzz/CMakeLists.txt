@@ -12,7 +12,7 @@ target_include_directories(hetero_cli_files_fuzzed PUBLIC ${reader_folder} ${PRO
 target_compile_definitions(hetero_cli_files_fuzzed PUBLIC _GLIBCXX_ASSERTIONS)
 target_compile_options(hetero_cli_files_fuzzed PUBLIC -g -O1 -fsanitize=fuzzer-no-link ${sanitizers})
 target_link_options(hetero_cli_files_fuzzed PUBLIC -fsanitize=fuzzer ${sanitizers})
-target_link_libraries(hetero_cli_files_fuzzed PUBLIC fmt::fmt Eigen3::Eigen ICU::uc ZLIB::ZLIB)
+target_link_libraries(hetero_cli_files_fuzzed PUBLIC hetero_platform fmt::fmt Eigen3::Eigen ICU::uc ZLIB::ZLIB)
 
 function(add_reader_fuzzer name prefix)
   add_executable(${name} EXCLUDE_FROM_ALL read_fuzzer.cpp)

@@ -8,19 +8,12 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <memory>
 #include <thread>
+
+#include "platform/file.hpp"
 
 namespace hetero::detail {
 namespace {
-
-using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })>;
-
-File adopt(int descriptor, const char* mode) {
-  File file(descriptor < 0 ? nullptr : fdopen(descriptor, mode));
-  if (descriptor >= 0 && !file) close(descriptor);
-  return file;
-}
 
 void make_private_folders(const std::filesystem::path& folder) {
   if (folder == folder.parent_path() || access(folder.c_str(), F_OK) == 0) return;
@@ -32,7 +25,8 @@ void make_private_folders(const std::filesystem::path& folder) {
 
 std::optional<std::string> read_private_file(const std::filesystem::path& path) {
   constexpr off_t largest = 256 << 20;
-  const File file = adopt(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK), "rb");
+  const File file =
+      adopt_descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK), "rb");
   struct stat status {};
   if (!file || fstat(fileno(file.get()), &status) != 0 || !S_ISREG(status.st_mode) ||
       status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 || status.st_size > largest) {
@@ -49,7 +43,7 @@ bool write_private_file(const std::filesystem::path& path, std::string_view cont
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.size() > limit.rlim_cur) return false;
   make_private_folders(path.parent_path());
   std::string draft = path.string() + ".XXXXXX";
-  const File file = adopt(mkostemp(draft.data(), O_CLOEXEC), "wb");
+  const File file = adopt_descriptor(mkostemp(draft.data(), O_CLOEXEC), "wb");
   if (!file) return false;
   const bool written = std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
                        std::fflush(file.get()) == 0 && std::rename(draft.c_str(), path.c_str()) == 0;
@@ -59,17 +53,17 @@ bool write_private_file(const std::filesystem::path& path, std::string_view cont
 
 FolderLock::FolderLock(const std::filesystem::path& folder) {
   make_private_folders(folder);
-  descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  handle_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   // A holder may have been suspended, so this must not block.
-  for (int tries = 0; tries < 3000 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  for (int tries = 0; tries < 3000 && flock(int(handle_), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
        ++tries)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 FolderLock::~FolderLock() {
-  if (descriptor_ < 0) return;
-  flock(descriptor_, LOCK_UN);  // closing would not do if a forked child has the descriptor too
-  close(descriptor_);
+  if (handle_ < 0) return;
+  flock(int(handle_), LOCK_UN);  // closing would not do if a forked child has the descriptor too
+  close(int(handle_));
 }
 
 }  // namespace hetero::detail

@@ -1,4 +1,4 @@
-#include "platform/process.hpp"
+#include "platform/posix/inherited_drivers.hpp"
 
 #include <pthread.h>
 #include <sys/single_threaded.h>
@@ -10,15 +10,11 @@
 #include <functional>
 #include <sstream>
 
-#include "platform/libraries.hpp"
+#include "platform/linux/libraries.hpp"
+#include "platform/process.hpp"
 
 namespace hetero::detail {
 namespace {
-
-std::atomic<int> forks{0};
-std::atomic<bool> threads_started{false};
-std::atomic<bool> threads_lost{false};
-std::atomic<bool> exiting{false};
 
 // A driver can have lost threads only if it was loaded at the fork, in a process that had threads.
 std::size_t libraries_with_threads() { return __libc_single_threaded != 0 ? 0 : Library::count(); }
@@ -38,23 +34,14 @@ const std::size_t libraries_at_load = libraries_with_threads();
 std::atomic<std::size_t> libraries_before_fork{0};
 std::atomic<std::size_t> libraries_inherited{0};
 
-[[maybe_unused]] const int watching_forks =
+[[maybe_unused]] const int counting_libraries_at_forks =
     pthread_atfork([] { libraries_before_fork = libraries_with_threads(); }, nullptr,
-                   [] {
-                     ++forks;
-                     threads_lost = threads_started.load();
-                     libraries_inherited = libraries_before_fork.load();
-                   });
+                   [] { libraries_inherited = libraries_before_fork.load(); });
 
 }  // namespace
 
-int fork_generation() { return forks.load(std::memory_order_relaxed); }
-
-void note_threads_started() { threads_started = true; }
-
-bool drivers_were_lost() {
-  if (threads_lost) return true;
-  const std::size_t inherited = forks > 0                                    ? libraries_inherited.load()
+bool has_inherited_driver() {
+  const std::size_t inherited = fork_generation() > 0                        ? libraries_inherited.load()
                                 : libraries_at_load > 0 && is_forked_child() ? libraries_at_load
                                                                              : 0;
   if (inherited == 0) return false;
@@ -63,15 +50,5 @@ bool drivers_were_lost() {
                      libraries.begin() + std::ptrdiff_t(std::min(inherited, libraries.size())),
                      std::mem_fn(&Library::is_opencl_driver));
 }
-
-bool threads_were_lost() { return threads_lost; }
-
-void watch_for_exit() {
-  // Handlers cannot be removed, and drivers have made all their objects after a few builds.
-  static std::atomic<int> left{64};
-  if (left > 0 && left-- > 0) std::atexit([] { exiting = true; });
-}
-
-bool is_exiting() { return exiting; }
 
 }  // namespace hetero::detail

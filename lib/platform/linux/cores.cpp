@@ -6,28 +6,13 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
-#include <fstream>
-#include <string>
 #include <thread>
 
-#include "platform/libraries.hpp"
+#include "platform/linux/libraries.hpp"
+#include "platform/linux/limits.hpp"
 
 namespace hetero::detail {
 namespace {
-
-// "max" and -1 both mean no limit, and both read as no positive number.
-std::optional<int> quota_in(const std::filesystem::path& folder) {
-  std::string quota;
-  std::string period;
-  if (!(std::ifstream(folder / "cpu.max") >> quota >> period)) {
-    std::ifstream(folder / "cpu.cfs_quota_us") >> quota;
-    std::ifstream(folder / "cpu.cfs_period_us") >> period;
-  }
-  const long long allowed = std::atoll(quota.c_str());
-  const long long each = std::atoll(period.c_str());
-  if (allowed <= 0 || each <= 0) return std::nullopt;
-  return int(std::min((allowed - 1) / each + 1, 1LL << 20));
-}
 
 cpu_set_t affinity() {
   cpu_set_t set{};
@@ -70,24 +55,14 @@ int affinity_count() {
 
 }  // namespace
 
-std::optional<int> cgroup_quota(const std::filesystem::path& root) {
-  std::optional<int> tightest;
-  std::ifstream groups(root / "proc/self/cgroup");
-  // Each line is id:controllers:path, with no controllers under version 2.
-  for (std::string line; std::getline(groups, line);) {
-    const auto first = line.find(':');
-    const auto second = line.find(':', first + 1);
-    if (second == std::string::npos) continue;
-    const std::string controllers = line.substr(first + 1, second - first - 1);
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    const auto mount = root / "sys/fs/cgroup" / controllers;
-    for (auto group = std::filesystem::path(line.substr(second + 1)).relative_path();;
-         group = group.parent_path()) {
-      if (const auto quota = quota_in(mount / group)) tightest = std::min(*quota, tightest.value_or(*quota));
-      if (group.empty()) break;
-    }
-  }
-  return tightest;
+Affinities affinities(int otherwise) {
+  const auto cores_of = [](pid_t process, int unknown) {
+    cpu_set_t set;
+    return sched_getaffinity(process, sizeof set, &set) == 0 ? CPU_COUNT(&set) : unknown;
+  };
+  const int own = cores_of(0, otherwise);
+  // No launcher binds process 1, so its mask is the machine's, or the container's.
+  return {own, std::max(own, cores_of(1, own))};
 }
 
 bool is_pinned_by_openmp() { return places_beyond_affinity != nullptr; }
@@ -96,9 +71,9 @@ void unpin_this_thread() {
   if (is_pinned_by_openmp()) sched_setaffinity(0, sizeof(cpu_set_t), places_beyond_affinity);
 }
 
-int allowed_cores(const std::filesystem::path& root) {
+int allowed_cores() {
   const int cores = affinity_count();
-  return std::min(cores, cgroup_quota(root).value_or(cores));
+  return std::min(cores, cgroup_quota("/").value_or(cores));
 }
 
 }  // namespace hetero::detail

@@ -1,20 +1,11 @@
 #include "platform/thread.hpp"
 
-#include <future>
 #include <memory>
 #include <system_error>
-#include <thread>
-#include <vector>
 
 #include "platform/cores.hpp"
 
 namespace hetero::detail {
-namespace {
-
-// Twice the usual, since a driver's compiler runs on it.
-constexpr std::size_t stack_bytes = 16 << 20;
-
-}  // namespace
 
 Thread::Thread(std::function<void()> function) {
   auto owned = std::make_unique<std::function<void()>>(std::move(function));
@@ -25,7 +16,7 @@ Thread::Thread(std::function<void()> function) {
     return nullptr;
   };
   pthread_attr_t attributes;
-  pthread_getattr_default_np(&attributes);
+  pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
   const int error = pthread_create(&handle_, &attributes, run, owned.get());
   pthread_attr_destroy(&attributes);
@@ -40,19 +31,6 @@ Thread::~Thread() {
 void Thread::join() {
   pthread_join(handle_, nullptr);
   joined_ = true;
-}
-
-bool has_room_for_threads(int count) {
-  std::vector<std::jthread> threads;
-  std::promise<void> counted;
-  try {
-    for (const auto end = counted.get_future().share(); std::ssize(threads) < count;)
-      threads.emplace_back([end] { end.wait(); });
-  } catch (const std::system_error&) {
-    // The count tells.
-  }
-  counted.set_value();
-  return std::ssize(threads) == count;
 }
 
 }  // namespace hetero::detail

@@ -1,18 +1,16 @@
-#include "doctor/machine.hpp"
+#include "doctor/unix/machine.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
+#include <uv.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <sstream>
-#include <thread>
 
-#include "base/descriptor.hpp"
 #include "base/words.hpp"
 #include "doctor/probes.hpp"
+#include "platform/file.hpp"
 
 namespace hetero::cli {
 namespace {
@@ -23,7 +21,6 @@ const std::vector<GpuVendor>& gpu_vendors() {
   static const std::vector<GpuVendor> vendors{
       {"NVIDIA",
        "0x10de",
-       "nvidia",
        {"libnvidia-opencl.so.1"},
        "nvidia.icd",
        "Install NVIDIA's OpenCL driver: nvidia-opencl-icd on Debian, or libnvidia-compute-NNN on Ubuntu, "
@@ -32,17 +29,16 @@ const std::vector<GpuVendor>& gpu_vendors() {
        "NVIDIA_DRIVER_CAPABILITIES=compute,utility."},
       {"AMD",
        "0x1002",
-       "advanced micro",
        {"libamdocl64.so", "libRusticlOpenCL.so.1", "libMesaOpenCL.so.1"},
        "amd.icd",
        "Install rocm-opencl-runtime from AMD's ROCm, or mesa-opencl-icd 23.1 or later (Debian 12's is too "
        "old) and set RUSTICL_ENABLE=radeonsi."},
-      {"Intel", "0x8086", "intel", {"libigdrcl.so"}, "intel.icd", "Install the package intel-opencl-icd."}};
+      {"Intel", "0x8086", {"libigdrcl.so"}, "intel.icd", "Install the package intel-opencl-icd."}};
   return vendors;
 }
 
 std::optional<std::string> try_opening(const fs::path& node) {
-  if (Descriptor(open(node.c_str(), O_RDWR | O_CLOEXEC)).get() >= 0) return std::nullopt;
+  if (detail::File(std::fopen(node.c_str(), "r+"))) return std::nullopt;
   return std::strerror(errno);
 }
 
@@ -85,25 +81,16 @@ bool is_on_pci_bus(const Machine& machine, const GpuVendor& vendor) {
   });
 }
 
-// The value after `key` on its line, in files such as /proc/cpuinfo and /etc/os-release.
-std::string value_of(const Machine& machine, const fs::path& path, std::string_view key) {
-  std::ifstream file(machine.under_root(path));
-  for (std::string line; std::getline(file, line);) {
-    if (!line.starts_with(key)) continue;
-    std::erase(line, '"');
-    return std::string(trimmed(std::string_view(line).substr(line.find_first_of(":=") + 1)));
-  }
-  return "unknown";
-}
-
 }  // namespace
 
 Machine Machine::real() {
   Machine machine{"/", {}, try_opening, probe_loading};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view pair = *entry;
-    machine.environment.emplace(pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1));
-  }
+  uv_env_item_t* variables = nullptr;
+  int count = 0;
+  uv_os_environ(&variables, &count);
+  for (int index = 0; index < count; ++index)
+    machine.environment.emplace(variables[index].name, variables[index].value);
+  uv_os_free_environ(variables, count);
   return machine;
 }
 
@@ -184,14 +171,6 @@ std::vector<IcdFile> find_icd_files(const Machine& machine) {
     files.push_back({"OCL_ICD_FILENAMES", library});
   }
   return files;
-}
-
-Facts describe_host(const Machine& machine) {
-  const double memory_kib = std::strtod(value_of(machine, "/proc/meminfo", "MemTotal").c_str(), nullptr);
-  return {{"Processor", fmt::format("{}, {}", value_of(machine, "/proc/cpuinfo", "model name"),
-                                    count_of(std::thread::hardware_concurrency(), "hardware thread"))},
-          {"Memory", format_bytes(1024 * memory_kib)},
-          {"System", value_of(machine, "/etc/os-release", "PRETTY_NAME")}};
 }
 
 }  // namespace hetero::cli

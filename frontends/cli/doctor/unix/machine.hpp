@@ -31,7 +31,6 @@ struct Machine {
 struct GpuVendor {
   std::string_view name;
   std::string_view pci_id;
-  std::string_view word;                    // in its devices' vendor string, in lower case
   std::vector<std::string_view> libraries;  // its OpenCL drivers
   std::string_view icd_name;
   std::string_view how_to_install;
@@ -56,9 +55,5 @@ struct IcdFile {
 // The folder that the loader reads, and what it finds there or is given in the environment.
 std::filesystem::path icd_folder(const Machine& machine);
 std::vector<IcdFile> find_icd_files(const Machine& machine);
-
-// Pairs such as {"Processor", "..."}.
-using Facts = std::vector<std::pair<std::string, std::string>>;
-Facts describe_host(const Machine& machine);
 
 }  // namespace hetero::cli

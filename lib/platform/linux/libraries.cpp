@@ -1,4 +1,4 @@
-#include "platform/libraries.hpp"
+#include "platform/linux/libraries.hpp"
 
 #include <dlfcn.h>
 #include <link.h>

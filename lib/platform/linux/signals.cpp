@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 
-#include "platform/libraries.hpp"
+#include "platform/linux/libraries.hpp"
 
 namespace hetero::detail {
 namespace {

@@ -1,0 +1,10 @@
+#include "platform/signals.hpp"
+
+namespace hetero::detail {
+
+SignalGuard::SignalGuard() = default;
+SignalGuard::~SignalGuard() = default;
+
+void become_driver_thread() {}
+
+}  // namespace hetero::detail

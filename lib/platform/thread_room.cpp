@@ -1,0 +1,23 @@
+#include <future>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "platform/thread.hpp"
+
+namespace hetero::detail {
+
+bool has_room_for_threads(int count) {
+  std::vector<std::jthread> threads;
+  std::promise<void> counted;
+  try {
+    for (const auto end = counted.get_future().share(); std::ssize(threads) < count;)
+      threads.emplace_back([end] { end.wait(); });
+  } catch (const std::system_error&) {
+    // The count tells.
+  }
+  counted.set_value();
+  return std::ssize(threads) == count;
+}
+
+}  // namespace hetero::detail

@@ -1,0 +1,16 @@
+function(add_platform_test name platform)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${platform} GTest::gtest_main)
+  target_compile_options(${name} PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+add_platform_test(platform_test hetero_platform platform_test.cpp)
+if(WIN32)
+  target_sources(platform_test PRIVATE windows_test.cpp)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_sources(platform_test PRIVATE linux_test.cpp)
+  # The side for other POSIX systems runs here too.
+  add_platform_test(platform_test.other_unix hetero_platform_other_unix platform_test.cpp)
+endif()
