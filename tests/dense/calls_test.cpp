@@ -1,10 +1,10 @@
 // What the routines share with gemm: checked arguments, reports, traces, progress and stopping.
 #include <gmock/gmock.h>
-#include <sys/mman.h>
 
 #include <hetero/eigen.hpp>
 
 #include "dense/reference.hpp"
+#include "support/pages.hpp"
 
 namespace hetero::test {
 namespace {
@@ -120,10 +120,9 @@ TEST(Routines, NeverTouchTheOtherTriangle) {
   constexpr Index page = 4096 / sizeof(double);
   constexpr Index n = page + 200;
   constexpr Index ld = 2 * page;
-  const std::unique_ptr<void, decltype([](void* memory) { munmap(memory, n * ld * sizeof(double)); })> memory(
-      mmap(nullptr, n * ld * sizeof(double), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  const auto memory = allocate_pages(n * ld * sizeof(double));
   const MatrixView<double> a = col_major(static_cast<double*>(memory.get()), n, n, ld);
-  for (Index col = page; col < n; ++col) ASSERT_EQ(mprotect(&stored_at(a, 0, col), 4096, PROT_NONE), 0);
+  for (Index col = page; col < n; ++col) ASSERT_TRUE(forbid_page(&stored_at(a, 0, col)));
   for (const Way& way : all_ways()) {
     const CallOptions call{.split = way.split};
     Matrix<double> b(n, 3, 1);
