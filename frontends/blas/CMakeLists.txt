@@ -9,7 +9,12 @@ add_library(hetero_blas_parts OBJECT
 target_include_directories(hetero_blas_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 # For the routing policy, which is all in a header.
 target_include_directories(hetero_blas_parts PUBLIC ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(hetero_blas_parts PUBLIC hetero::hetero fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(hetero_blas_parts PUBLIC hetero::hetero hetero_platform fmt::fmt)
+
+# Only Linux lets one library stand in for another's names.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
 
 # The exported names. Whoever links them defines consider().
 add_library(hetero_blas_names OBJECT front/cblas.cpp front/fortran.cpp front/lapack.cpp front/symbol.cpp)

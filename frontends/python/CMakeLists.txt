@@ -4,18 +4,29 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
-  core/linalg_loops.cpp core/matmul_loop.cpp core/module.cpp core/redirect.cpp core/ufuncs.cpp)
+  core/linalg_loops.cpp core/matmul_loop.cpp core/module.cpp core/ufuncs.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(_core PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(_core PRIVATE hetero_blas_parts hetero_blas_names Python::NumPy)
-target_link_options(_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/frontends/blas/exports.map)
+target_link_libraries(_core PRIVATE hetero_blas_parts Python::NumPy)
+if(TARGET hetero_blas_names)
+  target_sources(_core PRIVATE core/redirect.cpp)
+  target_link_libraries(_core PRIVATE hetero_blas_names)
+  target_link_options(_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/frontends/blas/exports.map)
+else()
+  target_sources(_core PRIVATE core/no_redirect.cpp)
+endif()
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
 
 # The component `python` is the whole package. A wheel holds no links, so the library goes by its soname alone.
 set(component COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY hetero DESTINATION . ${component} PATTERN __pycache__ EXCLUDE)
 install(TARGETS _core DESTINATION hetero ${component})
+if(WIN32)
+  # Python looks for a module's DLLs in its own folder.
+  install(PROGRAMS $<TARGET_FILE:hetero> $<TARGET_FILE:hetero_gemm> DESTINATION hetero ${component})
+  return()
+endif()
 install(TARGETS hetero_gemm DESTINATION hetero/${CMAKE_INSTALL_BINDIR} ${component})
 install(PROGRAMS $<TARGET_FILE:hetero> DESTINATION hetero/${CMAKE_INSTALL_LIBDIR}
         RENAME $<TARGET_SONAME_FILE_NAME:hetero> ${component})

@@ -1,12 +1,12 @@
 #include "engine/arguments.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <initializer_list>
 #include <string_view>
+
+#include "platform/host.hpp"
 
 namespace hetero::blas {
 namespace {
@@ -19,7 +19,7 @@ bool holds(const Call& call, std::int64_t ld, char op, std::int64_t rows, std::i
 }
 
 int first_false(std::initializer_list<bool> good) {
-  const auto* bad = std::find(good.begin(), good.end(), false);
+  const auto bad = std::find(good.begin(), good.end(), false);
   return bad == good.end() ? 0 : int(bad - good.begin()) + 1;
 }
 
@@ -176,14 +176,14 @@ void report_bad_argument(const Call& call, int position) {
   std::string name = routine_name(call);
   if (call.cblas) {
     name = "cblas_" + name;
-    if (void* handler = dlsym(RTLD_DEFAULT, "cblas_xerbla")) {
+    if (void* handler = detail::exported_function("cblas_xerbla")) {
       return reinterpret_cast<void (*)(int, const char*, const char*, ...)>(handler)(position, name.c_str(),
                                                                                      "");
     }
   } else {
     for (char& letter : name) letter = char(letter - 'a' + 'A');
     name.resize(std::max<std::size_t>(name.size(), 6), ' ');
-    if (void* handler = dlsym(RTLD_DEFAULT, "xerbla_")) {
+    if (void* handler = detail::exported_function("xerbla_")) {
       return reinterpret_cast<void (*)(const char*, const int*, std::size_t)>(handler)(
           name.c_str(), &position, name.size());
     }

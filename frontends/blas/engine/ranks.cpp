@@ -1,12 +1,12 @@
 #include "engine/ranks.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
 #include <vector>
+
+#include "platform/cores.hpp"
 
 namespace hetero::blas {
 namespace {
@@ -42,11 +42,6 @@ std::vector<std::string> chosen_indexes(const std::string& choice, int device_co
   return indexes;
 }
 
-int cores_of(pid_t process, int otherwise) {
-  cpu_set_t set;
-  return sched_getaffinity(process, sizeof set, &set) == 0 ? CPU_COUNT(&set) : otherwise;
-}
-
 }  // namespace
 
 std::optional<LocalRank> local_rank() {
@@ -72,9 +67,8 @@ std::string devices_for(LocalRank rank, const std::string& choice, int device_co
 }
 
 Cores count_cores(int usable) {
-  const int bound = cores_of(0, usable);
-  // No launcher binds process 1, so its mask is the machine's, or the container's.
-  return {.host = std::max(bound, cores_of(1, bound)), .bound = bound, .usable = usable};
+  const detail::Affinities masks = detail::affinities(usable);
+  return {.host = masks.host, .bound = masks.own, .usable = usable};
 }
 
 int threads_for(LocalRank rank, Cores cores) {

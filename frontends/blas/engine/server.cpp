@@ -1,7 +1,5 @@
 #include "engine/server.hpp"
 
-#include <pthread.h>
-
 #include <cfenv>
 #include <chrono>
 #include <cstdio>
@@ -9,6 +7,8 @@
 
 #include "engine/arguments.hpp"
 #include "engine/routines.hpp"
+#include "platform/environment.hpp"
+#include "platform/host.hpp"
 
 namespace hetero::blas {
 namespace {
@@ -55,10 +55,7 @@ double seconds_for(const Work& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-std::string options_in_environment() {
-  const char* text = std::getenv("HETERO_OPTIONS");
-  return text != nullptr ? text : "";
-}
+std::string options_in_environment() { return detail::environment_variable("HETERO_OPTIONS").value_or(""); }
 
 }  // namespace
 
@@ -78,12 +75,12 @@ Server::Server() {
   } catch (const Error& error) {
     turn_off(std::string("in HETERO_OPTIONS: ") + error.what());
   }
-  pthread_atfork([] { std::lock(instance().contexts_mutex_, instance().records_mutex_); },
-                 [] { instance().unlock_after_fork(); },
-                 [] {
-                   instance().summary_ = {};
-                   instance().unlock_after_fork();
-                 });
+  detail::on_fork([] { std::lock(instance().contexts_mutex_, instance().records_mutex_); },
+                  [] { instance().unlock_after_fork(); },
+                  [] {
+                    instance().summary_ = {};
+                    instance().unlock_after_fork();
+                  });
   std::atexit([] {
     if (instance().log_ == Log::summary) std::fputs(instance().summary().table().c_str(), stderr);
   });

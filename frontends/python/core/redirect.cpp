@@ -161,4 +161,14 @@ Redirection& redirection() {
 void redirect_symbols() { redirection().extend(); }
 void restore_symbols() { redirection().undo(); }
 
+blas::ThreadQuery numpy_threads() {
+  // In its wheels, and in a distribution's build.
+  static constinit std::array<blas::Symbol, 2> symbols{blas::Symbol("scipy_cblas_dgemm64_"),
+                                                       blas::Symbol("cblas_dgemm")};
+  for (blas::Symbol& symbol : symbols) {
+    if (symbol.hidden_definition() != nullptr) return symbol.thread_query();
+  }
+  return nullptr;
+}
+
 }  // namespace hetero::python

@@ -2,10 +2,15 @@
 // rewriting their tables of imported functions. For one thread at a time.
 #pragma once
 
+#include "call.hpp"
+
 namespace hetero::python {
 
 // In the libraries that have been loaded since the last call.
 void redirect_symbols();
 void restore_symbols();
+
+// That of NumPy's BLAS, or null.
+blas::ThreadQuery numpy_threads();
 
 }  // namespace hetero::python

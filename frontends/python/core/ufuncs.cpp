@@ -5,14 +5,15 @@
 #include <numpy/ndarraytypes.h>
 #include <numpy/ufuncobject.h>
 
-#include <cfenv>
 #include <chrono>
 #include <utility>
 
 #include "core/loops.hpp"
+#include "core/redirect.hpp"
 #include "engine/routines.hpp"
 #include "engine/server.hpp"
 #include "front/intercept.hpp"
+#include "platform/float_mode.hpp"
 
 namespace hetero::python {
 namespace {
@@ -60,11 +61,16 @@ struct LoopWork {
   LoopWork(const LoopWork&) = delete;
   LoopWork& operator=(const LoopWork&) = delete;
   ~LoopWork() {
-    if (invalid != 0) std::feraiseexcept(FE_INVALID);
+    if (invalid == 0) return;
+    // By arithmetic, since MinGW's feraiseexcept sets the x87's flag, and NumPy reads the SSE register.
+    volatile double zero = 0;
+    zero = zero / zero;  // NOLINT(misc-redundant-expression)
   }
 
   // It writes to no input, so it is never committed.
   double operator()(blas::StartedContext& started, Report& report, bool& /*committed*/) {
+    const detail::DefaultFloatMode
+        mode;  // MinGW's feholdexcept, in the server, leaves the SSE register alone
     const CallOptions options{.report = &report, .progress = progress};
     invalid =
         loop.run(arguments, {started.context, options, started.threads, has_original}) == Verdict::invalid
@@ -205,16 +211,6 @@ void restore_loops() {
     if (PyUFuncObject* ufunc = std::exchange(replaced[slot].ufunc, nullptr))
       PyUFunc_ReplaceLoopBySignature(ufunc, replaced[slot].original, types_in(slot).data(), nullptr);
   }
-}
-
-blas::ThreadQuery numpy_threads() {
-  // In its wheels, and in a distribution's build.
-  static constinit std::array<blas::Symbol, 2> symbols{blas::Symbol("scipy_cblas_dgemm64_"),
-                                                       blas::Symbol("cblas_dgemm")};
-  for (blas::Symbol& symbol : symbols) {
-    if (symbol.hidden_definition() != nullptr) return symbol.thread_query();
-  }
-  return nullptr;
 }
 
 }  // namespace hetero::python

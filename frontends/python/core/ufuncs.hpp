@@ -19,7 +19,4 @@ void watch_for_signals(bool is_main_thread);
 void replace_loops(nanobind::handle ufunc);
 void restore_loops();
 
-// That of NumPy's BLAS, or null.
-blas::ThreadQuery numpy_threads();
-
 }  // namespace hetero::python

@@ -3,7 +3,10 @@
 import os
 import sys
 
-_PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "hetero_gemm")
+# On Windows it lies beside the DLLs that it shares with the package.
+_PROGRAM = os.path.join(
+    os.path.dirname(__file__), "hetero_gemm.exe" if os.name == "nt" else "bin/hetero_gemm"
+)
 
 
 def doctor() -> None:
@@ -18,4 +21,10 @@ def doctor() -> None:
 
 
 def main() -> None:
+    if os.name == "nt":  # where execv does not wait for the program
+        import signal
+        import subprocess
+
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        sys.exit(subprocess.call([_PROGRAM, *sys.argv[1:]]))
     os.execv(_PROGRAM, [_PROGRAM, *sys.argv[1:]])
