@@ -1,0 +1,16 @@
+# Cross-compiles for Windows x64 with what fetch.sh puts into build/windows.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR AMD64)
+
+get_filename_component(HETERO_WINDOWS ${CMAKE_CURRENT_LIST_DIR}/../../../build/windows ABSOLUTE)
+set(CMAKE_C_COMPILER ${HETERO_WINDOWS}/compiler/bin/x86_64-w64-mingw32-gcc)
+set(CMAKE_CXX_COMPILER ${HETERO_WINDOWS}/compiler/bin/x86_64-w64-mingw32-g++)
+set(CMAKE_RC_COMPILER ${HETERO_WINDOWS}/compiler/bin/x86_64-w64-mingw32-windres)
+set(CMAKE_CROSSCOMPILING_EMULATOR wine)
+
+list(APPEND CMAKE_FIND_ROOT_PATH ${HETERO_WINDOWS}/libraries/usr ${HETERO_WINDOWS}/conda/Library)
+set(CMAKE_PREFIX_PATH /)
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
