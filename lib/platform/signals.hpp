@@ -14,7 +14,7 @@ class SignalGuard {
   SignalGuard();
   SignalGuard(const SignalGuard&) = delete;
   SignalGuard& operator=(const SignalGuard&) = delete;
-  ~SignalGuard();
+  ~SignalGuard();  // NOLINT(performance-trivially-destructible): not on Linux
 
 #if defined(__linux__)
  private:

@@ -16,7 +16,11 @@ Thread::Thread(std::function<void()> function) {
     return nullptr;
   };
   pthread_attr_t attributes;
+#if defined(__GLIBC__)
+  pthread_getattr_default_np(&attributes);  // the host may have chosen others
+#else
   pthread_attr_init(&attributes);
+#endif
   pthread_attr_setstacksize(&attributes, stack_bytes);
   const int error = pthread_create(&handle_, &attributes, run, owned.get());
   pthread_attr_destroy(&attributes);
