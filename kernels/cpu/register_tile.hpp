@@ -75,7 +75,21 @@ class RegisterTile {
 #pragma GCC unroll 8
     for (int j = 0; j < width; ++j) {
 #pragma GCC unroll 3
-      for (int v = 0; v < vectors; ++v) sum[j][v] += column[v] * b[j];
+      for (int v = 0; v < vectors; ++v) {
+#if defined(__FMA__) && !defined(__AVX512F__) && __GNUC__ >= 15
+        // AVX2 has no register to spare. Left to choose the form, g++ 15 keeps spilling the sums.
+        Vector total = sum[j][v];
+        const Vector factor = b[j] - Vector{};
+        if constexpr (sizeof(Real) == sizeof(float)) {
+          asm("vfmadd231ps %2, %1, %0" : "+x"(total) : "x"(column[v]), "x"(factor));
+        } else {
+          asm("vfmadd231pd %2, %1, %0" : "+x"(total) : "x"(column[v]), "x"(factor));
+        }
+        sum[j][v] = total;
+#else
+        sum[j][v] += column[v] * b[j];
+#endif
+      }
     }
 #endif
   }
