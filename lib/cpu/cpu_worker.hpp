@@ -21,6 +21,7 @@ class CpuWorker {
   [[nodiscard]] const StripKernel& strips(Type type) const {
     return (is_double(type) ? kernel_.f64.strips : kernel_.f32.strips)[is_complex(type) ? 1 : 0];
   }
+  [[nodiscard]] int core_speed_ratio() const { return kernel_.core_speed_ratio; }
   Workspaces& workspaces() { return workspaces_; }
 
   // On the calling thread. Small products take no lock and allocate nothing.

@@ -240,7 +240,7 @@ TEST_P(Sweep, EachCallOfATriangularSolveFails) {
   reference_gemm(1.0, product.a.view(), product.b.view(), 0.0, product.before.view());
   EXPECT_TRUE(sweep(product, "", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
   EXPECT_FALSE(sweep(product, "", Phase::call, {.effect = Effect::bad_event}).empty());
-  EXPECT_TRUE(failed_halfway_ > 0 || in_place());
+  EXPECT_TRUE(failed_halfway_ > 0 || !has_link());
 }
 
 TEST_P(Sweep, EachCallOfTheStartFails) {

@@ -44,12 +44,13 @@ class TrianglePasses final : public PassBuilder {
         raws_(connection.buffers, order_.buffers.diagonal, TriangleBuffers::raw_panels),
         givens_(connection.buffers, order_.buffers.tile, TriangleBuffers::tiles_in_flight),
         results_(connection.buffers, order_.buffers.tile, TriangleBuffers::tiles_in_flight),
-        packed_rows_(connection.buffers.take(order_.buffers.packed_rows)),
-        packed_panels_(blocking_.count() > 1 ? connection.buffers.take(order_.buffers.packed_panels)
+        packed_rows_(connection.buffers.take(order_.buffers.packed_rows, BufferCache::Access::kernels_only)),
+        packed_panels_(blocking_.count() > 1 ? connection.buffers.take(order_.buffers.packed_panels,
+                                                                       BufferCache::Access::kernels_only)
                                              : nullptr),
         buffers_{.diagonal = connection.buffers.take(order_.buffers.diagonal),
                  .given = nullptr,
-                 .sums = connection.buffers.take(order_.buffers.sums),
+                 .sums = connection.buffers.take(order_.buffers.sums, BufferCache::Access::kernels_only),
                  .result = nullptr,
                  // It divides the tile's width, so the last piece has room to be whole.
                  .cols_per_piece = std::min(

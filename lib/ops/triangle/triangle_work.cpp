@@ -18,7 +18,7 @@ class BandsTile final : public CpuTile {
         block_size_(block_size),
         lanes_(cpu.strips(problem_.t.type).lanes),
         threads_(int(std::min<Index>(threads, ceil_div(problem_.b.cols, lanes_)))),
-        bands_(round_up(ceil_div(problem_.b.cols, widest_band), threads_)),
+        bands_(count_bands(cpu.core_speed_ratio())),
         scratch_bytes_(Substituter::scratch_bytes(problem_.t.type, block_size)),
         scratch_(cpu.workspaces(), threads_ * scratch_bytes_),
         cpu_(cpu) {}
@@ -36,8 +36,13 @@ class BandsTile final : public CpuTile {
   }
 
  private:
-  // T is packed again for each band, which at this width costs little.
-  static constexpr Index widest_band = 384;
+  // T is packed again for each band, so they are wide. Beside little cores, the big ones take more of them.
+  [[nodiscard]] Index count_bands(int core_speed_ratio) const {
+    constexpr Range widths{48, 384};
+    const Index cols = problem_.b.cols;
+    const Index each = std::min<Index>(core_speed_ratio, cols / (threads_ * widths.begin));
+    return threads_ * std::max(each, ceil_div(cols, threads_ * widths.end));
+  }
 
   const TriangleProblem problem_;
   const Index block_size_;
