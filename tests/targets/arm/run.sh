@@ -17,7 +17,7 @@ slow_to_build=('BatchOf/*' 'Batch.AnAutomatic*' 'Stored.ASecond*' 'JobErrors.*' 
   'Jobs.AStencil*' 'Jobs.TheCheck*' 'Jobs.AKernelSees*' 'Property/*.EveryKindOfDeviceKernel')
 slow_to_multiply=('Device.MatricesLarger*' 'Device.PinnedOperandsOfAny*' 'Property/*.AnySplit*' 'Property/*.Adaptive*'
   'Property/2.EveryCpuKernelOnAny*' 'Factor/*.LuSolves*' 'Factor/*.LuTells*' 'Factor/'{1,2,3}'.CholeskyFinds*'
-  'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Triangles.AreRightInManyTiles')
+  'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Triangles.*InManyTiles' 'Routines.NeverTouch*')
 
 joined() { (IFS=: && echo "$*"); }
 
