@@ -216,7 +216,7 @@ TEST_P(Check, CatchesAWrongTileOfATriangle) {
       {{.effect = Effect::wrong_number, .text = bytes_of(1e-3)},
        {.effect = Effect::wrong_number, .text = bytes_of(not_a_number<double>)},
        {.effect = Effect::wrong_number, .text = bytes_of(std::numeric_limits<double>::max())},
-       {.effect = Effect::lost_command, .function = "clEnqueueWriteBuffer"}}};
+       {.effect = Effect::lost_command, .function = "clEnqueueNDRangeKernel"}}};
   for (const bool solves : {false, true}) {
     for (const bool every_tile : {false, true}) {
       for (const mock::Fault& fault : faults) {

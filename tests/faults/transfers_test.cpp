@@ -64,10 +64,14 @@ TEST_F(Transfers, ARoutineUploadsNothingTwice) {
   EXPECT_LT(uploaded([&](auto call) { EXPECT_EQ(context.cholesky(Uplo::lower, square.view(), call), 0); }),
             order * order / 2);
   for (const auto routine : {&Context::trsm<double>, &Context::trmm<double>}) {
-    EXPECT_LT(uploaded([&](auto call) {
-                (context.*routine)(Side::left, Uplo::lower, Diag::non_unit, 1, square.view(), b.view(), call);
-              }),
-              order * (order + wide));
+    const auto apply = [&](auto call) {
+      (context.*routine)(Side::left, Uplo::lower, Diag::non_unit, 1, square.view(), b.view(), call);
+    };
+    // The first call uploads its kernels' self-test too.
+    Matrix<double> spare = b;
+    (context.*routine)(Side::left, Uplo::lower, Diag::non_unit, 1, square.view(), spare.view(),
+                       all_on_device);
+    EXPECT_LT(uploaded(apply), order * (order + wide));
   }
   Matrix<double> expected = a;
   context.syrk(Uplo::lower, 1, a.view(), 0, square.view(), {.split = Split::fixed(0)});
