@@ -82,6 +82,11 @@ std::vector<Way> all_ways() {
       contexts.push_back(context_with("devices=none threads=3"));
       found.push_back({kernel->name, &contexts.back(), Split::automatic(), 300});
     }
+    static detail::CpuKernel for_mixed_cores = *detail::usable_cpu_kernels().front();
+    for_mixed_cores.core_speed_ratio = 4;
+    detail::cpu_kernel_under_test = &for_mixed_cores;
+    contexts.push_back(context_with("devices=none threads=2"));
+    found.push_back({"big and little cores", &contexts.back(), Split::automatic(), 200});
     detail::cpu_kernel_under_test = nullptr;
     found.push_back({"split=0.5", &device_context(), Split::fixed(0.5), 120});
     // Every tile is checked, and tf32 must not apply.

@@ -172,8 +172,9 @@ class Concurrency : public testing::Test {
 TEST_F(Concurrency, PhasesKeepTheirOrderHoweverFewThreadsCome) {
   constexpr int parts = 5;
   constexpr int phases = 300;
-  for (int threads = 1; threads <= parts; ++threads) {
-    detail::Lockstep lockstep(parts);
+  // Not all seats are taken, and in the last two there are more parts than seats.
+  for (const auto& [threads, seats] : {std::pair{1, 5}, {2, 5}, {4, 5}, {5, 5}, {2, 2}, {1, 3}}) {
+    detail::Lockstep lockstep(seats, parts);
     std::vector<std::array<int, parts>> runs(phases);
     const detail::Pause pause = [] { return true; };
     on_threads(threads, [&](int seat) {

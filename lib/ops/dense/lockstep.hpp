@@ -1,6 +1,7 @@
 // Phases that each have a part for every thread, and follow one another within microseconds. A thread does
 // the same part each time, so that its data stays in that core's cache. But a thread may come late or step
-// aside, and then the others do its part.
+// aside, and then the others do its part. Where cores differ in speed there are more parts than threads, and
+// whoever has finished its own takes those that are left.
 #pragma once
 
 #include <array>
@@ -16,7 +17,7 @@ class Lockstep {
  public:
   static constexpr int most_parts = 64;
 
-  explicit Lockstep(int parts) : parts_(parts) {}
+  Lockstep(int threads, int parts) : threads_(threads), parts_(parts) {}
 
   // One thread's way through the phases. All threads must ask for the same ones.
   class Member {
@@ -32,7 +33,8 @@ class Lockstep {
     void phase(const Function& function) {
       if (ended_) return;
       if (!team_.present_[seat_].load(std::memory_order_relaxed)) team_.present_[seat_] = true;
-      try_part(seat_, function);
+      for (int part = seat_; part < team_.parts_; part += team_.threads_) try_part(part, function);
+      for (int part = team_.parts_; part-- > team_.threads_;) try_part(part, function);
       for (Index turns = 1; !ended_; ++turns) {
         const bool impatient = turns > turns_before_taking_over;
         bool all_done = true;
@@ -84,6 +86,7 @@ class Lockstep {
     std::atomic<Index> value{0};
   };
 
+  const int threads_;
   const int parts_;
   std::array<Counter, most_parts> claimed_;
   std::array<Counter, most_parts> done_;

@@ -10,9 +10,13 @@ namespace {
 constexpr double least_flops_per_column = 1e4;
 static_assert(most_task_threads <= Lockstep::most_parts);
 
-int parts_for(const Sequence& steps, Type type, Index rows, Index cols) {
+int threads_for(const Sequence& steps, Type type, Index rows, Index cols) {
   const double flops = flops_per_point(type) / 2 * double(rows) * double(cols);
   return int(std::clamp(flops / least_flops_per_column, 1.0, double(steps.threads())));
+}
+
+int parts_for(const Sequence& steps, int threads) {
+  return threads == 1 ? 1 : std::min(threads * steps.core_speed_ratio(), Lockstep::most_parts);
 }
 
 double panel_flops(Type type, Index rows, Index cols) {
@@ -43,26 +47,28 @@ double magnitude_at(const std::byte* value, Type type) {
 
 Index LuPanel::workspace_bytes(const Sequence& steps, Type type, Index rows, Index cols) {
   const StripKernel& kernel = steps.strips();
-  return Index(2 * (steps.threads() + 1) * sizeof(Offer)) + rows_bytes(type, cols, cols) +
+  const Index parts = parts_for(steps, steps.threads());
+  return Index(2 * (parts + 1) * sizeof(Offer)) + rows_bytes(type, cols, cols) +
          rows_bytes(type, group_size, cols) +
-         (steps.threads() + ceil_div(rows, kernel.lanes)) * pitch_for(kernel, cols);
+         (parts + ceil_div(rows, kernel.lanes)) * pitch_for(kernel, cols);
 }
 
 LuPanel::LuPanel(const Sequence& steps, const Block& a, Range cols, Pivots pivots, std::byte* workspace)
     : Task(a.part({cols.begin, a.rows}, cols), panel_flops(a.type, a.rows - cols.begin, cols.size()),
-           parts_for(steps, a.type, a.rows - cols.begin, cols.size())),
+           threads_for(steps, a.type, a.rows - cols.begin, cols.size())),
       kernel_(steps.strips()),
+      parts_(parts_for(steps, threads())),
       first_(cols.begin),
       pivots_(pivots.subspan(cols.begin)),
-      rows_per_part_(round_up(ceil_div(result.rows, threads()), kernel_.lanes)),
+      rows_per_part_(round_up(ceil_div(result.rows, parts_), kernel_.lanes)),
       pitch_(pitch_for(kernel_, cols.size())),
       offers_(reinterpret_cast<Offer*>(workspace)),
-      top_(rows_in(workspace + 2 * (threads() + 1) * sizeof(Offer), a.type, cols.size(), cols.size())),
+      top_(rows_in(workspace + 2 * (parts_ + 1) * sizeof(Offer), a.type, cols.size(), cols.size())),
       displaced_(
           rows_in(top_.data + rows_bytes(a.type, top_.rows, top_.cols), a.type, group_size, cols.size())),
       strips_of_u_(displaced_.data + rows_bytes(a.type, group_size, cols.size())),
-      strips_{strips_of_u_ + threads() * pitch_, pitch_},
-      lockstep_(threads()) {}
+      strips_{strips_of_u_ + parts_ * pitch_, pitch_},
+      lockstep_(threads(), parts_) {}
 
 void LuPanel::take_part(int thread, const Pause& pause) {
   Lockstep::Member member(lockstep_, thread, pause);
@@ -92,7 +98,7 @@ void LuPanel::update(int part, Range group) {
 void LuPanel::offer(int part, Range group, Index col) {
   const Strips strips = strips_from(0, group.begin);
   if (owns(part, col)) {
-    Offer& diagonal = offer_of(threads(), col);
+    Offer& diagonal = offer_of(parts_, col);
     kernel_.read_lane(strips, col, 0, group.size(), diagonal.values.data());
     diagonal.row = col;
     diagonal.magnitude =
@@ -110,8 +116,8 @@ void LuPanel::offer(int part, Range group, Index col) {
 
 // As in LAPACK, the first of equals wins, and a NaN only if it is on the diagonal.
 const LuPanel::Offer& LuPanel::winner(Index col) const {
-  const Offer* best = &offer_of(threads(), col);
-  for (int part = 0; part < threads(); ++part) {
+  const Offer* best = &offer_of(parts_, col);
+  for (int part = 0; part < parts_; ++part) {
     if (offer_of(part, col).magnitude > best->magnitude) best = &offer_of(part, col);
   }
   return *best;
@@ -121,7 +127,7 @@ void LuPanel::eliminate(int part, Range group, Index col) {
   const Offer& pivot = winner(col);
   const Strips strips = strips_from(0, group.begin);
   if (owns(part, pivot.row))
-    kernel_.write_lane(strips, pivot.row, 0, group.size(), offer_of(threads(), col).values.data());
+    kernel_.write_lane(strips, pivot.row, 0, group.size(), offer_of(parts_, col).values.data());
   // The first part has the fewest rows left.
   if (part == 0) {
     pivots_[col] = first_ + pivot.row + 1;
@@ -173,7 +179,7 @@ void LuPanel::find_rows_of_u(int part, Range group) {
   const Strips strip{strips_of_u_ + part * pitch_, 0};
   const Strips found{static_cast<std::byte*>(strip.data) + group.begin * kernel_.step_bytes, 0};
   const Index lanes = kernel_.lanes;
-  for (Index col = group.end + (threads() - 1 - part) * lanes; col < result.cols; col += threads() * lanes) {
+  for (Index col = group.end + (parts_ - 1 - part) * lanes; col < result.cols; col += parts_ * lanes) {
     const Index count = std::min(lanes, result.cols - col);
     kernel_.load({top_.at(0, col), 1, top_.row_stride, false}, count, group.end, strip);
     kernel_.solve(strip.data, group.begin, group.end, {top_.data, top_.row_stride, 1}, true);
@@ -187,7 +193,7 @@ void LuPanel::store(int part) {
     kernel_.store(strips_from(rows.begin, 0), rows.size(), result.cols, source_from(rows.begin));
   // The rows of `top` are shared out too, but for those of a strip that has just been stored.
   const Index before_strips = round_down(result.cols, kernel_.lanes);
-  for (const Range some : {part_of(before_strips, threads(), part, 8), rows.clipped_to({0, result.cols})})
+  for (const Range some : {part_of(before_strips, parts_, part, 8), rows.clipped_to({0, result.cols})})
     copy(top_.part(some, {0, result.cols}).operand(), result.part(some, {0, result.cols}));
 }
 

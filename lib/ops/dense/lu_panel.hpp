@@ -57,10 +57,11 @@ class LuPanel final : public Task {
   [[nodiscard]] bool owns(int part, Index row) const;
   [[nodiscard]] Strips strips_from(Index row, Index col) const;
   [[nodiscard]] StripSource source_from(Index row) const;
-  // For the diagonal row, `part` is threads(). Two columns in a row have different ones.
+  // For the diagonal row, `part` is parts_. Two columns in a row have different ones.
   [[nodiscard]] Offer& offer_of(int part, Index col) const { return offers_[2 * part + col % 2]; }
 
   const StripKernel& kernel_;
+  const int parts_;
   const Index first_;  // the panel's first row and column in a
   const Pivots pivots_;
   const Index rows_per_part_;

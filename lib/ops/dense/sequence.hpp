@@ -51,6 +51,7 @@ class Sequence {
   // Whether a product can get on while the CPU does a task.
   [[nodiscard]] bool has_devices() const { return team_.has_devices; }
   [[nodiscard]] int threads() const { return std::min(team_.threads, most_task_threads); }
+  [[nodiscard]] int core_speed_ratio() const { return cpu_.core_speed_ratio(); }
   // The side of the diagonal blocks, which the CPU solves with and factors.
   [[nodiscard]] Index block_size() const { return block_size_; }
 
