@@ -1,4 +1,5 @@
 add_library_test(concurrency_test ${PROJECT_SOURCE_DIR}/tests/faults/concurrency_test.cpp)
+target_sources(library_test PRIVATE options_test.cpp)
 
 # CTest lists these at the end of a run.
 function(skip_on_windows names reason)

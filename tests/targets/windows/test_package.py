@@ -116,3 +116,8 @@ def test_the_wheel_without_opencl(with_the_wheel: dict[str, str]) -> None:
         b"OpenCL.dll, is missing"
         in wine(WINDOWS / "conda/python.exe", "-c", program, **with_the_wheel).stdout
     )
+
+
+def test_the_wheels_command_gives_the_programs_status(with_the_wheel: dict[str, str]) -> None:
+    command = ["-c", "from hetero._command import main; main()", "--size", "-3"]
+    assert b"whole number" in wine(WINDOWS / "conda/python.exe", *command, status=2, **with_the_wheel).stderr

@@ -125,6 +125,11 @@ def test_a_console_shows_progress_and_ctrl_c_leaves_the_older_file(gemm: Path) -
     assert os.listdir() == ["c.npy"]
 
 
+def test_a_console_shows_any_script(gemm: Path) -> None:
+    with console(gemm, "没有.csv", "b.csv") as (_, screen):
+        read_until(screen, "没有.csv".encode())
+
+
 def test_the_benchmark_checks_its_results(package: Path) -> None:
     arguments = "--types f32 --shapes 97x65x33:tn --rounds 1 --seconds 0 --contenders split=0.5,cpu"
     table = wine(package / "bin/hetero_bench.exe", *arguments.split()).stdout.decode()
