@@ -197,4 +197,6 @@ def test_with_no_driver_it_uses_the_cpu_and_says_what_to_install(tmp_path):
         assert hetero.inv([[4.0]]) == 0.25
         hetero.doctor()
     """
-    assert "Install your GPU's OpenCL driver" in run(program, OCL_ICD_VENDORS=str(tmp_path)).stdout
+    findings = " ".join(run(program, OCL_ICD_VENDORS=str(tmp_path)).stdout.split())
+    # The second is for a machine that has the driver, which this test has only hidden.
+    assert "Install your GPU's OpenCL driver" in findings or "no ICD file names it" in findings
