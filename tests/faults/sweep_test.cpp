@@ -137,7 +137,8 @@ class Sweep : public OnEachRoute {
   mock::Tally run_once(SealedRun& sealed, const std::string& options, Phase phase, const mock::Fault& fault) {
     Context context = context_with("devices=0 " + options);
     if (phase == Phase::call) {
-      Product<double> small(20, 20, 20);
+      // As large as a factorisation, so that it starts the same kernels.
+      Product<double> small(32, 32, 32);
       SealedRun(small).run(context, half_each, way_);
       context.trim();
     }
