@@ -35,8 +35,8 @@ def variants(kind, local_bytes, largest_group, vector_bytes=16, capability=0):
 def assembly(source, options, *flags):
     command = [CLANG, "-xcl", "-cl-std=CL1.2", "-O3", "-w", *flags, *options.split(), "-S", "-", "-o", "-"]
     text = subprocess.check_output(command, input=source, text=True)
-    kernels = ["multiply_batch"] if "multiply_batch" in source else ["pack_a", "pack_b", "multiply"]
-    assert all(kernel in text for kernel in kernels), options
+    kernels = re.findall(r"^kernel .*void (\w+)\(", source, re.MULTILINE)
+    assert kernels and all(kernel in text for kernel in kernels), options
     return text
 
 
