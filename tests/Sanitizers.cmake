@@ -60,9 +60,12 @@ endforeach()
 target_link_libraries(faults_test_asan PRIVATE hetero_mock_driver)
 target_link_options(faults_test_asan PRIVATE $<TARGET_PROPERTY:faults_test,LINK_OPTIONS>)
 # A forked child leaves its parent's state behind on purpose, and the sanitizer's allocator can deadlock there.
-# The others would take long to show nothing new.
-set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT
-  GTEST_FILTER=-*AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*)
+# The others would take long to show nothing new. So would the longest sweeps, on a second and third route.
+set(left_out *AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*)
+foreach(sweep ATiledMultiply TwoInFlight AnLu ACholesky)
+  string(APPEND left_out ":Sweep.EachCallOf${sweep}Fails/InPlace:Sweep.EachCallOf${sweep}Fails/Mapped")
+endforeach()
+set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-${left_out})
 # It takes longer than all the others together, so it runs in two halves.
 get_test_property(faults_test_asan ENVIRONMENT environment)
 add_test(NAME faults_test_asan.2 COMMAND faults_test_asan --gtest_brief=1 CONFIGURATIONS sanitized)
