@@ -50,6 +50,14 @@ HETERO_API int hetero_zgemm(hetero_context* context, int layout, int op_a, int o
                             int64_t k, const void* alpha, const void* a, int64_t lda, const void* b,
                             int64_t ldb, const void* beta, void* c, int64_t ldc);
 
+/* hetero_sgemm with A and B in IEEE's binary16, and in bfloat16. */
+HETERO_API int hetero_hgemm(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n,
+                            int64_t k, float alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
+                            float beta, float* c, int64_t ldc);
+HETERO_API int hetero_bgemm(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n,
+                            int64_t k, float alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
+                            float beta, float* c, int64_t ldc);
+
 /* `count` products of one shape. A stride counts the elements from one matrix to the next, and 0 shares A or
  * B. No two Cs may overlap. */
 HETERO_API int hetero_sgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m,

@@ -177,6 +177,27 @@ class HETERO_API Context {
                                      MatrixView<const std::complex<double>> b, std::complex<double> beta,
                                      MatrixView<std::complex<double>> c, const CallOptions& call = {});
 
+  // The same three for A and B of Half or of BFloat16. C is of their type or of float. Sums are in float, and
+  // are rounded to C's type once.
+  template <class A, class B, class C>
+  requires detail::HalfProduct<A, B, C>
+  void gemm(float alpha, MatrixView<A> a, MatrixView<B> b, float beta, MatrixView<C> c,
+            const CallOptions& call = {}) {
+    gemm_erased(detail::Types::of<A, C>(), alpha, a, b, beta, c, call);
+  }
+  template <class A, class B, class C>
+  requires detail::HalfProduct<A, B, C>
+  void gemm(float alpha, BatchView<A> a, BatchView<B> b, float beta, BatchView<C> c,
+            const CallOptions& call = {}) {
+    gemm_erased(detail::Types::of<A, C>(), alpha, a, b, beta, c, call);
+  }
+  template <class A, class B, class C>
+  requires detail::HalfProduct<A, B, C>
+  [[nodiscard]] Operation gemm_async(float alpha, MatrixView<A> a, MatrixView<B> b, float beta,
+                                     MatrixView<C> c, const CallOptions& call = {}) {
+    return gemm_async_erased(detail::Types::of<A, C>(), alpha, a, b, beta, c, call);
+  }
+
   // The rest of BLAS level 3. For op(A), pass a.transposed() or a.adjoint(); `uplo` is that of the view as
   // given.
 
@@ -309,6 +330,15 @@ class HETERO_API Context {
   struct State;
   using Routine = detail::RoutineCall::Routine;
 
+  void gemm_erased(detail::Types types, std::complex<double> alpha, const detail::AnyView& a,
+                   const detail::AnyView& b, std::complex<double> beta, const detail::AnyView& c,
+                   const CallOptions& call);
+  void gemm_erased(detail::Types types, std::complex<double> alpha, const detail::AnyBatch& a,
+                   const detail::AnyBatch& b, std::complex<double> beta, const detail::AnyBatch& c,
+                   const CallOptions& call);
+  Operation gemm_async_erased(detail::Types types, std::complex<double> alpha, const detail::AnyView& a,
+                              const detail::AnyView& b, std::complex<double> beta, const detail::AnyView& c,
+                              const CallOptions& call);
   std::int64_t run_routine(const detail::RoutineCall& routine, const CallOptions& call);
   void run_erased(const Job& job, const std::vector<detail::JobArgument>& arguments,
                   const std::function<void(Part, void* const*)>& function);

@@ -50,6 +50,8 @@ class Split {
 
 enum class Precision { strict, tf32 };
 enum class Log { off, summary, calls };
+// Whether a device may get full precision from narrower arithmetic. Each entry is proved, or done natively.
+enum class Emulation { automatic, on, off };
 
 struct Options {
   std::optional<std::string> devices{};  // "auto", "all", "gpu", "none", or indexes such as "0,2"
@@ -61,6 +63,7 @@ struct Options {
   std::optional<double> timeout{};     // seconds before a silent device is given up
   std::optional<bool> check{};
   std::optional<Log> log{};
+  std::optional<Emulation> emulation{};
 };
 
 // Reads key=value pairs separated by spaces; a value with spaces goes in double quotes. A later pair

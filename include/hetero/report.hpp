@@ -26,10 +26,14 @@ struct WorkerReport {
   std::optional<double> predicted_seconds;
   std::optional<std::string> idle_reason;  // why it got nothing
   std::optional<std::string> failure;      // why its work went to the others
+  // How a device did most of its work: "native", "tf32", "half", "residue" or "split". Else empty.
+  std::string method{};
+  double redone = 0;  // the part of that work which was not proved, and so was done natively
 };
 
 struct Report {
-  std::string type;  // "f32", "f64", "c64" or "c128"; or "job", with its size as m, and no gflops
+  std::string
+      type;  // "f32", "f64", "c64", "c128", "f16" or "bf16"; or "job", with its size as m, and no gflops
   std::int64_t m = 0;
   std::int64_t n = 0;
   std::int64_t k = 0;
@@ -37,6 +41,8 @@ struct Report {
   double gflops = 0;
   std::optional<double> predicted_seconds;
   std::vector<WorkerReport> workers;  // the CPU first, then each device that has been started
+  std::string
+      operation{};  // as BLAS and LAPACK name it, without the type's letter: "gemm", "getrf"; or "job"
 };
 
 // One line of JSON, the same in every locale.

@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstdint>
 #include <hetero/error.hpp>
+#include <hetero/half.hpp>
 #include <string>
 #include <type_traits>
 
@@ -19,16 +20,20 @@ enum class Uplo { lower, upper };
 enum class Diag { non_unit, unit };
 
 // The element types that can be multiplied, and their names in reports.
-enum class Type { f32, f64, c64, c128 };
+enum class Type { f32, f64, c64, c128, f16, bf16 };
 
+// Those that every routine takes. The 16-bit types are for gemm alone.
 template <class T>
 concept Element = std::is_same_v<T, float> || std::is_same_v<T, double> ||
     std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
 
-template <Element T>
+template <class T>
+requires Element<T> || detail::HalfType<T>
 inline constexpr Type type_of = std::is_same_v<T, float>                 ? Type::f32
                                 : std::is_same_v<T, double>              ? Type::f64
                                 : std::is_same_v<T, std::complex<float>> ? Type::c64
+                                : std::is_same_v<T, Half>                ? Type::f16
+                                : std::is_same_v<T, BFloat16>            ? Type::bf16
                                                                          : Type::c128;
 
 template <class T>
@@ -62,7 +67,8 @@ class MatrixView {
   // The conjugate transpose; for real types, the transpose.
   [[nodiscard]] MatrixView adjoint() const {
     MatrixView view = transposed();
-    view.conjugated_ = !conjugated_ && !std::is_floating_point_v<T>;
+    view.conjugated_ =
+        !conjugated_ && !std::is_floating_point_v<T> && !detail::HalfType<std::remove_const_t<T>>;
     return view;
   }
 
@@ -161,6 +167,27 @@ struct AnyView {
   std::int64_t ld = 1;
   Layout layout = Layout::col_major;
   bool conjugated = false;
+};
+
+// A BatchView without its type.
+struct AnyBatch {
+  template <class T>
+  AnyBatch(const BatchView<T>& batch) : first(batch.first()), count(batch.count()), stride(batch.stride()) {}
+
+  AnyView first;
+  std::int64_t count;
+  std::int64_t stride;
+};
+
+// Of a product: that of A and B, and that of C.
+struct Types {
+  template <class A, class C = A>
+  static constexpr Types of() {
+    return {type_of<std::remove_const_t<A>>, type_of<C>};
+  }
+
+  Type operands;
+  Type result;
 };
 
 }  // namespace detail

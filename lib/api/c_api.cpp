@@ -88,7 +88,7 @@ struct Strides {
   int64_t count;
 };
 
-template <class T>
+template <class T, class Input = T>
 int gemm_from_c(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n, int64_t k,
                 const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb, const void* beta,
                 void* c, int64_t ldc, std::optional<Strides> strides = {}) noexcept {
@@ -99,8 +99,8 @@ int gemm_from_c(hetero_context* context, int layout, int op_a, int op_b, int64_t
     Context& target = pointee(context, "the context").context;
     const T scale_product = pointee(static_cast<const T*>(alpha), "alpha");
     const T scale_c = pointee(static_cast<const T*>(beta), "beta");
-    const auto left = apply_op<T>("op_a", op_a, a, m, k, lda, order);
-    const auto right = apply_op<T>("op_b", op_b, b, k, n, ldb, order);
+    const auto left = apply_op<Input>("op_a", op_a, a, m, k, lda, order);
+    const auto right = apply_op<Input>("op_b", op_b, b, k, n, ldb, order);
     const MatrixView<T> result(static_cast<T*>(c), m, n, ldc, order);
     const CallOptions call{.report = &last.report};
     if (strides) {
@@ -155,6 +155,20 @@ int hetero_zgemm(hetero_context* context, int layout, int op_a, int op_b, int64_
                  void* c, int64_t ldc) {
   return gemm_from_c<std::complex<double>>(context, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta,
                                            c, ldc);
+}
+
+int hetero_hgemm(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n, int64_t k,
+                 float alpha, const void* a, int64_t lda, const void* b, int64_t ldb, float beta, float* c,
+                 int64_t ldc) {
+  return gemm_from_c<float, hetero::Half>(context, layout, op_a, op_b, m, n, k, &alpha, a, lda, b, ldb, &beta,
+                                          c, ldc);
+}
+
+int hetero_bgemm(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n, int64_t k,
+                 float alpha, const void* a, int64_t lda, const void* b, int64_t ldb, float beta, float* c,
+                 int64_t ldc) {
+  return gemm_from_c<float, hetero::BFloat16>(context, layout, op_a, op_b, m, n, k, &alpha, a, lda, b, ldb,
+                                              &beta, c, ldc);
 }
 
 int hetero_sgemm_batched(hetero_context* context, int layout, int op_a, int op_b, int64_t m, int64_t n,

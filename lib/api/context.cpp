@@ -10,7 +10,11 @@
 
 namespace hetero {
 
+using detail::AnyBatch;
+using detail::AnyView;
 using detail::Instance;
+using detail::Scalar;
+using detail::Types;
 
 namespace {
 
@@ -94,35 +98,6 @@ struct Context::State {
     }
   }
 
-  template <class T>
-  static void gemm(const std::unique_ptr<State>& state, T alpha, const MatrixView<const T>& a,
-                   const MatrixView<const T>& b, T beta, const MatrixView<T>& c, const CallOptions& options) {
-    call(state, [&](Instance& instance) {
-      instance.gemm(detail::make_problem(type_of<T>, alpha, a, b, beta, c), options);
-    });
-  }
-
-  template <class T>
-  static void gemm(const std::unique_ptr<State>& state, T alpha, const BatchView<const T>& a,
-                   const BatchView<const T>& b, T beta, const BatchView<T>& c, const CallOptions& options) {
-    call(state, [&](Instance& instance) {
-      instance.gemm(detail::make_batch(type_of<T>, alpha, a, b, beta, c), options);
-    });
-  }
-
-  template <class T>
-  static Operation gemm_async(const std::unique_ptr<State>& state, T alpha, const MatrixView<const T>& a,
-                              const MatrixView<const T>& b, T beta, const MatrixView<T>& c,
-                              const CallOptions& options) {
-    return call(state, [&](Instance& instance) {
-      Operation operation;
-      operation.state_ = std::make_unique<Operation::State>();
-      static_cast<Instance::Started&>(*operation.state_) =
-          instance.gemm_async(detail::make_problem(type_of<T>, alpha, a, b, beta, c), options);
-      return operation;
-    });
-  }
-
   const detail::Settings settings;
   std::atomic<Instance*> current;
 };
@@ -135,68 +110,91 @@ Context::~Context() = default;
 
 void Context::gemm(float alpha, MatrixView<const float> a, MatrixView<const float> b, float beta,
                    MatrixView<float> c, const CallOptions& call) {
-  State::gemm(state_, alpha, a, b, beta, c, call);
+  gemm_erased(Types::of<float>(), alpha, a, b, beta, c, call);
 }
 
 void Context::gemm(double alpha, MatrixView<const double> a, MatrixView<const double> b, double beta,
                    MatrixView<double> c, const CallOptions& call) {
-  State::gemm(state_, alpha, a, b, beta, c, call);
+  gemm_erased(Types::of<double>(), alpha, a, b, beta, c, call);
 }
 
 void Context::gemm(std::complex<float> alpha, MatrixView<const std::complex<float>> a,
                    MatrixView<const std::complex<float>> b, std::complex<float> beta,
                    MatrixView<std::complex<float>> c, const CallOptions& call) {
-  State::gemm(state_, alpha, a, b, beta, c, call);
+  gemm_erased(Types::of<std::complex<float>>(), alpha, a, b, beta, c, call);
 }
 
 void Context::gemm(std::complex<double> alpha, MatrixView<const std::complex<double>> a,
                    MatrixView<const std::complex<double>> b, std::complex<double> beta,
                    MatrixView<std::complex<double>> c, const CallOptions& call) {
-  State::gemm(state_, alpha, a, b, beta, c, call);
+  gemm_erased(Types::of<std::complex<double>>(), alpha, a, b, beta, c, call);
 }
 
 void Context::gemm(float alpha, BatchView<const float> a, BatchView<const float> b, float beta,
                    BatchView<float> c, const CallOptions& call) {
-  State::gemm(state_, alpha, a, b, beta, c, call);
+  gemm_erased(Types::of<float>(), alpha, a, b, beta, c, call);
 }
 
 void Context::gemm(double alpha, BatchView<const double> a, BatchView<const double> b, double beta,
                    BatchView<double> c, const CallOptions& call) {
-  State::gemm(state_, alpha, a, b, beta, c, call);
+  gemm_erased(Types::of<double>(), alpha, a, b, beta, c, call);
 }
 
 void Context::gemm(std::complex<float> alpha, BatchView<const std::complex<float>> a,
                    BatchView<const std::complex<float>> b, std::complex<float> beta,
                    BatchView<std::complex<float>> c, const CallOptions& call) {
-  State::gemm(state_, alpha, a, b, beta, c, call);
+  gemm_erased(Types::of<std::complex<float>>(), alpha, a, b, beta, c, call);
 }
 
 void Context::gemm(std::complex<double> alpha, BatchView<const std::complex<double>> a,
                    BatchView<const std::complex<double>> b, std::complex<double> beta,
                    BatchView<std::complex<double>> c, const CallOptions& call) {
-  State::gemm(state_, alpha, a, b, beta, c, call);
+  gemm_erased(Types::of<std::complex<double>>(), alpha, a, b, beta, c, call);
 }
 
 Operation Context::gemm_async(float alpha, MatrixView<const float> a, MatrixView<const float> b, float beta,
                               MatrixView<float> c, const CallOptions& call) {
-  return State::gemm_async(state_, alpha, a, b, beta, c, call);
+  return gemm_async_erased(Types::of<float>(), alpha, a, b, beta, c, call);
 }
 
 Operation Context::gemm_async(double alpha, MatrixView<const double> a, MatrixView<const double> b,
                               double beta, MatrixView<double> c, const CallOptions& call) {
-  return State::gemm_async(state_, alpha, a, b, beta, c, call);
+  return gemm_async_erased(Types::of<double>(), alpha, a, b, beta, c, call);
 }
 
 Operation Context::gemm_async(std::complex<float> alpha, MatrixView<const std::complex<float>> a,
                               MatrixView<const std::complex<float>> b, std::complex<float> beta,
                               MatrixView<std::complex<float>> c, const CallOptions& call) {
-  return State::gemm_async(state_, alpha, a, b, beta, c, call);
+  return gemm_async_erased(Types::of<std::complex<float>>(), alpha, a, b, beta, c, call);
 }
 
 Operation Context::gemm_async(std::complex<double> alpha, MatrixView<const std::complex<double>> a,
                               MatrixView<const std::complex<double>> b, std::complex<double> beta,
                               MatrixView<std::complex<double>> c, const CallOptions& call) {
-  return State::gemm_async(state_, alpha, a, b, beta, c, call);
+  return gemm_async_erased(Types::of<std::complex<double>>(), alpha, a, b, beta, c, call);
+}
+
+void Context::gemm_erased(Types types, Scalar alpha, const AnyView& a, const AnyView& b, Scalar beta,
+                          const AnyView& c, const CallOptions& call) {
+  State::call(state_,
+              [&](Instance& instance) { instance.gemm(make_problem(types, alpha, a, b, beta, c), call); });
+}
+
+void Context::gemm_erased(Types types, Scalar alpha, const AnyBatch& a, const AnyBatch& b, Scalar beta,
+                          const AnyBatch& c, const CallOptions& call) {
+  State::call(state_,
+              [&](Instance& instance) { instance.gemm(make_batch(types, alpha, a, b, beta, c), call); });
+}
+
+Operation Context::gemm_async_erased(Types types, Scalar alpha, const AnyView& a, const AnyView& b,
+                                     Scalar beta, const AnyView& c, const CallOptions& call) {
+  return State::call(state_, [&](Instance& instance) {
+    Operation operation;
+    operation.state_ = std::make_unique<Operation::State>();
+    static_cast<Instance::Started&>(*operation.state_) =
+        instance.gemm_async(make_problem(types, alpha, a, b, beta, c), call);
+    return operation;
+  });
 }
 
 std::int64_t Context::run_routine(const detail::RoutineCall& routine, const CallOptions& call) {

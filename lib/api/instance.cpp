@@ -13,7 +13,7 @@ namespace hetero::detail {
 namespace {
 
 // The kinds of call that have a size threshold each are the types, and from here on batches of them.
-constexpr int batch_kinds = 4;
+constexpr int batch_kinds = 6;
 
 double flops_of(const Batch& batch) { return batch.first.alpha == 0.0 ? 0 : batch.flops(); }
 
@@ -58,7 +58,7 @@ void Instance::perform(const Batch& batch, const Box& box, int kind, const CallO
     thresholds_.learn(kind, flops, report.seconds, call.used_devices());
   }
   const Problem& first = batch.first;
-  report.type = type_name(first.type);
+  report.type = type_name(first.operand_type());
   report.m = first.transposed ? first.n : first.m;
   report.n = first.transposed ? first.m : first.n;
   report.k = first.k;
@@ -76,7 +76,7 @@ void Instance::gemm(const Problem& problem, const CallOptions& options) {
 }
 
 void Instance::multiply(const Problem& problem, KeptHandles kept, const CallOptions& options) {
-  perform({problem, 1}, problem.whole(), int(problem.type), options, [&](Call& call, Start start) {
+  perform({problem, 1}, problem.whole(), int(problem.operand_type()), options, [&](Call& call, Start start) {
     GemmWork work = work_for(problem, std::move(kept));
     call.run(work, problem.whole(), start);
   });
@@ -106,11 +106,12 @@ void Instance::gemm(const Batch& batch, const CallOptions& options) {
   if (options.split) validate(*options.split);
   in_flight_.check(batch);
   kept_.check_not_kept(batch.results());
-  perform(batch, batch.whole(), batch_kinds + int(batch.first.type), options, [&](Call& call, Start start) {
-    if (!BatchWork::suits(batch)) return multiply_in_turn(call, batch, start, options.trace);
-    BatchWork work(batch, executor_.settings(), cpu_);
-    call.run(work, batch.whole(), start);
-  });
+  perform(batch, batch.whole(), batch_kinds + int(batch.first.operand_type()), options,
+          [&](Call& call, Start start) {
+            if (!BatchWork::suits(batch)) return multiply_in_turn(call, batch, start, options.trace);
+            BatchWork work(batch, executor_.settings(), cpu_);
+            call.run(work, batch.whole(), start);
+          });
 }
 
 void Instance::multiply_in_turn(Call& call, const Batch& batch, Start start, Trace* trace) {
@@ -184,8 +185,9 @@ void Instance::trim() {
   cpu_.workspaces().trim();
 }
 
-void Instance::conclude(const CallOptions& options, const Report& report, const char* routine) {
-  if (log_.enabled()) log_.add(report, routine);
+void Instance::conclude(const CallOptions& options, Report& report, const char* operation) {
+  report.operation = operation;
+  if (log_.enabled()) log_.add(report);
   if (options.progress) options.progress(1);
 }
 

@@ -45,7 +45,7 @@ class Instance {
   template <class RunSplit>
   void perform(const Batch& batch, const Box& box, int kind, const CallOptions& options, RunSplit run_split);
   // What every call ends with.
-  void conclude(const CallOptions& options, const Report& report, const char* routine);
+  void conclude(const CallOptions& options, Report& report, const char* operation);
 
   const int generation_;
   CallLog log_;

@@ -98,7 +98,7 @@ struct Key {
   void (*check)(const Options& options);
 };
 
-constexpr std::array<Key, 9> keys{{
+constexpr std::array<Key, 10> keys{{
     {"devices", "auto, all, gpu, none, or different indexes such as 0,2",
      [](std::string_view text, Options& o) { o.devices = text; },
      [](const Options& o) { devices_from(o.devices.value_or("auto")); }},
@@ -133,6 +133,13 @@ constexpr std::array<Key, 9> keys{{
        o.log = word_from<Log>(text, {"off", "summary", "calls"});
      },
      [](const Options& o) { require(unsigned(o.log.value_or(Log::off)) <= unsigned(Log::calls)); }},
+    {"emulation", "auto, on or off",
+     [](std::string_view text, Options& o) {
+       o.emulation = word_from<Emulation>(text, {"auto", "on", "off"});
+     },
+     [](const Options& o) {
+       require(unsigned(o.emulation.value_or(Emulation::off)) <= unsigned(Emulation::off));
+     }},
 }};
 
 void check_all(const Options& options) {
@@ -205,7 +212,8 @@ Settings resolve(const Options& options) {
           .cache = cache_folder(pick(&Options::cache)),
           .timeout = pick(&Options::timeout),
           .check = pick(&Options::check).value_or(false),
-          .log = pick(&Options::log).value_or(Log::off)};
+          .log = pick(&Options::log).value_or(Log::off),
+          .emulation = pick(&Options::emulation).value_or(Emulation::automatic)};
 }
 
 }  // namespace detail

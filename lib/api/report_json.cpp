@@ -17,6 +17,9 @@ std::string to_json(const Report& report) {
                        {"predicted_seconds", or_null(worker.predicted_seconds)},
                        {"idle_reason", or_null(worker.idle_reason)},
                        {"failure", or_null(worker.failure)}});
+    if (worker.kind == WorkerKind::cpu) continue;
+    workers.back()["method"] = worker.method;
+    workers.back()["redone"] = worker.redone;
   }
   const Json json{{"type", report.type},
                   {"m", report.m},
@@ -25,7 +28,8 @@ std::string to_json(const Report& report) {
                   {"seconds", report.seconds},
                   {"gflops", report.gflops},
                   {"predicted_seconds", or_null(report.predicted_seconds)},
-                  {"workers", workers}};
+                  {"workers", workers},
+                  {"operation", report.operation}};
   // Drivers' names and logs are not always valid UTF-8.
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

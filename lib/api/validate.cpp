@@ -107,7 +107,8 @@ Block block_of(const char* name, const AnyView& view, Type type) {
 }
 
 void check_type(Type type) {
-  if (unsigned(type) > unsigned(Type::c128)) refuse("the type is {}: use f32, f64, c64 or c128", int(type));
+  if (unsigned(type) > unsigned(Type::bf16))
+    refuse("the type is {}: use f32, f64, c64, c128, f16 or bf16", int(type));
 }
 
 bool overlap(const Lines& first, const Lines& second) {
@@ -134,18 +135,21 @@ bool overlap(const Stack& first, const Stack& second) {
   return false;
 }
 
-Batch make_batch(Type type, Scalar alpha, const AnyBatch& a, const AnyBatch& b, Scalar beta,
+Batch make_batch(Types types, Scalar alpha, const AnyBatch& a, const AnyBatch& b, Scalar beta,
                  const AnyBatch& c) {
-  Batch batch{
-      {}, c.count, checked_stride("A", a, type), checked_stride("B", b, type), checked_stride("C", c, type)};
+  Batch batch{{},
+              c.count,
+              checked_stride("A", a, types.operands),
+              checked_stride("B", b, types.operands),
+              checked_stride("C", c, types.result)};
   if (a.count != c.count || b.count != c.count) {
     refuse(
         "the batches of A, B and C have {}, {} and {} matrices: they must have as many, and a stride of 0 "
         "shares one",
         a.count, b.count, c.count);
   }
-  if (c.count == 0) return {{.type = type, .a = {}, .b = {}}};
-  batch.first = make_problem(type, alpha, a.first, b.first, beta, c.first);
+  if (c.count == 0) return {make_problem(types, alpha, {}, {}, beta, {})};
+  batch.first = make_problem(types, alpha, a.first, b.first, beta, c.first);
   if (batch.first.transposed) std::swap(batch.stride_a, batch.stride_b);
   if (batch.first.whole().area() == 0) return {batch.first};
   check_apart(batch.results());
@@ -157,11 +161,11 @@ Batch make_batch(Type type, Scalar alpha, const AnyBatch& a, const AnyBatch& b, 
   return batch;
 }
 
-Problem make_problem(Type type, Scalar alpha, const AnyView& a, const AnyView& b, Scalar beta,
+Problem make_problem(Types types, Scalar alpha, const AnyView& a, const AnyView& b, Scalar beta,
                      const AnyView& c) {
-  const Lines a_lines = lines_of("A", a, type);
-  const Lines b_lines = lines_of("B", b, type);
-  const Lines c_lines = lines_of("C", c, type);
+  const Lines a_lines = lines_of("A", a, types.operands);
+  const Lines b_lines = lines_of("B", b, types.operands);
+  const Lines c_lines = lines_of("C", c, types.result);
   if (a.cols != b.rows || c.rows != a.rows || c.cols != b.cols) {
     refuse("A is {} x {}, B is {} x {} and C is {} x {}: they must be m x k, k x n and m x n", a.rows, a.cols,
            b.rows, b.cols, c.rows, c.cols);
@@ -173,7 +177,8 @@ Problem make_problem(Type type, Scalar alpha, const AnyView& a, const AnyView& b
       check_operand("B", b_lines, c_lines);
     }
   }
-  return product_of(alpha, as_block(a, type), as_block(b, type), beta, as_block(c, type));
+  return product_of(alpha, as_block(a, types.operands), as_block(b, types.operands), beta,
+                    as_block(c, types.result));
 }
 
 }  // namespace hetero::detail

@@ -10,20 +10,10 @@ namespace hetero::detail {
 Block block_of(const char* name, const AnyView& view, Type type);
 
 // Throws Error, naming the argument at fault.
-Problem make_problem(Type type, Scalar alpha, const AnyView& a, const AnyView& b, Scalar beta,
+Problem make_problem(Types types, Scalar alpha, const AnyView& a, const AnyView& b, Scalar beta,
                      const AnyView& c);
 
-// A BatchView without its type.
-struct AnyBatch {
-  template <class T>
-  AnyBatch(const BatchView<T>& batch) : first(batch.first()), count(batch.count()), stride(batch.stride()) {}
-
-  AnyView first;
-  Index count;
-  Index stride;
-};
-
-Batch make_batch(Type type, Scalar alpha, const AnyBatch& a, const AnyBatch& b, Scalar beta,
+Batch make_batch(Types types, Scalar alpha, const AnyBatch& a, const AnyBatch& b, Scalar beta,
                  const AnyBatch& c);
 
 // The memory of `count` lines of `length` elements, `ld` apart. Throws Error if that cannot be a matrix.

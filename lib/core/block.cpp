@@ -6,16 +6,16 @@ namespace hetero::detail {
 namespace {
 
 // `to` is column-major.
-template <class T>
+template <class T, class Stored = T>
 void copy_general(const Operand& from, const Block& to) {
   // To transpose, read only as many lines at once as a set of the cache can hold.
   const Index band = from.lines_follow_outer() ? to.rows : 8;
   for (Index first = 0; first < to.rows; first += band) {
     for (Index col = 0; col < to.cols; ++col) {
       const Range rows = to.triangle.rows_in(col, {first, std::min(first + band, to.rows)});
-      const T* source = reinterpret_cast<const T*>(from.data) + col * from.depth_stride;
+      const auto* source = reinterpret_cast<const Stored*>(from.data) + col * from.depth_stride;
       T* target = reinterpret_cast<T*>(to.data) + col * to.col_stride;
-      for (Index row = rows.begin; row < rows.end; ++row) target[row] = source[row * from.outer_stride];
+      for (Index row = rows.begin; row < rows.end; ++row) target[row] = T(source[row * from.outer_stride]);
       if constexpr (!std::is_floating_point_v<T>) {
         if (from.conjugated == to.conjugated) continue;
         for (Index row = rows.begin; row < rows.end; ++row) target[row] = std::conj(target[row]);
@@ -29,6 +29,8 @@ void copy_general(const Operand& from, const Block& to) {
 void copy(const Operand& from, const Block& to) {
   if (to.empty()) return;
   if (!to.is_col_major()) return copy(from.transposed(), to.transposed());
+  if (from.narrow)
+    return with_half_type(*from.narrow, [&]<class Stored>(Stored) { copy_general<float, Stored>(from, to); });
   if (const auto general = from.general_over({0, to.rows}, {0, to.cols}, to.type))
     return with_type(to.type, [&]<class T>(T) { copy_general<T>(*general, to); });
   if (to.rows == 1 && to.cols == 1) {

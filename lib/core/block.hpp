@@ -39,7 +39,7 @@ struct Block {
     return data + (row * row_stride + col * col_stride) * element_bytes(type);
   }
   [[nodiscard]] Operand operand() const {
-    return {data, row_stride, col_stride, conjugated, hermitian, triangle};
+    return {data, row_stride, col_stride, conjugated, hermitian, triangle, narrow_of(type)};
   }
   [[nodiscard]] Lines lines() const {
     return empty() ? Lines{} : operand().lines({0, rows}, {0, cols}, type);
@@ -101,7 +101,7 @@ struct Block {
 
 // C = alpha * A * B + beta * C.
 inline Problem product_of(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c) {
-  Problem problem{.type = c.type,
+  Problem problem{.type = sum_type(c.type),
                   .m = c.rows,
                   .n = c.cols,
                   .k = a.cols,
@@ -112,7 +112,8 @@ inline Problem product_of(Scalar alpha, const Block& a, const Block& b, Scalar b
                   .c = c.data,
                   .ldc = c.is_col_major() ? c.col_stride : c.row_stride,
                   .transposed = !c.is_col_major(),
-                  .triangle = c.is_col_major() ? c.triangle : c.triangle.transposed()};
+                  .triangle = c.is_col_major() ? c.triangle : c.triangle.transposed(),
+                  .narrow_c = narrow_of(c.type)};
   problem.a.conjugated = a.conjugated != c.conjugated;
   problem.b.conjugated = b.conjugated != c.conjugated;
   if (problem.transposed) {

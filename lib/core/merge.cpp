@@ -19,38 +19,49 @@ auto times(Scalar factor) {
   }
 }
 
-template <class T, class Update>
+template <class Stored, class Update>
 void update_each(const Problem& problem, Update update) {
   for (Index j = 0; j < problem.n; ++j) {
-    T* column = reinterpret_cast<T*>(problem.c_at(0, j));
+    auto* column = reinterpret_cast<Stored*>(problem.c_at(0, j));
     const Range rows = problem.triangle.rows_in(j, {0, problem.m});
-    for (Index i = rows.begin; i < rows.end; ++i) update(column[i], i, j);
+    for (Index i = rows.begin; i < rows.end; ++i) column[i] = Stored(update(column[i], i, j));
   }
+}
+
+// Calls function(T{}, Stored{}) with the types of the sums and of C.
+template <class Function>
+void with_types(const Problem& problem, Function function) {
+  if (problem.narrow_c)
+    return with_half_type(*problem.narrow_c, [&](auto stored) { function(0.0F, stored); });
+  with_type(problem.type, [&](auto zero) { function(zero, zero); });
 }
 
 }  // namespace
 
 void scale(const Problem& problem) {
   if (problem.beta == 1.0 || problem.m == 0) return;
-  with_type(problem.type, [&]<class T>(T zero) {
-    if (problem.beta == 0.0) return update_each<T>(problem, [=](T& c, Index, Index) { c = zero; });
-    update_each<T>(problem, [beta = times<T>(problem.beta)](T& c, Index, Index) { c = beta(c); });
+  with_types(problem, [&]<class T, class Stored>(T zero, Stored) {
+    if (problem.beta == 0.0)
+      return update_each<Stored>(problem, [=](const Stored&, Index, Index) { return zero; });
+    update_each<Stored>(
+        problem, [beta = times<T>(problem.beta)](const Stored& c, Index, Index) { return beta(T(c)); });
   });
 }
 
 void merge(const Problem& problem, const std::byte* product, Index ld) {
-  if (problem.alpha == 1.0 && problem.beta == 0.0 && !problem.triangle) {
+  if (problem.alpha == 1.0 && problem.beta == 0.0 && !problem.triangle && !problem.narrow_c) {
     const Index size = element_bytes(problem.type);
     return stream_lines({product, problem.m * size, problem.n, ld * size}, problem.c, problem.ldc * size);
   }
-  with_type(problem.type, [&]<class T>(T) {
+  with_types(problem, [&]<class T, class Stored>(T, Stored) {
     const T* from = reinterpret_cast<const T*>(product);
     const auto alpha = times<T>(problem.alpha);
     const auto beta = times<T>(problem.beta);
     if (problem.beta == 0.0) {
-      update_each<T>(problem, [=](T& c, Index i, Index j) { c = alpha(from[i + j * ld]); });
+      update_each<Stored>(problem, [=](const Stored&, Index i, Index j) { return alpha(from[i + j * ld]); });
     } else {
-      update_each<T>(problem, [=](T& c, Index i, Index j) { c = alpha(from[i + j * ld]) + beta(c); });
+      update_each<Stored>(
+          problem, [=](const Stored& c, Index i, Index j) { return alpha(from[i + j * ld]) + beta(T(c)); });
     }
   });
 }

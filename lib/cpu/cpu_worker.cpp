@@ -3,6 +3,7 @@
 #include "cpu/deep_tile.hpp"
 #include "cpu/shared_tile.hpp"
 #include "cpu/small_tile.hpp"
+#include "cpu/widened_tile.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -131,6 +132,7 @@ std::unique_ptr<CpuTile> make_tile(const Problem& problem, const RealKernel<Real
 }  // namespace
 
 void CpuWorker::multiply(const Batch& batch, const Pause& pause) {
+  if (batch.first.has_narrow_operand()) return multiply_widened(batch, *this, pause);
   if (is_double(batch.first.type)) return multiply_each(batch, kernel_.f64, workspaces_, pause);
   multiply_each(batch, kernel_.f32, workspaces_, pause);
 }
@@ -153,6 +155,7 @@ void CpuWorker::multiply_without_memory(const Problem& problem) {
 }
 
 std::unique_ptr<CpuTile> CpuWorker::tile(const Problem& problem, int threads) {
+  if (problem.has_narrow_operand()) return std::make_unique<WidenedTile>(problem, threads, *this);
   if (is_double(problem.type))
     return make_tile(problem, kernel_.f64, threads, kernel_.core_speed_ratio, workspaces_);
   return make_tile(problem, kernel_.f32, threads, kernel_.core_speed_ratio, workspaces_);

@@ -19,14 +19,16 @@ CallLog::~CallLog() {
   }
 }
 
-void CallLog::add(const Report& report, std::string_view routine) {
+void CallLog::add(const Report& report) {
   const std::string& type = report.type;
   const char* letter = type == "f32"    ? "s"
                        : type == "f64"  ? "d"
                        : type == "c64"  ? "c"
                        : type == "c128" ? "z"
+                       : type == "f16"  ? "h"
+                       : type == "bf16" ? "b"
                                         : "";
-  const std::string name = letter + std::string(routine);
+  const std::string name = letter + report.operation;
   const std::lock_guard lock(mutex_);
   ++calls_by_routine_[name];
   ++calls_;
@@ -36,8 +38,9 @@ void CallLog::add(const Report& report, std::string_view routine) {
     busy_seconds_[place].second += report.workers[place].busy_seconds;
   }
   if (level_ != Log::calls) return;
-  std::string line = fmt::format("hetero: {} {}x{}x{} in {:.3g} ms", routine == "gemm" ? report.type : name,
-                                 report.m, report.n, report.k, report.seconds * 1e3);
+  std::string line =
+      fmt::format("hetero: {} {}x{}x{} in {:.3g} ms", report.operation == "gemm" ? report.type : name,
+                  report.m, report.n, report.k, report.seconds * 1e3);
   for (const WorkerReport& worker : report.workers) {
     line += fmt::format("; {} {:.1f}%", worker.name, 100 * worker.share);
     if (const auto& why = worker.failure ? worker.failure : worker.idle_reason)

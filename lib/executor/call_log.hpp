@@ -16,8 +16,7 @@ class CallLog {
   ~CallLog();
 
   [[nodiscard]] bool enabled() const { return level_ != Log::off; }
-  // `routine` is as BLAS names it, without the type's letter; or "job".
-  void add(const Report& report, std::string_view routine);
+  void add(const Report& report);
 
  private:
   Log level_;

@@ -26,7 +26,8 @@ void clear_workers(Report& report) {
   report.predicted_seconds.reset();
   for (WorkerReport& worker : report.workers) {
     worker.kernel.clear();
-    worker.share = worker.busy_seconds = 0;
+    worker.method.clear();
+    worker.share = worker.busy_seconds = worker.redone = 0;
     worker.predicted_seconds.reset();
     worker.failure.reset();
   }

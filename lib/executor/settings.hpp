@@ -21,6 +21,7 @@ struct Settings {
   std::optional<double> timeout;
   bool check = false;
   Log log = Log::off;
+  Emulation emulation = Emulation::automatic;
   Clock clock = clock_of_new_settings;
 
   [[nodiscard]] DeviceSettings for_devices() const {

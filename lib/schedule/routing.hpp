@@ -117,8 +117,8 @@ class SizeThresholds {
   static constexpr double flops_worth_a_driver = 2e9;
 
   std::atomic<double> large_flops_{0};
-  std::atomic<double> quickest_device_call_{100e-6};     // seconds; until a quicker one is seen
-  std::array<std::atomic<double>, 8> quicker_on_cpu_{};  // flops
+  std::atomic<double> quickest_device_call_{100e-6};      // seconds; until a quicker one is seen
+  std::array<std::atomic<double>, 12> quicker_on_cpu_{};  // flops
 };
 
 }  // namespace hetero::detail

@@ -110,8 +110,9 @@ class Concurrency : public testing::Test {
     const auto wake_up = std::make_unique<std::promise<void>>();
     const std::shared_future<void> woken = wake_up->get_future();
     Matrix<double> c = product_.before;
-    const Problem problem = detail::make_problem(Type::f64, product_.alpha, product_.a.view(),
-                                                 product_.b.view(), product_.beta, c.view());
+    const Problem problem =
+        detail::make_problem(detail::Types::of<double>(), product_.alpha, product_.a.view(),
+                             product_.b.view(), product_.beta, c.view());
     const detail::Workload workload{.whole = problem.whole(), .grain = {16, 16, 1}};
     std::vector<detail::Candidate> candidates{{"CPU", {{1e-9}, 16 * 16 * double(problem.k)}}};
     std::vector<std::shared_ptr<FakeDevice>> devices;
@@ -273,8 +274,9 @@ TEST_F(Concurrency, ThreadsShareOneCpuTile) {
     Product<double> product(m, n, k, -1, 2);
     for (const int threads : {2, 5}) {
       Matrix<double> c = product.before;
-      const auto tile = cpu_.tile(
-          detail::make_problem(Type::f64, -1, product.a.view(), product.b.view(), 2, c.view()), threads);
+      const auto tile = cpu_.tile(detail::make_problem(detail::Types::of<double>(), -1, product.a.view(),
+                                                       product.b.view(), 2, c.view()),
+                                  threads);
       ASSERT_EQ(tile->threads(), threads);
       on_threads(threads, [&](int thread) { tile->work(thread, [] { return true; }); });
       EXPECT_TRUE(same(c, product.expected));

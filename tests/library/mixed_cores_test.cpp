@@ -32,7 +32,7 @@ class MixedCores {
     std::vector<float> b(k * n);
     std::vector<float> c(m * n);
     detail::CpuWorker cpu(kernel);
-    const auto tile = cpu.tile(detail::make_problem(Type::f32, 1, col_major(a.data(), m, k),
+    const auto tile = cpu.tile(detail::make_problem(detail::Types::of<float>(), 1, col_major(a.data(), m, k),
                                                     col_major(b.data(), k, n), 0, col_major(c.data(), m, n)),
                                cores);
     EXPECT_EQ(tile->threads(), cores);

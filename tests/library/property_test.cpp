@@ -42,7 +42,7 @@ TYPED_TEST(Property, EveryCpuKernelOnAnyNumberOfThreads) {
     for (unsigned seed = 0; seed < 40; ++seed) {
       const int threads = std::array{0, 1, 2, 3, 7}[seed % 5];
       const auto multiply = [&](auto alpha, auto a, auto b, auto beta, auto c) {
-        const auto problem = detail::make_problem(type_of<TypeParam>, alpha, a, b, beta, c);
+        const auto problem = detail::make_problem(detail::Types::of<TypeParam>(), alpha, a, b, beta, c);
         if (threads == 0) return cpu.multiply(problem);
         const auto tile = cpu.tile(problem, threads);
         std::vector<std::jthread> workers(tile->threads());
@@ -65,7 +65,7 @@ TYPED_TEST(Property, EveryCpuKernelOnAFewColumns) {
       Matrix<T> expected = c;
       reference_gemm(T(2), a.view(), b.view(), T(-1), expected.view());
       detail::CpuWorker(*kernel).multiply(
-          detail::make_problem(type_of<T>, 2, a.view(), b.view(), -1, c.view()));
+          detail::make_problem(detail::Types::of<T>(), 2, a.view(), b.view(), -1, c.view()));
       ASSERT_TRUE(same(c, expected)) << kernel->name << ", seed " << seed;
     }
   }
