@@ -39,7 +39,8 @@ endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/embedded/opencl_sources.hpp
-  opencl/multiply_batch.cl opencl/multiply_matrix_unit.cl opencl/multiply_portable.cl opencl/multiply_vector.cl
-  opencl/operand.cl opencl/pack.cl opencl/substitute.cl)
+  opencl/common.cl opencl/emulate.cl opencl/line.cl opencl/multiply_batch.cl opencl/multiply_matrix_unit.cl
+  opencl/multiply_narrow.cl opencl/multiply_portable.cl opencl/multiply_vector.cl opencl/operand.cl opencl/pack.cl
+  opencl/ptx.cl opencl/residue.cl opencl/split.cl opencl/substitute.cl)
 add_library(hetero_opencl_kernels INTERFACE)
 target_include_directories(hetero_opencl_kernels SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/embedded)

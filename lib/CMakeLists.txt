@@ -49,12 +49,14 @@ add_library(hetero_objects OBJECT
   ops/dense/rank_update.cpp
   ops/dense/sequence.cpp
   ops/dense/triangular.cpp
+  ops/gemm/emulation_kernels.cpp
   ops/gemm/exact_product.cpp
   ops/gemm/gemm_passes.cpp
   ops/gemm/gemm_work.cpp
   ops/gemm/kernel_choice.cpp
   ops/gemm/kernel_spec.cpp
   ops/gemm/kernels.cpp
+  ops/gemm/method.cpp
   ops/gemm/probation.cpp
   ops/gemm/self_test.cpp
   ops/gemm/tile_check.cpp

@@ -39,6 +39,8 @@ add_library_test(library_test
   library/async_test.cpp
   library/batch_test.cpp
   library/device_test.cpp
+  library/emulation_test.cpp
+  library/half_test.cpp
   library/host_opencl_test.cpp
   library/interface_test.cpp
   library/job_test.cpp

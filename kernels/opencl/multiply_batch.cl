@@ -11,10 +11,9 @@
 
 #define SIDE (GROUP * PER_ITEM)
 #define PITCH (SIDE + 1)
-#define UNROLLED _Pragma("unroll")
 
 // Neighbouring items read neighbouring elements, whichever way the lines run.
-void fetch(bool is_a, global const REAL* source, ulong outer_stride, ulong depth_stride, uint flags, uint first,
+void fetch(bool is_a, global const STORED* source, ulong outer_stride, ulong depth_stride, uint flags, uint first,
            uint outer, uint first_step, uint depth, local REAL* slot) {
   const uint near = get_local_id(0) % GROUP;
   const uint far = get_local_id(0) / GROUP;
@@ -29,8 +28,8 @@ void fetch(bool is_a, global const REAL* source, ulong outer_stride, ulong depth
 
 kernel __attribute__((reqd_work_group_size(GROUP * GROUP, 1, 1))) void multiply_batch(
     uint rows, uint cols, uint depth,
-    global const REAL* a, ulong a_offset, ulong a_stride, ulong a_outer_stride, ulong a_depth_stride, uint a_flags,
-    global const REAL* b, ulong b_offset, ulong b_stride, ulong b_outer_stride, ulong b_depth_stride, uint b_flags,
+    global const STORED* a, ulong a_offset, ulong a_stride, ulong a_outer_stride, ulong a_depth_stride, uint a_flags,
+    global const STORED* b, ulong b_offset, ulong b_stride, ulong b_outer_stride, ulong b_depth_stride, uint b_flags,
     global REAL* c) {
   local REAL slot_a[GROUP * PITCH];
   local REAL slot_b[GROUP * PITCH];

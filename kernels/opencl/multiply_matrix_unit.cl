@@ -1,7 +1,7 @@
-// C = A * B on NVIDIA's matrix units, through inline PTX. A and B are packed; C is column-major.
+// C = A * B on NVIDIA's matrix units, through ptx.cl. A and B are packed; C is column-major.
 //
 // A work-group computes BLOCK_M x BLOCK_N of C, and each of its warps WARP_M x WARP_N, in registers.
-// The operands come as fragments of 16 (outer) x 8 (k), in the order in which `mma` wants them, so global
+// The operands come as fragments of 16 (outer) x 8 (words of k), in the order in which `mma` wants them, so global
 // and local memory are both read straight through. Lane 4g + t holds four values of each fragment:
 //
 //     value        0            1             2             3
@@ -11,26 +11,24 @@
 //
 //     global --cp.async--> STAGES slots of local memory, each DEPTH deep --> two sets of registers --> mma
 //
-// PACKED is double, also for strict single precision, or float holding tf32. SMALL_MMA is for compute
-// capability 8.x, which has only the 8 x 8 x 4 instruction for double.
+// The layout is the same for every kind of word. Under emulation the third dimension counts planes, whose sums
+// are stored through result_of().
 
-#if USES_FP64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-
-#define JOIN_NOW(a, b) a##b
-#define JOIN(a, b) JOIN_NOW(a, b)
-#define UNROLLED _Pragma("unroll")
-
-#if TF32
-typedef float4 Vector;
+#if WORD_BYTES == 4
+typedef JOIN(PACKED, 4) Vector;
 #define VECTORS_PER_LANE 1
 #else
-typedef double2 Vector;
+typedef JOIN(PACKED, 2) Vector;
 #define VECTORS_PER_LANE 2
 #endif
 typedef JOIN(PACKED, 4) Fragment;
-typedef JOIN(REAL, 2) Pair;
+
+#ifndef PLANES
+#define PLANES 1
+#define RESULT REAL
+#define result_of(sum, plane) (REAL)(sum)
+#endif
+typedef JOIN(RESULT, 2) Pair;
 
 #define THREADS (BLOCK_M / WARP_M * BLOCK_N / WARP_N * 32)
 #define STEPS (DEPTH / 8)
@@ -38,48 +36,67 @@ typedef JOIN(REAL, 2) Pair;
 #define STAGE_A (STEPS * BLOCK_M / 16 * FRAGMENT)
 #define STAGE_B (STEPS * BLOCK_N / 16 * FRAGMENT)
 
-inline void mma(PACKED* c, Fragment a, PACKED b0, PACKED b1) {
-#if TF32
-  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-      : "r"(as_uint(a.x)), "r"(as_uint(a.y)), "r"(as_uint(a.z)), "r"(as_uint(a.w)), "r"(as_uint(b0)),
-        "r"(as_uint(b1)));
-#elif SMALL_MMA
-  UNROLLED for (int v = 0; v < 4; ++v) {
-    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-        : "+d"(c[v % 2 * 2]), "+d"(c[v % 2 * 2 + 1])
-        : "d"(v == 0 ? a.x : v == 1 ? a.y : v == 2 ? a.z : a.w), "d"(v < 2 ? b0 : b1));
-  }
+#if WORD_F64
+typedef double Register;
 #else
-  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
-      : "d"(a.x), "d"(a.y), "d"(a.z), "d"(a.w), "d"(b0), "d"(b1));
+typedef uint Register;
+#endif
+
+// 16 x 8 sums over 8 words, with the largest instruction that the chip has.
+inline void mma(SUM* c, Register a0, Register a1, Register a2, Register a3, Register b0, Register b1) {
+#if CAPABILITY >= (WORD_F64 ? 90 : 80)
+  mma_16x8(c, a0, a1, a2, a3, b0, b1);
+#elif WORD_F64 || WORD_INT8
+  mma_8x4(c, a0, b0);
+  mma_8x4(c + 2, a1, b0);
+  mma_8x4(c, a2, b1);
+  mma_8x4(c + 2, a3, b1);
+#else
+  mma_16x4(c, a0, a1, b0);
+  mma_16x4(c, a2, a3, b1);
 #endif
 }
 
-inline void copy_async(local Vector* to, global const Vector* from) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint)(ulong)to), "l"((ulong)from) : "memory");
+inline void add_product(SUM* c, Fragment a, PACKED b0, PACKED b1) {
+#if WORD_F16_PAIRS
+  // The units round towards zero. So they get the small products first, and never the running sums.
+  float part[4] = {0, 0, 0, 0};
+  mma(part, a.x >> 32, a.y >> 32, a.z >> 32, a.w >> 32, b0, b1);
+  mma(part, a.x, a.y, a.z, a.w, b0 >> 32, b1 >> 32);
+  mma(part, a.x, a.y, a.z, a.w, b0, b1);
+  UNROLLED for (int v = 0; v < 4; ++v) c[v] += part[v];
+#elif WORD_TF32
+  mma(c, as_uint(a.x), as_uint(a.y), as_uint(a.z), as_uint(a.w), as_uint(b0), as_uint(b1));
+#else
+  mma(c, a.x, a.y, a.z, a.w, b0, b1);
+#endif
 }
+
+#if CAPABILITY < 80
+#define start_copy(to, from) (*(to) = *(from))
+#define end_stage()
+#define await_copies()
+#endif
 
 // Starts the copy of one stage. Past the end it copies nothing, but still counts as a stage.
 inline void fetch_stage(local Vector* slot, global const Vector* a, global const Vector* b, int stage, int stages) {
   const int thread = get_local_id(0);
   if (stage < stages) {
-    UNROLLED for (int i = 0; i < STAGE_A; i += THREADS) copy_async(slot + thread + i, a + stage * STAGE_A + i);
+    UNROLLED for (int i = 0; i < STAGE_A; i += THREADS) start_copy(slot + thread + i, a + stage * STAGE_A + i);
     UNROLLED for (int i = 0; i < STAGE_B; i += THREADS) {
-      copy_async(slot + thread + STAGE_A + i, b + stage * STAGE_B + i);
+      start_copy(slot + thread + STAGE_A + i, b + stage * STAGE_B + i);
     }
   }
-  asm volatile("cp.async.commit_group;");
+  end_stage();
 }
 
 inline void await_oldest_stage(void) {
-  asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+  await_copies();
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 inline Fragment read_fragment(local const Vector* from) {
-#if TF32
+#if VECTORS_PER_LANE == 1
   return from[0];
 #else
   return (Fragment)(from[0], from[32]);
@@ -93,8 +110,10 @@ inline void read_step(Fragment* a, Fragment* b, local const Vector* warp_a, loca
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
     global const PACKED* restrict packed_a, ulong a_offset, global const PACKED* restrict packed_b, ulong b_offset,
-    uint depth, global REAL* restrict c, uint ldc, uint accumulate) {
+    uint depth, global RESULT* restrict c, uint ldc, uint accumulate GATE_PARAMETER) {
   local Vector slots[STAGES * (STAGE_A + STAGE_B)];
+  RETURN_IF_GATE_IS_SHUT;
+  const uint plane = PLANES == 1 ? 0 : get_group_id(2);
   const int lane = get_local_id(0) % 32;
   const int warp_row = get_local_id(0) / 32 % (BLOCK_M / WARP_M) * WARP_M;
   const int warp_col = get_local_id(0) / 32 / (BLOCK_M / WARP_M) * WARP_N;
@@ -107,13 +126,15 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
   const ulong row = (band + in_band % band_rows) * BLOCK_M;
   const ulong col = in_band / band_rows * BLOCK_N;
 
-  global const Vector* a = (global const Vector*)(packed_a + a_offset + row * depth) + get_local_id(0);
-  global const Vector* b = (global const Vector*)(packed_b + b_offset + col * depth) + get_local_id(0);
+  global const Vector* a =
+      (global const Vector*)(packed_a + a_offset + (row * PLANES + plane * BLOCK_M) * depth) + get_local_id(0);
+  global const Vector* b =
+      (global const Vector*)(packed_b + b_offset + (col * PLANES + plane * BLOCK_N) * depth) + get_local_id(0);
   local const Vector* warp_a = slots + warp_row / 16 * FRAGMENT + lane;
   local const Vector* warp_b = slots + STAGE_A + warp_col / 16 * FRAGMENT + lane;
   const int stages = depth / DEPTH;
 
-  PACKED sum[WARP_M / 16][WARP_N / 8][4] = {};
+  SUM sum[WARP_M / 16][WARP_N / 8][4] = {};
   Fragment left[2][WARP_M / 16];
   Fragment right[2][WARP_N / 16];
   UNROLLED for (int s = 0; s < STAGES - 1; ++s) fetch_stage(slots + s * (STAGE_A + STAGE_B), a, b, s, stages);
@@ -133,21 +154,21 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
       if (step == 0) fetch_stage(slots + free_slot, a, b, stage + STAGES - 1, stages);
       UNROLLED for (int i = 0; i < WARP_M / 16; ++i) {
         UNROLLED for (int j = 0; j < WARP_N / 16; ++j) {
-          mma(sum[i][2 * j], left[step % 2][i], right[step % 2][j].x, right[step % 2][j].y);
-          mma(sum[i][2 * j + 1], left[step % 2][i], right[step % 2][j].z, right[step % 2][j].w);
+          add_product(sum[i][2 * j], left[step % 2][i], right[step % 2][j].x, right[step % 2][j].y);
+          add_product(sum[i][2 * j + 1], left[step % 2][i], right[step % 2][j].z, right[step % 2][j].w);
         }
       }
     }
   }
 
-  c += row + warp_row + lane / 4 * 2 + (col + warp_col + lane % 4 * 2) * ldc;
+  c += row + warp_row + lane / 4 * 2 + (plane * get_num_groups(1) * BLOCK_N + col + warp_col + lane % 4 * 2) * ldc;
   UNROLLED for (int j = 0; j < WARP_N / 8; ++j) {
     UNROLLED for (int t = 0; t < 2; ++t) {
       global Pair* to = (global Pair*)(c + (ulong)(j * 8 + t) * ldc);
       Pair before[WARP_M / 16];
       UNROLLED for (int i = 0; i < WARP_M / 16; ++i) before[i] = accumulate ? to[i * 8] : (Pair)(0);
       UNROLLED for (int i = 0; i < WARP_M / 16; ++i) {
-        to[i * 8] = (Pair)((REAL)(sum[i][j][t] + before[i].x), (REAL)(sum[i][j][t + 2] + before[i].y));
+        to[i * 8] = (Pair)(result_of(sum[i][j][t] + before[i].x, plane), result_of(sum[i][j][t + 2] + before[i].y, plane));
       }
     }
   }

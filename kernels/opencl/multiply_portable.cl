@@ -9,14 +9,6 @@
 // DEPTH steps of k stand in local memory while the next DEPTH travel from global memory through registers
 // to a second slot, so each stage needs one barrier.
 
-#if USES_FP64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-
-#define JOIN_NOW(a, b) a##b
-#define JOIN(a, b) JOIN_NOW(a, b)
-#define UNROLLED _Pragma("unroll")
-
 typedef JOIN(REAL, LANES) Vector;
 
 #define THREADS (GROUP_M * GROUP_N)
@@ -30,9 +22,10 @@ typedef JOIN(REAL, LANES) Vector;
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
     global const REAL* restrict packed_a, ulong a_offset, global const REAL* restrict packed_b, ulong b_offset,
-    uint depth, global REAL* restrict c, uint ldc, uint accumulate) {
+    uint depth, global REAL* restrict c, uint ldc, uint accumulate GATE_PARAMETER) {
   local Vector slot_a[2][DEPTH * STEP_A];
   local Vector slot_b[2][DEPTH * STEP_B];
+  RETURN_IF_GATE_IS_SHUT;
   const int thread = get_local_id(0);
   // 32 neighbours cover 8 x 4 items, which reads less local memory than 16 x 2 would.
   const int across = GROUP_M < 8 ? GROUP_M : 8;

@@ -8,14 +8,6 @@
 //     a[0]      sum  sum   ...
 //     a[1]      sum  sum   ...      SLIVER_M / LANES vector loads for each step of k
 
-#if USES_FP64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-
-#define JOIN_NOW(a, b) a##b
-#define JOIN(a, b) JOIN_NOW(a, b)
-#define UNROLLED _Pragma("unroll")
-
 typedef JOIN(REAL, LANES) Vector;
 
 #define VECTORS (SLIVER_M / LANES)
@@ -48,7 +40,8 @@ WHOLE_VECTORS void multiply_slivers(global const Vector* a, global const REAL* b
 
 kernel WHOLE_VECTORS __attribute__((reqd_work_group_size(1, 1, 1))) void multiply(
     global const REAL* restrict packed_a, ulong a_offset, global const REAL* restrict packed_b, ulong b_offset,
-    uint depth, global REAL* restrict c, uint ldc, uint accumulate) {
+    uint depth, global REAL* restrict c, uint ldc, uint accumulate GATE_PARAMETER) {
+  RETURN_IF_GATE_IS_SHUT;
   const ulong row = get_global_id(0) * BLOCK_M;
   const ulong col = get_global_id(1) * BLOCK_N;
   for (uint p = 0; p < depth; p += RUN) {

@@ -6,32 +6,29 @@
 //
 //     sliver 0: | k = 0: outer 0 1 2 ... | k = 1: outer 0 1 2 ... | ...     sliver 1: ...
 //
-// With FRAGMENTS, each 8 steps of k are stored as the matrix units read them: see multiply_matrix_unit.cl.
+// A step in that picture is a word, of type PACKED, which holds WORD_STEPS steps of k. With FRAGMENTS, each 8
+// words are stored as the matrix units read them: see multiply_matrix_unit.cl. `padded_depth` counts words.
 //
-// It follows operand.cl. Parameters: PACKED, the panel's type; TF32; PATCH, the side of the square that one
-// work-item packs.
+// It follows operand.cl. PATCH is the side of the square that one work-item packs.
 
 ulong packed_position(bool is_a, uint i, uint p, uint depth) {
-  const uint width = is_a ? SLIVER_M : SLIVER_N;
-  const ulong sliver = (ulong)(i / width * width) * depth;
-#if FRAGMENTS
-  const uint per_vector = 16 / sizeof(PACKED);
-  const uint lane = (is_a ? i % 16 / 2 : i % 8) * 4 + p % 4;
-  const uint value = is_a ? i % 2 + p % 8 / 4 * 2 : p % 8 / 4 + i % 16 / 8 * 2;
-  const uint fragment = p / 8 * (width / 16) + i % width / 16;
-  return sliver + fragment * 128 + (value / per_vector * 32 + lane) * per_vector + value % per_vector;
-#else
-  return sliver + (ulong)p * width + i % width;
-#endif
+  return word_position(is_a, is_a ? SLIVER_M : SLIVER_N, FRAGMENTS, sizeof(PACKED), i, p, depth);
 }
 
-PACKED packed_value(REAL value) {
-#if TF32
-  uint bits;
-  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
-  return isnan(value) ? NAN : as_float(bits);
+// The word that begins at step p, which is less than `depth`.
+PACKED word_at(bool is_a, global const STORED* source, ulong outer_stride, ulong depth_stride, uint flags, uint i,
+               uint p, uint depth) {
+#if WORD_STEPS == 2
+  source += i * outer_stride + p * depth_stride;
+  return source[0] | (p + 1 < depth ? (uint)source[depth_stride] << 16 : 0);
+#else
+  const REAL value = source_value(is_a, source, outer_stride, depth_stride, flags, i, p);
+#if WORD_TF32
+  const float rounded = rounded_to_tf32(value);
+  return isnan(value) ? NAN : rounded;
 #else
   return value;
+#endif
 #endif
 }
 
@@ -41,12 +38,12 @@ PACKED packed_value(REAL value) {
     for (ulong p = 0; p < PATCH; ++p) {                                                  \
       _Pragma("unroll") for (ulong i = 0; i < (width); ++i) {                                  \
         to[(ulong)s * padded_depth + p * (width) + i] =                                        \
-            from[(s + i) * (outer_stride) + p * (depth_stride)];                               \
+            widened(from + ((s + i) * (outer_stride) + p * (depth_stride)));                   \
       }                                                                                        \
     }                                                                                          \
   }
 
-void copy_patch(bool is_a, global const REAL* restrict from, ulong outer_stride, ulong depth_stride,
+void copy_patch(bool is_a, global const STORED* restrict from, ulong outer_stride, ulong depth_stride,
                 global PACKED* restrict to, uint padded_depth) {
   if (outer_stride == 1) {
     if (is_a) COPY_PATCH(SLIVER_M, 1, depth_stride) else COPY_PATCH(SLIVER_N, 1, depth_stride)
@@ -55,11 +52,11 @@ void copy_patch(bool is_a, global const REAL* restrict from, ulong outer_stride,
   }
 }
 
-void pack_patch(bool is_a, global const REAL* source, ulong outer_stride, ulong depth_stride, uint outer,
+void pack_patch(bool is_a, global const STORED* source, ulong outer_stride, ulong depth_stride, uint outer,
                 uint depth, uint flags, global PACKED* panel, uint padded_outer, uint padded_depth) {
   const uint i0 = get_global_id(0) * PATCH;
   const uint p0 = get_global_id(1) * PATCH;
-  if (PATCH >= SLIVER_M && PATCH >= SLIVER_N && flags == 0 && (outer_stride == 1 || depth_stride == 1) &&
+  if (!FRAGMENTS && PATCH >= SLIVER_M && PATCH >= SLIVER_N && flags == 0 && (outer_stride == 1 || depth_stride == 1) &&
       i0 + PATCH <= outer && p0 + PATCH <= depth) {
     copy_patch(is_a, source + i0 * outer_stride + p0 * depth_stride, outer_stride, depth_stride,
                panel + packed_position(is_a, i0, p0, padded_depth), padded_depth);
@@ -67,21 +64,21 @@ void pack_patch(bool is_a, global const REAL* source, ulong outer_stride, ulong 
   }
   for (uint p = p0; p < min(p0 + PATCH, padded_depth); ++p) {
     for (uint i = i0; i < min(i0 + PATCH, padded_outer); ++i) {
-      const bool inside = i < outer && p < depth;
+      const bool inside = i < outer && p * WORD_STEPS < depth;
       panel[packed_position(is_a, i, p, padded_depth)] =
-          inside ? packed_value(source_value(is_a, source, outer_stride, depth_stride, flags, i, p)) : 0;
+          inside ? word_at(is_a, source, outer_stride, depth_stride, flags, i, p * WORD_STEPS, depth) : 0;
     }
   }
 }
 
-kernel void pack_a(global const REAL* source, ulong source_offset, ulong outer_stride, ulong depth_stride,
+kernel void pack_a(global const STORED* source, ulong source_offset, ulong outer_stride, ulong depth_stride,
                    uint outer, uint depth, uint flags, global PACKED* panel, ulong offset, uint padded_outer,
                    uint padded_depth) {
   pack_patch(true, source + source_offset, outer_stride, depth_stride, outer, depth, flags, panel + offset,
              padded_outer, padded_depth);
 }
 
-kernel void pack_b(global const REAL* source, ulong source_offset, ulong outer_stride, ulong depth_stride,
+kernel void pack_b(global const STORED* source, ulong source_offset, ulong outer_stride, ulong depth_stride,
                    uint outer, uint depth, uint flags, global PACKED* panel, ulong offset, uint padded_outer,
                    uint padded_depth) {
   pack_patch(false, source + source_offset, outer_stride, depth_stride, outer, depth, flags, panel + offset,

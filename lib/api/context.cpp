@@ -212,7 +212,7 @@ void Context::prepare(Type type) {
   State::call(state_, [&](Instance& instance) {
     // tf32 is for gemm alone.
     for (const Precision precision : {state_->settings.precision, Precision::strict})
-      instance.executor().prepare(detail::gemm_program({type, precision}));
+      instance.executor().prepare(detail::gemm_program({type, precision}, state_->settings.emulation));
   });
 }
 

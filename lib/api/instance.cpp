@@ -83,7 +83,12 @@ void Instance::multiply(const Problem& problem, KeptHandles kept, const CallOpti
 }
 
 GemmWork Instance::work_for(const Problem& problem, KeptHandles kept) {
-  return {problem, executor_.settings().precision, executor_.settings().check, cpu_, std::move(kept)};
+  return {problem,
+          executor_.settings().precision,
+          executor_.settings().emulation,
+          executor_.settings().check,
+          cpu_,
+          std::move(kept)};
 }
 
 Instance::Started Instance::gemm_async(const Problem& problem, const CallOptions& options) {
@@ -162,7 +167,8 @@ Index Instance::run(Routine routine, const CallOptions& options) {
   Call call(executor_, options, report, std::max(routine.flops, 1.0));
   Sequence steps(call, cpu_,
                  {result.type, routine.order(), thresholds_.start_for(int(result.type), routine.flops),
-                  executor_.settings().check, !executor_.split_of(options).is_automatic(), options.trace});
+                  executor_.settings().check, !executor_.split_of(options).is_automatic(), options.trace,
+                  executor_.settings().emulation});
   const Index info = routine.run(steps);
 
   // The steps' flops add up only nearly to the customary count.

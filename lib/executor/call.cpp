@@ -102,6 +102,7 @@ Call::Team Call::find_team(const ProgramNeed& program, Start start) {
   Team team{std::min(threads, report_.workers[cpu_worker].units),
             workers.starting || !workers.devices.empty()};
   for (const ReadyDevice& ready : workers.devices) {
+    team.emulates |= ready.facts.emulated != nullptr;
     const Index memory = ready.device->budget();
     if (team.device_memory == 0 || memory < team.device_memory) team.device_memory = memory;
     const Index buffer = ready.device->traits().largest_buffer;
@@ -253,7 +254,11 @@ void Call::add_to_report(const Work& work, const Workload& workload, const Decis
     if (done.work == 0 && !done.failure) continue;
     entry.idle_reason.reset();
     used_devices_ |= worker != cpu_worker;
-    entry.kernel = worker == cpu_worker ? work.cpu_kernel() : workers.devices[worker - 1].facts.kernel;
+    if (worker == cpu_worker) {
+      entry.kernel = work.cpu_kernel();
+    } else {
+      note_method(workers.places[worker], work.use_of(worker, workers.devices[worker - 1].facts), done.work);
+    }
   }
   for (Span span : outcome.trace) {
     span.worker = workers.places[span.worker];
@@ -261,6 +266,19 @@ void Call::add_to_report(const Work& work, const Workload& workload, const Decis
     span.end_seconds -= start_;
     options_.trace->push_back(span);
   }
+}
+
+// The report names the method that has done most, and its kernel.
+void Call::note_method(int place, const DeviceUse& use, double work) {
+  auto& methods = methods_[place];
+  MethodTotal& total = methods[use.kernels.method];
+  total.work += work;
+  total.redone += use.redone;
+  if (std::ranges::any_of(methods, [&](const auto& other) { return other.second.work > total.work; })) return;
+  WorkerReport& entry = report_.workers[place];
+  entry.kernel = use.kernels.kernel;
+  entry.method = use.kernels.method;
+  entry.redone = total.work > 0 ? std::min(1.0, total.redone / total.work) : 0;
 }
 
 }  // namespace hetero::detail

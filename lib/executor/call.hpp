@@ -28,6 +28,7 @@ class Call {
     bool has_devices = false;
     Index device_memory = 0;  // the least that one of them has
     Index device_buffer = 0;  // likewise, of their largest buffers
+    bool emulates = false;    // one of them can
   };
   // Who is likely to take part. The threads stay at hand from now on. Throws Error if a fixed split does not
   // fit them.
@@ -51,6 +52,13 @@ class Call {
   void add_to_report(const Work& work, const Workload& workload, const Decision& decision,
                      const Workers& workers, const Outcome& outcome);
 
+  void note_method(int place, const DeviceUse& use, double work);
+
+  struct MethodTotal {
+    double work = 0;
+    double redone = 0;
+  };
+
   Executor& executor_;
   const CallOptions& options_;
   const Split& split_;
@@ -59,6 +67,7 @@ class Call {
   const double start_ = now();
   const int generation_ = fork_generation();
   std::optional<Pool::Hold> hold_;
+  std::map<int, std::map<std::string_view, MethodTotal>> methods_;  // by place in the report
   double work_done_ = 0;
   bool used_devices_ = false;
   double progress_ = 0;

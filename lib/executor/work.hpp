@@ -28,6 +28,12 @@ struct StepShape {
   std::vector<Profile> profiles;  // for the CPU and each device, without their rates
 };
 
+// How a device did its part of a step.
+struct DeviceUse {
+  const ProgramFacts& kernels;
+  double redone = 0;  // work that failed its proof
+};
+
 class Work {
  public:
   virtual ~Work() = default;
@@ -42,6 +48,10 @@ class Work {
   // the first device.
   virtual std::unique_ptr<CpuTile> cpu_tile(const Box& tile, int threads) = 0;
   virtual DeviceWork device_work(int worker) = 0;
+
+  [[nodiscard]] virtual DeviceUse use_of(int /*worker*/, const ProgramFacts& program) const {
+    return {program};
+  }
 
   // Before the first tile begins, and after the last has ended.
   virtual void begin() {}

@@ -46,6 +46,10 @@ struct ProgramFacts {
   Index block_rows = 1;  // that one work-group covers
   Index block_cols = 1;
   Index packed_bytes = 0;
+  Index block_depth = 1;  // in real steps of k
+  const char* method = "native";
+  Index scratch_bytes = 0;                         // for each real of a tile
+  std::shared_ptr<const ProgramFacts> emulated{};  // if it can multiply that way too
 };
 
 // These two run on the device's thread, perhaps after the call has given up: they must own what they use.

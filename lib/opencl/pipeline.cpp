@@ -284,7 +284,7 @@ bool Pipeline::download() {
   for (const Slice& slice : piece.slices) {
     active.cost.download_bytes += double(slice.bytes);
     if (in_place) {
-      in.slices.push_back(active.mappings[next_piece_ * piece.slices.size() + in.slices.size()]->data());
+      in.slices.push_back(active.mappings[active.mappings_read++]->data());
     } else if (copies) {
       connection_.download_queue.enqueueReadBuffer(*slice.buffer, CL_FALSE, slice.offset, slice.bytes,
                                                    in.slot->data() + filled, &active.kernels.events,

@@ -58,6 +58,7 @@ class Pipeline {
     bool computed = false;
     Commands kernels{};
     std::vector<std::unique_ptr<Mapping>> mappings{};  // of the pieces' slices, if read in place
+    std::size_t mappings_read = 0;
     std::vector<cl::Event> mapped{};
     std::vector<cl::Event> unmapped{};  // of the pieces that have been merged
     std::size_t checks_needed = 0;

@@ -49,7 +49,8 @@ def nvidia_kernels(capability):
     flags = *with_libclc("nvptx64--nvidiacl"), "-march=sm_75", "-fasm"
     listed = variants("gpu", 48 << 10, 1024, capability=capability)
     kernels = [(name, options, assembly(source, options, *flags)) for name, source, options in listed]
-    assert any("mma.sync" in ptx for _, _, ptx in kernels) == (capability >= 80)
+    assert all(("mma.sync" in ptx) == (name == "matrix-unit") for name, _, ptx in kernels)
+    assert any(name == "matrix-unit" for name, _, _ in kernels)
     return kernels
 
 

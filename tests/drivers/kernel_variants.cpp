@@ -21,14 +21,26 @@ int main(int argc, char** argv) {
 
   nlohmann::json variants;
   // The complex types use the real types' kernels.
-  for (const Arithmetic& arithmetic : {Arithmetic{Type::f32}, {Type::f32, Precision::tf32}, {Type::f64}}) {
+  for (const Arithmetic& arithmetic :
+       {Arithmetic{Type::f32}, {Type::f32, Precision::tf32}, {Type::f64}, {Type::f16}, {Type::bf16}}) {
     for (const KernelSpec& spec : default_specs(device, arithmetic)) {
       variants.push_back({{"name", spec.name},
                           {"source", GemmKernels::source_of(spec)},
                           {"options", GemmKernels::options_of(spec, device, arithmetic)}});
     }
+    const auto emulated = arithmetic.with_emulation();
+    if (!emulated) continue;
+    const KernelSpec native = default_specs(device, arithmetic).front();
+    variants.push_back({{"name", native.name},
+                        {"source", GemmKernels::source_of(native)},
+                        {"options", GemmKernels::options_of(native, device, arithmetic, true)}});
+    for (const KernelSpec& spec : default_specs(device, *emulated)) {
+      variants.push_back({{"name", spec.name},
+                          {"source", EmulationKernels::source_of(spec, *emulated)},
+                          {"options", EmulationKernels::options_of(spec, native, device, *emulated)}});
+    }
   }
-  for (const Type type : {Type::f32, Type::f64}) {
+  for (const Type type : {Type::f32, Type::f64, Type::f16}) {
     for (const int per_item : {1, 4})
       variants.push_back({{"name", "batch"},
                           {"source", BatchKernel::source()},

@@ -62,7 +62,8 @@ TYPED_TEST(SelfTest, NoticesALostLowBitAnywhere) {
   using Bits = std::conditional_t<sizeof(RealOf<T>) == 4, std::uint32_t, std::uint64_t>;
   constexpr Index side = 9;
   constexpr Index depth = 16389;
-  const detail::ExactProduct product(type_of<T>, {side, side, depth}, false);
+  const detail::ExactProduct product(type_of<T>, {side, side, depth},
+                                     detail::Arithmetic{type_of<T>}.method().exact);
   const auto check_after_losing_bits_of = [&](int matrix) {
     std::array<std::vector<T>, 3> values{{{}, {}, std::vector<T>(side * side)}};
     const auto spoil = [&](int index) {

@@ -20,11 +20,14 @@ int BatchKernel::per_item_for(const Problem& problem) {
   return side <= group_sides[0] ? 1 : side <= 2 * Index{group_sides[0]} ? 2 : 4;
 }
 
-std::string BatchKernel::source() { return std::string(source::operand) + source::multiply_batch; }
+std::string BatchKernel::source() {
+  return std::string(source::common) + source::operand + source::multiply_batch;
+}
 
 std::string BatchKernel::options_of(Type type, int group_side, int per_item) {
-  return fmt::format("-DREAL={} -DUSES_FP64={:d} -DGROUP={} -DPER_ITEM={}",
-                     is_double(type) ? "double" : "float", is_double(type), group_side, per_item);
+  return fmt::format("-DREAL={} -DUSES_FP64={:d} -DGROUP={} -DPER_ITEM={} {}",
+                     is_double(type) ? "double" : "float", is_double(type), group_side, per_item,
+                     operand_options(type));
 }
 
 BatchKernel::BatchKernel(const Connection& connection, Type type, int per_item)
@@ -69,7 +72,8 @@ void BatchKernel::self_test(const Connection& connection) {
   constexpr Index depth = 37;
   const Index side = Index{group_side_} * per_item_ + 3;
   const Index element = element_bytes(type_);
-  const ExactProduct product(type_, {side, side, depth}, false);
+  const Index result_bytes = side * side * element_bytes(sum_type(type_));
+  const ExactProduct product(type_, {side, side, depth}, method().exact);
   const auto operand = [&](Axis axis) {
     const auto buffer =
         std::make_shared<cl::Buffer>(connection.context, CL_MEM_READ_ONLY, side * depth * element);
@@ -78,13 +82,12 @@ void BatchKernel::self_test(const Connection& connection) {
     return RawStack{{buffer, 0, side, depth, 1, side, axis == col_axis}};
   };
   const std::array operands{operand(row_axis), operand(col_axis)};
-  std::vector<std::byte> results(count * side * side * element);
+  std::vector<std::byte> results(count * result_bytes);
   const cl::Buffer c(connection.context, CL_MEM_WRITE_ONLY, results.size());
   std::vector<cl::Event> events;
   multiply({connection.compute_queue, events}, operands[0], operands[1], count, c);
   connection.compute_queue.enqueueReadBuffer(c, CL_TRUE, 0, results.size(), results.data());
-  for (Index index = 0; index < count; ++index)
-    product.check(results.data() + index * side * side * element, side);
+  for (Index index = 0; index < count; ++index) product.check(results.data() + index * result_bytes, side);
 }
 
 Index BatchKernel::blocks(Index m, Index n) const {

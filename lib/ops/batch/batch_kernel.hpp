@@ -23,7 +23,7 @@ class BatchKernel final : public Program {
   // Throws if no size of work-group works.
   BatchKernel(const Connection& connection, Type type, int per_item);
 
-  [[nodiscard]] ProgramFacts facts() const override { return {"batch"}; }
+  [[nodiscard]] ProgramFacts facts() const override { return {.kernel = "batch", .method = method().name}; }
   Verdict& verdict() { return verdict_; }
 
   // The work-groups for each matrix.
@@ -34,6 +34,7 @@ class BatchKernel final : public Program {
                 const cl::Buffer& c);
 
  private:
+  [[nodiscard]] const Method& method() const { return Arithmetic{type_}.method(); }
   void build(const Connection& connection, int group_side, BuiltProgram::From from);
   void self_test(const Connection& connection);
 

@@ -13,11 +13,12 @@ class BatchPasses final : public PassBuilder {
       : order_(std::move(order)),
         first_(order_.batch.first),
         element_(element_bytes(first_.type)),
+        operand_bytes_(element_bytes(first_.operand_type())),
         result_bytes_(first_.m * first_.n * element_),
         kernel_(kernel),
         probation_(kernel.verdict(), order_.check_every_tile, 0, *order_.cpu),
-        host_{connection.in_place(order_.batch.operands(row_axis).span(), element_),
-              connection.in_place(order_.batch.operands(col_axis).span(), element_)},
+        host_{connection.in_place(order_.batch.operands(row_axis).span(), operand_bytes_),
+              connection.in_place(order_.batch.operands(col_axis).span(), operand_bytes_)},
         operands_{quota_for(row_axis, connection), quota_for(col_axis, connection)},
         results_(connection.buffers, order_.largest_tile * result_bytes_, batch_tiles_in_flight) {}
 
@@ -67,13 +68,13 @@ class BatchPasses final : public PassBuilder {
     const Upload& upload = pass.uploads.emplace_back(
         Upload::of(source, host_[axis], order_.pinned[axis] != nullptr, operands_[axis]));
     const bool in_place = upload.path == Upload::Path::in_place;
-    const Index pitch = (in_place ? source.lines.pitch : source.lines.bytes) / element_;
+    const Index pitch = (in_place ? source.lines.pitch : source.lines.bytes) / operand_bytes_;
     const Index stride = in_place || source.stride == 0 ? source.stride : source.lines.total_bytes();
     const Operand& operand = first_.operand(axis);
     const bool along = operand.lines_follow_outer();
-    RawStack input{{upload.target, upload.offset / element_, first_.whole()[axis].size(), first_.k,
+    RawStack input{{upload.target, upload.offset / operand_bytes_, first_.whole()[axis].size(), first_.k,
                     along ? 1 : pitch, along ? pitch : 1, operand.conjugated},
-                   stride / element_};
+                   stride / operand_bytes_};
     if (stride == 0) shared_[axis] = input;
     return input;
   }
@@ -81,7 +82,8 @@ class BatchPasses final : public PassBuilder {
   // `cols` counts through the Cs from number `first` on, as they lie in `products`.
   void merge_columns(Index first, Range cols, const std::byte* products, Probation::Trial* trial) {
     // Cs that are evenly spaced throughout are merged as one wide matrix.
-    const bool as_one = trial == nullptr && order_.batch.stride_c == first_.n * first_.ldc * element_;
+    const bool as_one =
+        trial == nullptr && order_.batch.stride_c == first_.n * first_.ldc * element_bytes(first_.c_type());
     for (Index col = cols.begin; col < cols.end;) {
       Problem target = order_.batch.at(first + col / first_.n);
       target = target.part({{0, target.m}, {col % first_.n, target.n}, {0, target.k}});
@@ -95,7 +97,8 @@ class BatchPasses final : public PassBuilder {
 
   const BatchOrder order_;
   const Problem& first_;
-  const Index element_;
+  const Index element_;  // of a result on the device
+  const Index operand_bytes_;
   const Index result_bytes_;  // of one matrix
   BatchKernel& kernel_;
   Probation probation_;

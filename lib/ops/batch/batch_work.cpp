@@ -19,7 +19,8 @@ constexpr Index most_groups = 1 << 22;
 
 // Bytes on a device.
 struct Footprint {
-  explicit Footprint(const Batch& batch) : result(batch.first.c_lines().total_bytes()), largest(result) {
+  explicit Footprint(const Batch& batch)
+      : result(batch.first.m * batch.first.n * element_bytes(batch.first.type)), largest(result) {
     for (const Axis axis : {row_axis, col_axis}) {
       const Stack stack = batch.operands(axis);
       (stack.stride == 0 ? shared : operands) += stack.lines.total_bytes();
@@ -91,7 +92,7 @@ bool BatchWork::suits(const Batch& batch) {
 }
 
 ProgramNeed BatchWork::program() const {
-  const Type type = batch_.first.type;
+  const Type type = batch_.first.operand_type();
   const int per_item = BatchKernel::per_item_for(batch_.first);
   return {fmt::format("{}-batch{}", type_name(type), per_item),
           [=](Connection& connection) { return std::make_unique<BatchKernel>(connection, type, per_item); },

@@ -23,7 +23,7 @@ Sequence::Sequence(Call& call, CpuWorker& cpu, const Setup& setup)
     : call_(call),
       cpu_(cpu),
       setup_(setup),
-      team_(call.find_team(gemm_program({setup.type, Precision::strict}), setup.start)),
+      team_(call.find_team(gemm_program({setup.type, Precision::strict}, setup.emulation), setup.start)),
       block_size_(choose_block_size()),
       scratch_(cpu.workspaces(), threads() * scratch_bytes()) {}
 
@@ -77,7 +77,7 @@ void Sequence::multiply(Scalar alpha, const Block& a, const Block& b, Scalar bet
   const bool is_solo = flops < 2 * flops_per_woken_thread && !must_split();
   const bool splits = flops > 0 && !is_solo;
   if (splits) {
-    GemmWork work(problem, Precision::strict, setup_.checks, cpu_,
+    GemmWork work(problem, Precision::strict, setup_.emulation, setup_.checks, cpu_,
                   problem.transposed ? std::array{b.kept, a.kept} : std::array{a.kept, b.kept});
     const auto place = [&](Span span) { return placed_in(c, problem.transposed ? transposed(span) : span); };
     if (split(work, problem.whole(), flops, task, place)) return;

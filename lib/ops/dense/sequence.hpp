@@ -20,6 +20,7 @@ class Sequence {
     bool checks = false;
     bool is_split_fixed = false;
     Trace* trace = nullptr;
+    Emulation emulation = Emulation::off;
   };
 
   // Nothing is written before the first progress is reported, and only steps do that. Once one has, a lack of
@@ -50,6 +51,7 @@ class Sequence {
   [[nodiscard]] bool must_split() const { return setup_.is_split_fixed && team_.has_devices; }
   // Whether a product can get on while the CPU does a task.
   [[nodiscard]] bool has_devices() const { return team_.has_devices; }
+  [[nodiscard]] bool devices_emulate() const { return team_.emulates; }
   [[nodiscard]] int threads() const { return std::min(team_.threads, most_task_threads); }
   [[nodiscard]] int core_speed_ratio() const { return cpu_.core_speed_ratio(); }
   // The side of the diagonal blocks, which the CPU solves with and factors.

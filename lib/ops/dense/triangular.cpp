@@ -30,6 +30,9 @@ Index split_order(const Sequence& steps, const TriangleProblem& problem) {
   constexpr Index most_for_devices = 8192;
   if (problem.b.cols < enough_cols || problem.order() <= steps.block_size()) return 0;
 
+  // Only products are emulated.
+  if (steps.devices_emulate()) return 0;
+
   Index most = std::clamp(problem.b.cols, most_for_cpu, most_for_devices);
   // Only the products between blocks pass over a triangular B's zeros.
   most = std::min(most, problem.b.triangle ? ceil_div(problem.order(), 2) : problem.order());

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <limits>
 #include <random>
+
+#include "core/merge.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -27,7 +28,7 @@ struct Residue {
 bool is_whole(double value) { return std::abs(value) <= 0x1p53 && value == double(std::int64_t(value)); }
 
 template <class Real>
-void fill(Real* a, Real* b, const Extent& size, Index reals, bool tf32) {
+void fill(Real* a, Real* b, const Extent& size, Index reals, ExactBits exact) {
   std::mt19937_64 random;
   const std::array operands{a, b};
   for (const Axis axis : {row_axis, col_axis}) {
@@ -43,9 +44,8 @@ void fill(Real* a, Real* b, const Extent& size, Index reals, bool tf32) {
     return Real(top | (random() & (top - 1) >> 1) | 1) * Real(random() % 2 == 0 ? 1 : -1);
   };
   // Each column of C has one large term, from one of three steps of k.
-  const int all = tf32 ? 11 : std::numeric_limits<Real>::digits;
-  const int half = tf32 ? 11 : (all - 1) / 2;
-  const std::array<std::array<int, 2>, 3> bits{{{all, 1}, {1, all}, {half, half}}};
+  const std::array<std::array<int, 2>, 3> bits{
+      {{exact.alone, 1}, {1, exact.alone}, {exact.together, exact.together}}};
   for (Index kind = 0; kind < 3; ++kind) {
     const Index step = (size[depth_axis] - 1) * kind / 2;
     for (const Axis axis : {row_axis, col_axis}) {
@@ -60,14 +60,20 @@ void fill(Real* a, Real* b, const Extent& size, Index reals, bool tf32) {
 
 }  // namespace
 
-ExactProduct::ExactProduct(Type type, const Extent& size, bool tf32) : type_(type), size_(size) {
+ExactProduct::ExactProduct(Type type, const Extent& size, ExactBits bits) : type_(type), size_(size) {
   for (const Axis axis : {row_axis, col_axis})
-    operands_[axis].resize(size[axis] * size[depth_axis] * element_bytes(type));
-  with_type(type, [&]<class T>(T) {
+    operands_[axis].resize(size[axis] * size[depth_axis] * element_bytes(sum_type(type)));
+  with_type(sum_type(type), [&]<class T>(T) {
     using Real = decltype(std::abs(T{}));
     fill(reinterpret_cast<Real*>(operands_[0].data()), reinterpret_cast<Real*>(operands_[1].data()), size,
-         reals_per_element(type), tf32);
+         reals_per_element(type), bits);
   });
+  if (!is_half(type)) return;
+  for (const Axis axis : {row_axis, col_axis}) {
+    const Index count = size[axis] * size[depth_axis];
+    narrow_[axis].resize(count * element_bytes(type));
+    store_as(type, operands_[axis].data(), count, narrow_[axis].data());
+  }
 }
 
 // For odd weights y, y' C must equal (y' A) B. That reads each matrix once, and misses no single error.
@@ -77,9 +83,9 @@ void ExactProduct::check(const std::byte* c, Index ld) const {
   std::mt19937_64 random;
   std::vector<Residue> weights(m);
   for (Residue& weight : weights) weight.real = random() | 1;
-  with_type(type_, [&]<class T>(T) {
-    const T* a = reinterpret_cast<const T*>(operand(row_axis));
-    const T* b = reinterpret_cast<const T*>(operand(col_axis));
+  with_type(sum_type(type_), [&]<class T>(T) {
+    const T* a = reinterpret_cast<const T*>(operands_[row_axis].data());
+    const T* b = reinterpret_cast<const T*>(operands_[col_axis].data());
     std::vector<Residue> expected(n);
     for (Index p = 0; p < size_[depth_axis]; ++p) {
       Residue sum;

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "core/problem.hpp"
+#include "ops/gemm/method.hpp"
 
 namespace hetero::detail {
 
@@ -16,11 +16,13 @@ struct WrongResult : std::runtime_error {
 
 class ExactProduct {
  public:
-  // k is from 3 to 2^18. With `tf32`, the operands have only the bits that it keeps.
-  ExactProduct(Type type, const Extent& size, bool tf32);
+  // k is from 3 to 2^18.
+  ExactProduct(Type type, const Extent& size, ExactBits bits);
 
   // A for row_axis, and B for col_axis. The lines of both follow their outer side, without gaps.
-  [[nodiscard]] const std::byte* operand(Axis axis) const { return operands_[axis].data(); }
+  [[nodiscard]] const std::byte* operand(Axis axis) const {
+    return (is_half(type_) ? narrow_ : operands_)[axis].data();
+  }
 
   // Throws WrongResult unless the column-major `c` is A times the conjugate of B.
   void check(const std::byte* c, Index ld) const;
@@ -28,7 +30,8 @@ class ExactProduct {
  private:
   Type type_;
   Extent size_;
-  std::array<std::vector<std::byte>, 2> operands_;
+  std::array<std::vector<std::byte>, 2> operands_;  // in the type of the sums
+  std::array<std::vector<std::byte>, 2> narrow_;
 };
 
 }  // namespace hetero::detail

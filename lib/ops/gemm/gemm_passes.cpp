@@ -1,5 +1,6 @@
 #include "ops/gemm/gemm_passes.hpp"
 
+#include <cstring>
 #include <utility>
 
 #include "core/merge.hpp"
@@ -10,8 +11,6 @@
 
 namespace hetero::detail {
 namespace {
-
-constexpr double tf32_rounding = 0x1p-11;
 
 // A panel that crosses a symmetric matrix's diagonal is made whole as it is staged, line by line of `outer`.
 Upload filled_in(const Operand& matrix, Index outer, Index depth, Type type, SharedBuffer target) {
@@ -35,16 +34,19 @@ class GemmPasses final : public PassBuilder {
       : order_(order),
         tiling_(order_.tiling),
         type_(order.problem.type),
+        operand_bytes_(element_bytes(order.problem.operand_type())),
         connection_(connection),
-        kernels_(*program.kernels),
-        probation_(program.verdict, order.check_every_tile, kernels_.rounds_to_tf32() ? tf32_rounding : 0,
-                   *order.cpu),
+        emulation_(order.redone ? program.emulation->kernels.get() : nullptr),
+        kernels_(order.redone ? static_cast<Multiplier&>(*emulation_) : *program.direct.kernels),
+        probation_(order.redone ? program.emulation->verdict : program.direct.verdict, order.check_every_tile,
+                   kernels_.method().input_error, *order.cpu),
         kept_(order.kept),
         is_one_matrix_(kept_[0] && kept_[1] && kept_[0]->copies_the_same_as(*kept_[1])),
         raws_(connection.buffers, tiling_.raw_bytes, tiling_.raw_count),
-        results_(connection.buffers, tiling_.tile_bytes, tiling_.tile_count) {
+        results_(connection.buffers, tiling_.tile_bytes, tiling_.tile_count),
+        redone_(connection.buffers, sizeof(float), tiling_.tile_count) {
     for (const Axis axis : {row_axis, col_axis})
-      host_[axis] = connection.in_place(order.problem.lines(axis), element_bytes(type_));
+      host_[axis] = connection.in_place(order.problem.lines(axis), operand_bytes_);
   }
 
   [[nodiscard]] Index slot_bytes() const override { return tiling_.slot_bytes; }
@@ -71,19 +73,28 @@ class GemmPasses final : public PassBuilder {
     Pass pass;
     pass.box = {tile_.rows, tile_.cols, depth};
     const std::array inputs{input_for(row_axis, depth, pass), input_for(col_axis, depth, pass)};
-    pass.launch = [&kernels = kernels_, inputs, rows = covered(row_axis).size(),
-                   cols = covered(col_axis).size(), depth, result = result_,
-                   accumulate = depth.begin != tile_.depth.begin](const Launcher& launch) {
+    const bool begins_step = emulation_ != nullptr && !scratch_.tally;
+    if (begins_step) {
+      scratch_ = {connection_.buffers.take(Scratch::tally_bytes, BufferCache::Access::kernels_only),
+                  connection_.buffers.take(tiling_.scratch_bytes, BufferCache::Access::kernels_only)};
+    }
+    const SharedBuffer redone =
+        emulation_ != nullptr && depth.end == tile_.depth.end ? redone_.take() : nullptr;
+    pass.launch = [=, this, size = Extent{covered(row_axis).size(), covered(col_axis).size(), depth.size()},
+                   result = result_, accumulate = depth.begin != tile_.depth.begin](const Launcher& launch) {
+      if (begins_step) emulation_->begin(launch, scratch_);
       for (const Axis axis : {row_axis, col_axis}) {
-        if (inputs[axis].raw.buffer) kernels.pack(launch, axis, inputs[axis].raw, inputs[axis].missing);
+        if (inputs[axis].raw.buffer)
+          kernels_.pack(launch, axis, inputs[axis].raw, inputs[axis].missing, scratch_);
       }
-      kernels.multiply(launch, inputs[0].packed, inputs[1].packed, rows, cols, depth.size(), *result,
-                       accumulate);
+      kernels_.multiply(launch, inputs[0].packed, inputs[1].packed, size, *result, accumulate, scratch_);
+      if (redone) emulation_->end_tile(launch, scratch_, *redone);
     };
     if (trial_ != nullptr && depth.begin == tile_.depth.begin) pass.before_merging = check_->prepare(tile_);
     if (depth.end != tile_.depth.end) return pass;
     if (auto faults = fault_in(order_.target, tile_)) pass.before_merging.push_back(std::move(faults));
     pass.pieces = pieces_of(std::exchange(result_, nullptr));
+    if (redone) count_redone(pass.pieces.back(), redone);
     return pass;
   }
 
@@ -136,7 +147,7 @@ class GemmPasses final : public PassBuilder {
     const Index origin = cell * tiling_.grid.cell[axis];
     Panel& panel = panel_for(axis, cell, depth);
     Range blocks{(tile_[axis].begin - origin) / block, ceil_div(tile_[axis].end - origin, block)};
-    Input input{{panel.buffer, blocks.begin}, {}, {}};
+    Input input{{panel.buffer, blocks.begin, std::ssize(panel.filled)}, {}, {}};
     while (blocks.size() > 0 && panel.filled[blocks.begin]) ++blocks.begin;
     while (blocks.size() > 0 && panel.filled[blocks.end - 1]) --blocks.end;
     if (blocks.size() == 0) return input;
@@ -145,7 +156,7 @@ class GemmPasses final : public PassBuilder {
     const Range outer =
         order_.problem.whole()[axis].clipped_to({origin + blocks.begin * block, origin + blocks.end * block});
     input.raw = raw_panel(axis, outer, depth, pass);
-    input.missing = {panel.buffer, blocks.begin};
+    input.missing = {panel.buffer, blocks.begin, input.packed.blocks};
     return input;
   }
 
@@ -157,9 +168,9 @@ class GemmPasses final : public PassBuilder {
       return {pass.uploads.back().target, 0, outer.size(), depth.size(), 1, outer.size()};
     }
     const KeptCopy::Place place = place_of(axis, matrix->lines(outer, depth, type_), pass);
-    const Index pitch = place.pitch / element_bytes(type_);
+    const Index pitch = place.pitch / operand_bytes_;
     const bool along = matrix->lines_follow_outer();
-    return {place.buffer,      place.offset / element_bytes(type_),
+    return {place.buffer,      place.offset / operand_bytes_,
             outer.size(),      depth.size(),
             along ? 1 : pitch, along ? pitch : 1,
             matrix->conjugated};
@@ -168,10 +179,9 @@ class GemmPasses final : public PassBuilder {
   // Where the device will find these lines of an operand.
   KeptCopy::Place place_of(Axis axis, const Lines& lines, Pass& pass) {
     if (auto& kept = kept_[is_one_matrix_ ? row_axis : axis]) {
-      const Index element = element_bytes(type_);
       const auto place = kept->find(lines, connection_.buffers, pass);
       // It may have been kept as a matrix of smaller elements.
-      if (place && place->offset % element == 0 && place->pitch % element == 0) return *place;
+      if (place && place->offset % operand_bytes_ == 0 && place->pitch % operand_bytes_ == 0) return *place;
     }
     const Upload& upload =
         pass.uploads.emplace_back(Upload::of({lines}, host_[axis], order_.pinned[axis] != nullptr, raws_));
@@ -182,7 +192,8 @@ class GemmPasses final : public PassBuilder {
     const Index element = element_bytes(type_);
     const Index ld = round_up(covered(row_axis).size(), kernels_.block(row_axis));
     const Index top = (tile_.rows.begin - covered(row_axis).begin) * element;
-    const Index cols_per_piece = slot_bytes() / (ld * element);
+    const Index room = slot_bytes() - (emulation_ != nullptr ? 2 * slice_alignment : 0);  // for count_redone
+    const Index cols_per_piece = room / (ld * element);
     const Index cols_per_chunk = ceil_div(cols_per_piece, chunks_per_slot);
     std::vector<Piece> pieces;
     for (Index col = tile_.cols.begin; col < tile_.cols.end; col += cols_per_piece) {
@@ -202,11 +213,27 @@ class GemmPasses final : public PassBuilder {
     return pieces;
   }
 
+  // The number comes down with the tile's last piece.
+  void count_redone(Piece& piece, const SharedBuffer& redone) const {
+    piece.slices.push_back({redone, 0, sizeof(float)});
+    piece.merge = [merge_chunk = std::move(piece.merge), total = order_.redone,
+                   work_per_step = order_.workload.work(tile_) / double(tile_.depth.size())](int chunk,
+                                                                                             auto slices) {
+      merge_chunk(chunk, slices);
+      if (chunk != 0) return;
+      float steps = 0;
+      std::memcpy(&steps, slices[1], sizeof(steps));
+      *total += steps * work_per_step;
+    };
+  }
+
   const GemmOrder order_;
   const Tiling& tiling_;
   const Type type_;
+  const Index operand_bytes_;
   Connection& connection_;
-  GemmKernels& kernels_;
+  EmulationKernels* emulation_;  // null unless the kernels below are those
+  Multiplier& kernels_;
   Probation probation_;
   std::array<HostBuffer, 2> host_;
   std::optional<TileCheck> check_;
@@ -215,6 +242,8 @@ class GemmPasses final : public PassBuilder {
   const bool is_one_matrix_;  // that holds both A and B
   Quota raws_;
   Quota results_;
+  Quota redone_;
+  Scratch scratch_;
   std::array<std::map<std::pair<Index, Index>, Panel>, 2> panels_;
   Box tile_;
   Index next_depth_ = 0;

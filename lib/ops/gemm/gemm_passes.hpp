@@ -18,7 +18,8 @@ struct GemmOrder {
   std::array<std::shared_ptr<const void>, 2> pinned;  // set if A, or B, needs no staging
   std::array<std::optional<KeptCopy>, 2> kept;        // as yet without their parts
   bool check_every_tile = false;
-  CpuWorker* cpu = nullptr;  // for the checks
+  CpuWorker* cpu = nullptr;                       // for the checks
+  std::shared_ptr<std::atomic<double>> redone{};  // set if it emulates: gets the work that failed its proof
 };
 
 PassBuilderFactory gemm_passes(GemmOrder order);

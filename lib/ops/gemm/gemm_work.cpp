@@ -6,14 +6,21 @@
 #include "opencl/pinned.hpp"
 #include "ops/gemm/gemm_passes.hpp"
 #include "ops/gemm/kernel_choice.hpp"
+#include "ops/gemm/self_test.hpp"
 
 namespace hetero::detail {
 
-ProgramNeed gemm_program(const Arithmetic& arithmetic) {
+ProgramNeed gemm_program(const Arithmetic& arithmetic, Emulation emulation) {
   return {
-      std::string(type_name(arithmetic.type)) + (arithmetic.wants_tf32() ? "-tf32" : ""),
-      [arithmetic](Connection& connection) { return build_best_kernels(connection, arithmetic); },
+      std::string(type_name(arithmetic.type)) + arithmetic.method().kernel_suffix,
+      [=](Connection& connection) { return build_best_kernels(connection, arithmetic, emulation); },
       [arithmetic](const Device& device) { return obstacle_to_double(device, is_double(arithmetic.type)); }};
+}
+
+bool GemmWork::is_worth_emulating() const {
+  return emulation_ == Emulation::on || std::ranges::all_of(all_axes, [&](Axis axis) {
+           return problem_.whole()[axis].size() >= least_emulated_size[axis];
+         });
 }
 
 GemmWork::OnDevice GemmWork::lay_out_on(const ReadyDevice& ready, int devices) const {
@@ -27,9 +34,18 @@ GemmWork::OnDevice GemmWork::lay_out_on(const ReadyDevice& ready, int devices) c
     layout.keeps[axis] = layout.kept_bytes + more <= room_for_kept(device.budget());
     layout.kept_bytes += layout.keeps[axis] ? more : 0;
   }
-  layout.tiling = choose_tiling(problem_, workload_,
-                                {device.traits(), ready.facts, device.budget() - layout.kept_bytes, devices,
-                                 ready.busy, layout.kept_bytes > 0});
+  const auto fits_with = [&](const ProgramFacts& kernel) {
+    const DeviceLimits limits{device.traits(), kernel,     device.budget() - layout.kept_bytes,
+                              devices,         ready.busy, layout.kept_bytes > 0};
+    layout.tiling = choose_tiling(problem_, workload_, limits);
+    return layout.tiling.fits(limits);
+  };
+  // The least memory that a device may have is too little for emulation's buffers.
+  if (ready.facts.emulated && is_worth_emulating() && fits_with(*ready.facts.emulated)) {
+    layout.redone = std::make_shared<std::atomic<double>>(0);
+  } else {
+    fits_with(ready.facts);
+  }
   if (layout.keeps[row_axis]) layout.tiling.grid.row_bytes = 0;
   if (layout.keeps[col_axis]) layout.tiling.grid.col_bytes = 0;
   return layout;
@@ -45,8 +61,10 @@ StepShape GemmWork::lay_out(const Box& part, std::span<const ReadyDevice> device
     const Box grain{{0, workload_.grain[row_axis]}, {0, workload_.grain[col_axis]}, part.depth};
     return std::min(std::max(units, 4) * workload_.work_per_point * grain.volume(), total / 16);
   };
-  StepShape shape{
-      workload_, type_name(problem_.type), seconds_per_flop(problem_.type), {{{}, least_work(threads)}}};
+  StepShape shape{workload_,
+                  type_name(problem_.operand_type()),
+                  seconds_per_flop(problem_.type),
+                  {{{}, least_work(threads)}}};
   devices_.clear();
   for (const ReadyDevice& ready : devices) {
     devices_.push_back(lay_out_on(ready, int(devices.size())));
@@ -59,6 +77,8 @@ StepShape GemmWork::lay_out(const Box& part, std::span<const ReadyDevice> device
     if (pinned_for(*devices[0].device, problem_.lines(axis))) shape.kind += "+pinned";
   }
   if (devices_[0].tiling.grid.reuse != Reuse::all_panels && !workload_.cut_depth) shape.kind += "+streamed";
+  if (std::ranges::any_of(devices_, [](const OnDevice& each) { return each.redone != nullptr; }))
+    shape.kind += "+emulated";
   if (problem_.triangle) shape.kind += "+triangle";
   if (checks_) shape.kind += "+checked";
   return shape;
@@ -85,7 +105,7 @@ std::unique_ptr<CpuTile> GemmWork::cpu_tile(const Box& tile, int threads) {
 }
 
 DeviceWork GemmWork::device_work(int worker) {
-  const auto& [device, keeps, kept_bytes, tiling] = devices_[worker - 1];
+  const auto& [device, keeps, kept_bytes, tiling, redone] = devices_[worker - 1];
   GemmOrder order{
       problem_,
       target_of(worker),
@@ -94,11 +114,17 @@ DeviceWork GemmWork::device_work(int worker) {
       {pinned_for(*device, problem_.lines(row_axis)), pinned_for(*device, problem_.lines(col_axis))},
       {},
       checks_,
-      &cpu_};
+      &cpu_,
+      redone};
   for (const Axis axis : {row_axis, col_axis}) {
     if (keeps[axis]) order.kept[axis].emplace(kept_[axis], *device);
   }
   return {gemm_passes(std::move(order)), tiling.device_bytes() + kept_bytes};
+}
+
+DeviceUse GemmWork::use_of(int worker, const ProgramFacts& program) const {
+  const auto& redone = devices_[worker - 1].redone;
+  return redone ? DeviceUse{*program.emulated, *redone} : DeviceUse{program};
 }
 
 void GemmWork::begin() {

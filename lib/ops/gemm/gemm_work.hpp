@@ -15,20 +15,28 @@ constexpr double seconds_per_flop(Type type) { return (is_double(type) ? 1 : 0.5
 // The rest of a device's memory is for panels and tiles.
 constexpr Index room_for_kept(Index memory) { return memory / 4 * 3; }
 
-ProgramNeed gemm_program(const Arithmetic& arithmetic);
+ProgramNeed gemm_program(const Arithmetic& arithmetic, Emulation emulation);
 
 class GemmWork final : public Work {
  public:
   // `kept` holds the handles of A and of B, where they have one.
-  GemmWork(const Problem& problem, Precision precision, bool checks, CpuWorker& cpu,
+  GemmWork(const Problem& problem, Precision precision, Emulation emulation, bool checks, CpuWorker& cpu,
            std::array<KeptHandle, 2> kept)
-      : problem_(problem), precision_(precision), checks_(checks), cpu_(cpu), kept_(std::move(kept)) {}
+      : problem_(problem),
+        precision_(precision),
+        emulation_(emulation),
+        checks_(checks),
+        cpu_(cpu),
+        kept_(std::move(kept)) {}
 
-  [[nodiscard]] ProgramNeed program() const override { return gemm_program({problem_.type, precision_}); }
+  [[nodiscard]] ProgramNeed program() const override {
+    return gemm_program({problem_.operand_type(), precision_}, emulation_);
+  }
   [[nodiscard]] const char* cpu_kernel() const override { return cpu_.kernel_name(); }
   StepShape lay_out(const Box& part, std::span<const ReadyDevice> devices, int threads) override;
   std::unique_ptr<CpuTile> cpu_tile(const Box& tile, int threads) override;
   DeviceWork device_work(int worker) override;
+  [[nodiscard]] DeviceUse use_of(int worker, const ProgramFacts& program) const override;
   void begin() override;
   void end() override;
 
@@ -38,13 +46,16 @@ class GemmWork final : public Work {
     std::array<bool, 2> keeps{};  // A, and B
     Index kept_bytes = 0;
     Tiling tiling{};
+    std::shared_ptr<std::atomic<double>> redone{};  // set if it emulates
   };
 
   [[nodiscard]] OnDevice lay_out_on(const ReadyDevice& ready, int devices) const;
+  [[nodiscard]] bool is_worth_emulating() const;
   Problem target_of(int worker);
 
   const Problem problem_;
   const Precision precision_;
+  const Emulation emulation_;
   const bool checks_;
   CpuWorker& cpu_;
   std::array<KeptHandle, 2> kept_;

@@ -1,23 +1,38 @@
 // Which multiply kernel a device gets: the tuned one, else the first default that builds and is right.
+// And whether it gets an emulation beside that.
 #pragma once
 
-#include "ops/gemm/kernels.hpp"
+#include "ops/gemm/emulation_kernels.hpp"
 #include "store/verdict_file.hpp"
 
 namespace hetero::detail {
 
-struct GemmProgram final : Program {
-  GemmProgram(std::unique_ptr<GemmKernels> built, Verdict known)
-      : kernels(std::move(built)), verdict(std::move(known)) {}
-
-  [[nodiscard]] ProgramFacts facts() const override { return kernels->facts(); }
-
-  std::unique_ptr<GemmKernels> kernels;
+template <class Kernels>
+struct Chosen {
+  std::unique_ptr<Kernels> kernels;
   Verdict verdict;
 };
 
-// Throws if no kernel works.
-std::unique_ptr<GemmProgram> build_best_kernels(const Connection& connection, const Arithmetic& arithmetic);
+struct GemmProgram final : Program {
+  GemmProgram(Chosen<GemmKernels> direct_kernels, std::optional<Chosen<EmulationKernels>> emulation_kernels)
+      : direct(std::move(direct_kernels)), emulation(std::move(emulation_kernels)) {}
+
+  [[nodiscard]] ProgramFacts facts() const override {
+    ProgramFacts facts = direct.kernels->facts();
+    if (emulation) facts.emulated = std::make_shared<ProgramFacts>(emulation->kernels->facts());
+    return facts;
+  }
+
+  Chosen<GemmKernels> direct;
+  std::optional<Chosen<EmulationKernels>> emulation;
+};
+
+// Throws if no kernel works. An emulation that does not is left out.
+std::unique_ptr<GemmProgram> build_best_kernels(const Connection& connection, const Arithmetic& arithmetic,
+                                                Emulation wish);
+
+// Whether doubles at this rate are slow enough for emulation to be worth building and timing.
+bool has_slow_doubles(const Traits& device, double gflops);
 
 // In the order in which they would be tried.
 std::vector<KernelSpec> specs_by_preference(const std::filesystem::path& cache, const Traits& device,

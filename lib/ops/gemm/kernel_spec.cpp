@@ -1,67 +1,103 @@
 #include "ops/gemm/kernel_spec.hpp"
 
+#include <fmt/format.h>
+
 #include <bit>
+#include <opencl_sources.hpp>
 
 namespace hetero::detail {
 namespace {
 
-KernelSpec matrix_unit_spec(int block_m, int block_n, int depth, int warp_m, int warp_n, int stages) {
-  return {std::string(matrix_unit_kernel),
-          {{"BLOCK_M", block_m},
-           {"BLOCK_N", block_n},
-           {"DEPTH", depth},
-           {"WARP_M", warp_m},
-           {"WARP_N", warp_n},
-           {"STAGES", stages}}};
-}
-
-KernelSpec portable_spec(int block_m, int block_n, int depth, int group_m, int group_n, int lanes) {
-  return {std::string(portable_kernel),
-          {{"BLOCK_M", block_m},
-           {"BLOCK_N", block_n},
-           {"DEPTH", depth},
-           {"GROUP_M", group_m},
-           {"GROUP_N", group_n},
-           {"LANES", lanes}}};
-}
-
-KernelSpec vector_spec(int lanes, int vectors, int sliver_n, int run) {
-  return {std::string(vector_kernel),
-          {{"BLOCK_M", 128},
-           {"BLOCK_N", 128},
-           {"DEPTH", 4},
-           {"SLIVER_M", lanes * vectors},
-           {"SLIVER_N", sliver_n},
-           {"LANES", lanes},
-           {"RUN", run}}};
-}
-
 bool matrix_unit_suits(const KernelSpec& spec, const Traits& device, const Arithmetic& arithmetic) {
-  const Index bytes = spec.packed_bytes(arithmetic);
+  const Index bytes = spec.word(arithmetic).bytes;
   // The driver reports 48 KiB, but grants a kernel's own arrays what the chip has. If not, the build fails.
   const Index local_bytes =
-      Index{device.nvidia_capability % 10 == 0 && device.nvidia_capability <= 100 ? 160 : 96} << 10;
-  return device.nvidia_capability >= 80 && spec["DEPTH"] >= 16 && spec["STAGES"] >= 2 &&
-         spec["WARP_M"] >= 16 && spec["WARP_N"] >= 16 && spec["WARP_M"] <= spec["BLOCK_M"] &&
-         spec["WARP_N"] <= spec["BLOCK_N"] && spec["WARP_M"] * spec["WARP_N"] * bytes <= 16 << 10 &&
+      device.nvidia_capability < 80
+          ? device.local_bytes
+          : Index{device.nvidia_capability % 10 == 0 && device.nvidia_capability <= 100 ? 160 : 96} << 10;
+  return device.nvidia_capability >= arithmetic.method().least_capability && spec["DEPTH"] >= 16 &&
+         spec["STAGES"] >= 2 && spec["WARP_M"] >= 16 && spec["WARP_N"] >= 16 &&
+         spec["WARP_M"] <= spec["BLOCK_M"] && spec["WARP_N"] <= spec["BLOCK_N"] &&
+         spec["WARP_M"] * spec["WARP_N"] * bytes <= 16 << 10 &&
          spec["DEPTH"] * std::min(spec["BLOCK_M"], spec["BLOCK_N"]) * bytes >= 16 * spec.group_size() &&
          spec["STAGES"] * spec["DEPTH"] * (spec["BLOCK_M"] + spec["BLOCK_N"]) * bytes <= local_bytes;
 }
 
 bool portable_suits(const KernelSpec& spec, const Traits& device, const Arithmetic& arithmetic) {
   const Index lanes = spec["LANES"];
-  const Index bytes = real_bytes(arithmetic.type);
-  return (lanes == 2 || lanes == 4) && spec.group_size() > 0 && spec["BLOCK_M"] >= lanes * spec["GROUP_M"] &&
-         spec["BLOCK_N"] >= lanes * spec["GROUP_N"] &&
+  const Index bytes = spec.word(arithmetic).bytes;
+  return !arithmetic.emulated && (lanes == 2 || lanes == 4) && spec.group_size() > 0 &&
+         spec["BLOCK_M"] >= lanes * spec["GROUP_M"] && spec["BLOCK_N"] >= lanes * spec["GROUP_N"] &&
          spec["BLOCK_M"] * spec["BLOCK_N"] * bytes <= 512 * spec.group_size() &&
          spec["DEPTH"] * std::min(spec["BLOCK_M"], spec["BLOCK_N"]) >= lanes * spec.group_size() &&
          2 * spec["DEPTH"] * (spec["BLOCK_M"] + spec["BLOCK_N"]) * bytes <= device.local_bytes;
 }
 
-bool vector_suits(const KernelSpec& spec) {
-  return spec["LANES"] >= 2 && spec["LANES"] <= 16 && spec["SLIVER_M"] >= spec["LANES"] &&
-         spec["SLIVER_N"] >= 1 && spec["SLIVER_M"] <= std::min<Index>(64, spec["BLOCK_M"]) &&
+bool vector_suits(const KernelSpec& spec, const Traits& /*device*/, const Arithmetic& arithmetic) {
+  return !arithmetic.emulated && spec["LANES"] >= 2 && spec["LANES"] <= 16 &&
+         spec["SLIVER_M"] >= spec["LANES"] && spec["SLIVER_N"] >= 1 &&
+         spec["SLIVER_M"] <= std::min<Index>(64, spec["BLOCK_M"]) &&
          spec["SLIVER_N"] <= std::min<Index>(16, spec["BLOCK_N"]) && spec["RUN"] >= spec["DEPTH"];
+}
+
+bool narrow_suits(const KernelSpec& /*spec*/, const Traits& /*device*/, const Arithmetic& arithmetic) {
+  return arithmetic.emulated;
+}
+
+struct KernelKind {
+  std::string_view name;
+  const char* source;
+  std::array<std::string_view, 7> parameters;  // the rest are empty
+  Index (*group_size)(const KernelSpec&);
+  bool (*suits)(const KernelSpec&, const Traits&, const Arithmetic&);
+
+  KernelSpec operator()(std::initializer_list<int> values) const {
+    KernelSpec spec{std::string(name), {}};
+    for (const int value : values) spec.parameters.emplace(parameters[spec.parameters.size()], value);
+    return spec;
+  }
+};
+
+constexpr KernelKind matrix_unit_kernel{"matrix-unit",
+                                        source::multiply_matrix_unit,
+                                        {"BLOCK_M", "BLOCK_N", "DEPTH", "WARP_M", "WARP_N", "STAGES"},
+                                        [](const KernelSpec& spec) {
+                                          return spec["BLOCK_M"] / spec["WARP_M"] * spec["BLOCK_N"] /
+                                                 spec["WARP_N"] * 32;
+                                        },
+                                        matrix_unit_suits};
+constexpr KernelKind portable_kernel{"portable",
+                                     source::multiply_portable,
+                                     {"BLOCK_M", "BLOCK_N", "DEPTH", "GROUP_M", "GROUP_N", "LANES"},
+                                     [](const KernelSpec& spec) { return spec["GROUP_M"] * spec["GROUP_N"]; },
+                                     portable_suits};
+constexpr KernelKind vector_kernel{"vector",
+                                   source::multiply_vector,
+                                   {"BLOCK_M", "BLOCK_N", "DEPTH", "SLIVER_M", "SLIVER_N", "LANES", "RUN"},
+                                   [](const KernelSpec&) { return Index{1}; },
+                                   vector_suits};
+constexpr KernelKind narrow_kernel{
+    "portable-narrow",
+    source::multiply_narrow,
+    {"BLOCK_M", "BLOCK_N", "DEPTH"},
+    [](const KernelSpec& spec) { return spec["BLOCK_M"] * spec["BLOCK_N"] / 64; },
+    narrow_suits};
+
+// Null for a name from a damaged file.
+const KernelKind* kind_of(const KernelSpec& spec) {
+  for (const KernelKind* kind : {&matrix_unit_kernel, &portable_kernel, &vector_kernel, &narrow_kernel}) {
+    if (kind->name == spec.name) return kind;
+  }
+  return nullptr;
+}
+
+std::vector<KernelSpec> matrix_unit_specs(const Traits& device, const Word& word) {
+  const KernelSpec smallest = matrix_unit_kernel({64, 64, 16, 32, 32, 3});  // within 48 KiB for any word
+  if (word.bytes == 8) return {matrix_unit_kernel({128, 128, 16, 64, 32, 4}), smallest};
+  // Its copies are not asynchronous, so it needs many warps to hide them.
+  if (device.nvidia_capability < 80) return {matrix_unit_kernel({128, 128, 16, 64, 32, 2}), smallest};
+  return {matrix_unit_kernel({128, 256, 16, 64, 64, 4}), matrix_unit_kernel({128, 128, 16, 64, 64, 3}),
+          smallest};
 }
 
 // The specs that differ from `spec` by doubling or halving one parameter, or a block and its group together.
@@ -83,34 +119,59 @@ std::vector<KernelSpec> neighbours_of(const KernelSpec& spec) {
 
 }  // namespace
 
-Index KernelSpec::group_size() const {
-  const KernelSpec& spec = *this;
-  if (name == matrix_unit_kernel)
-    return spec["BLOCK_M"] / spec["WARP_M"] * spec["BLOCK_N"] / spec["WARP_N"] * 32;
-  return name == portable_kernel ? spec["GROUP_M"] * spec["GROUP_N"] : 1;
+bool KernelSpec::uses_matrix_units() const { return kind_of(*this) == &matrix_unit_kernel; }
+
+Index KernelSpec::group_size() const { return kind_of(*this)->group_size(*this); }
+
+Index KernelSpec::sliver(Axis axis) const {
+  const Index own = (*this)[axis == row_axis ? "SLIVER_M" : "SLIVER_N"];
+  return own > 0 ? own : (*this)[axis == row_axis ? "BLOCK_M" : "BLOCK_N"];
 }
 
-Index KernelSpec::packed_bytes(const Arithmetic& arithmetic) const {
-  return name == matrix_unit_kernel && !arithmetic.wants_tf32() ? 8 : real_bytes(arithmetic.type);
+ProgramFacts KernelSpec::facts(const Arithmetic& arithmetic) const {
+  const Word& packed = word(arithmetic);
+  return {name + method(arithmetic).kernel_suffix,
+          (*this)["BLOCK_M"] / reals_per_element(arithmetic.type),
+          (*this)["BLOCK_N"],
+          packed.bytes / packed.steps,
+          (*this)["DEPTH"] * packed.steps,
+          method(arithmetic).name};
+}
+
+std::string KernelSpec::source_after(const std::string& packing) const {
+  return source::common + std::string(uses_matrix_units() ? source::ptx : "") + packing +
+         kind_of(*this)->source;
+}
+
+std::string KernelSpec::options(const Traits& device, const Arithmetic& arithmetic) const {
+  const Word& packed = word(arithmetic);
+  auto numbers = parameters;
+  numbers.insert({{"SLIVER_M", sliver(row_axis)},
+                  {"SLIVER_N", sliver(col_axis)},
+                  {"FRAGMENTS", uses_matrix_units()},
+                  {"CAPABILITY", device.nvidia_capability},
+                  {"WORD_BYTES", packed.bytes},
+                  {"WORD_STEPS", packed.steps}});
+  std::string text =
+      fmt::format("-DREAL={} -DPACKED={} -DSUM={} -DWORD_{}=1",
+                  is_double(arithmetic.type) ? "double" : "float", packed.type, packed.sum_type, packed.name);
+  for (const auto& [parameter, value] : numbers) text += fmt::format(" -D{}={}", parameter, value);
+  return text;
 }
 
 bool suits(const KernelSpec& spec, const Traits& device, const Arithmetic& arithmetic) {
-  const KernelSpec model = spec.name == matrix_unit_kernel ? matrix_unit_spec(0, 0, 0, 0, 0, 0)
-                           : spec.name == portable_kernel  ? portable_spec(0, 0, 0, 0, 0, 0)
-                                                           : vector_spec(0, 0, 0, 0);
-  const auto sound = [&](const auto& parameter) {
-    const Index value = spec[parameter.first];
-    return value > 0 && value <= 4096 &&
-           (parameter.first == "STAGES" || std::has_single_bit(std::size_t(value)));
+  const KernelKind* kind = kind_of(spec);
+  const auto sound = [&](std::string_view parameter) {
+    const Index value = spec[parameter];
+    return value > 0 && value <= 4096 && (parameter == "STAGES" || std::has_single_bit(std::size_t(value)));
   };
-  if (spec.name != model.name || spec.parameters.size() != model.parameters.size() ||
-      !std::ranges::all_of(model.parameters, sound) ||
-      std::max(spec["BLOCK_M"], spec["BLOCK_N"]) > widest_block || spec["BLOCK_M"] < 2 ||
-      spec["DEPTH"] > deepest_stage || spec.group_size() > device.largest_group) {
-    return false;
-  }
-  if (spec.name == matrix_unit_kernel) return matrix_unit_suits(spec, device, arithmetic);
-  return spec.name == portable_kernel ? portable_suits(spec, device, arithmetic) : vector_suits(spec);
+  if (kind == nullptr) return false;
+  const std::span names(kind->parameters.begin(), std::ranges::find(kind->parameters, ""));
+  if (spec.parameters.size() != names.size() || !std::ranges::all_of(names, sound)) return false;
+  const bool may_be_wider = spec.uses_matrix_units() && spec.word(arithmetic).bytes == 4;
+  return spec["BLOCK_M"] >= 2 && spec["BLOCK_M"] <= widest_block &&
+         spec["BLOCK_N"] <= widest_block * (may_be_wider ? 2 : 1) && spec["DEPTH"] <= deepest_stage &&
+         spec.group_size() <= device.largest_group && kind->suits(spec, device, arithmetic);
 }
 
 std::vector<KernelSpec> default_specs(const Traits& device, const Arithmetic& arithmetic) {
@@ -118,17 +179,19 @@ std::vector<KernelSpec> default_specs(const Traits& device, const Arithmetic& ar
   const int lanes = wide ? 2 : 4;
   std::vector<KernelSpec> specs;
   if (device.info.kind == DeviceKind::cpu) {
-    const int vector_lanes = device.vector_bytes / int(real_bytes(arithmetic.type));
-    specs.push_back(vector_spec(vector_lanes, 2, device.vector_bytes == 64 ? 8 : 4, wide ? 256 : 512));
+    const int vector_lanes = device.vector_bytes / (wide ? 8 : 4);
+    specs.push_back(vector_kernel(
+        {128, 128, 4, 2 * vector_lanes, device.vector_bytes == 64 ? 8 : 4, vector_lanes, wide ? 256 : 512}));
   } else {
-    specs.push_back(arithmetic.wants_tf32() ? matrix_unit_spec(128, 128, 16, 64, 64, 3)
-                                            : matrix_unit_spec(128, 128, 16, 64, 32, 4));
-    specs.push_back(matrix_unit_spec(64, 64, 16, 32, 32, 3));  // within 48 KiB
-    specs.push_back(wide ? portable_spec(64, 64, 8, 8, 8, lanes) : portable_spec(128, 64, 16, 16, 8, lanes));
+    specs = matrix_unit_specs(device, arithmetic.method().on_matrix_units);
+    specs.push_back(wide ? portable_kernel({64, 64, 8, 8, 8, lanes})
+                         : portable_kernel({128, 64, 16, 16, 8, lanes}));
+    specs.push_back(narrow_kernel({64, 64, 8}));
   }
-  specs.push_back(portable_spec(32, 32, 8, 8, 8, lanes));
-  specs.push_back(portable_spec(16, 16, 4, 4, 4, lanes));
-  specs.push_back(portable_spec(4, 4, 4, 1, 1, lanes));
+  specs.push_back(portable_kernel({32, 32, 8, 8, 8, lanes}));
+  specs.push_back(portable_kernel({16, 16, 4, 4, 4, lanes}));
+  specs.push_back(portable_kernel({4, 4, 4, 1, 1, lanes}));
+  specs.push_back(narrow_kernel({8, 8, 8}));
   std::erase_if(specs, [&](const KernelSpec& spec) { return !suits(spec, device, arithmetic); });
   return specs;
 }

@@ -3,32 +3,16 @@
 
 #include <map>
 
-#include "core/problem.hpp"
-#include "opencl/discovery.hpp"
+#include "opencl/device.hpp"
+#include "ops/gemm/method.hpp"
 
 namespace hetero::detail {
 
-inline constexpr std::string_view matrix_unit_kernel = "matrix-unit";
-inline constexpr std::string_view portable_kernel = "portable";
-inline constexpr std::string_view vector_kernel = "vector";
-
-// No kernel's block is wider or deeper, and all are powers of two.
+// Blocks are powers of two. Only for 4-byte words on matrix units may one have twice as many columns as this.
 inline constexpr Index widest_block = 128;
-inline constexpr Index deepest_stage = 32;
+inline constexpr Index deepest_stage = 32;  // in words
 // No launch is deeper.
 inline constexpr Index deepest_panel = 16384;
-
-// The arithmetic that a kernel is built for.
-struct Arithmetic {
-  Type type = Type::f64;
-  Precision precision = Precision::strict;
-
-  // Complex types share their real type's kernels. tf32 is a wish: only NVIDIA's matrix units grant it.
-  [[nodiscard]] bool wants_tf32() const { return precision == Precision::tf32 && !is_double(type); }
-  [[nodiscard]] const char* real_name() const {
-    return is_double(type) ? "f64" : wants_tf32() ? "tf32" : "f32";
-  }
-};
 
 struct KernelSpec {
   std::string name;
@@ -41,8 +25,21 @@ struct KernelSpec {
   }
   bool operator==(const KernelSpec&) const = default;
 
+  // The rest is for a spec that suits().
+  [[nodiscard]] bool uses_matrix_units() const;
   [[nodiscard]] Index group_size() const;
-  [[nodiscard]] Index packed_bytes(const Arithmetic& arithmetic) const;
+  [[nodiscard]] Index sliver(Axis axis) const;
+  [[nodiscard]] const Method& method(const Arithmetic& arithmetic) const {
+    return arithmetic.method(uses_matrix_units());
+  }
+  [[nodiscard]] const Word& word(const Arithmetic& arithmetic) const {
+    return uses_matrix_units() ? method(arithmetic).on_matrix_units : method(arithmetic).elsewhere;
+  }
+  [[nodiscard]] ProgramFacts facts(const Arithmetic& arithmetic) const;
+
+  // A program of the kernels that fill its panels, and then its own; and the options that its own needs.
+  [[nodiscard]] std::string source_after(const std::string& packing) const;
+  [[nodiscard]] std::string options(const Traits& device, const Arithmetic& arithmetic) const;
 };
 
 // Whether the parameters are consistent, and within what the device reports.

@@ -22,7 +22,7 @@ inline std::shared_ptr<HostTask> fault_in(const Problem& problem, const Box& til
     const Range cols = part_of(part.n, chunks, chunk);
     for (Index col = cols.begin; col < cols.end; ++col) {
       const Range rows = part.triangle.rows_in(col, {0, part.m});
-      for (Index row = rows.begin; row < rows.end; row += page_bytes / element_bytes(part.type)) {
+      for (Index row = rows.begin; row < rows.end; row += page_bytes / element_bytes(part.c_type())) {
         // It changes nothing, even if another worker has taken the tile over.
         std::byte zero{};
         std::atomic_ref(*part.c_at(row, col)).compare_exchange_strong(zero, zero, std::memory_order_relaxed);

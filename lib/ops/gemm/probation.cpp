@@ -67,12 +67,7 @@ void Probation::merge(Trial& trial, const Problem& target, const std::byte* prod
   std::vector<std::byte> right;
   if (in_doubt || found_wrong_) {
     right.resize(target.m * target.n * element);
-    Problem again = target;
-    again.alpha = 1;
-    again.beta = 0;
-    again.triangle = {};
-    again.c = right.data();
-    again.ldc = again.m;
+    const Problem again = target.product_into(right.data());
     cpu_.multiply(again);
     if (!found_wrong_ && !within_rounding(again, input_error_, product, ld, right.data())) blame();
     if (merges_own_result()) std::tie(product, ld) = std::pair(right.data(), again.m);

@@ -1,20 +1,26 @@
 // Runs a device's kernels outside any call: to prove them right, and to time them.
 #pragma once
 
-#include "ops/gemm/kernels.hpp"
+#include "ops/gemm/multiplier.hpp"
 
 namespace hetero::detail {
 
 // A small ragged product. Throws WrongResult if any bit differs.
-void quick_self_test(const Connection& connection, GemmKernels& kernels);
+void quick_self_test(const Connection& connection, Multiplier& kernels);
 
 // That, and then ever deeper and wider ones, up to the size of real launches or until they take too long.
-void full_self_test(const Connection& connection, GemmKernels& kernels);
+void full_self_test(const Connection& connection, Multiplier& kernels);
 
 // GFLOP/s of the multiply kernel alone on a product of this size. Throws WrongResult likewise.
-double time_multiply(const Connection& connection, GemmKernels& kernels, const Extent& size);
+double time_multiply(const Connection& connection, Multiplier& kernels, const Extent& size);
 
 // GFLOP/s on a launch that fills a large device, and takes a few milliseconds on any.
-double time_briefly(const Connection& connection, GemmKernels& kernels);
+double time_briefly(const Connection& connection, Multiplier& kernels);
+
+// Emulation pays for each element and each entry, so it is worth most on a product that is wide and deep.
+inline constexpr Extent least_emulated_size{512, 512, 256};
+
+// GFLOP/s of packing and multiplying, on a launch that fills a large device and is only that deep.
+double time_with_packing(const Connection& connection, Multiplier& kernels);
 
 }  // namespace hetero::detail

@@ -56,15 +56,12 @@ std::pair<Scalar, double> weigh(const Real* values, const Real* signs, Index cou
 
 TileCheck::TileCheck(const Problem& problem, const Box& whole, Index cell_rows, const Probation& probation,
                      CpuWorker& cpu)
-    : problem_(problem),
+    : problem_(problem.product_into(nullptr)),
       whole_(whole),
       cell_rows_(cell_rows),
       every_tile_(probation.checks_every_tile()),
       input_error_(probation.input_error()),
       cpu_(cpu) {
-  problem_.alpha = 1;
-  problem_.beta = 0;
-  problem_.triangle = {};
   // First as elements, to multiply with; then with each sign under both parts of a complex number, to weigh.
   const Index count = cell_rows;
   signs_.resize(2 * count * element_bytes(problem.type));

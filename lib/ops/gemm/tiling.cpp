@@ -32,21 +32,23 @@ class Tiler {
         limits_(limits),
         size_{problem.m, problem.n, problem.k},
         reals_(reals_per_element(problem.type)),
-        element_(element_bytes(problem.type)) {}
+        element_(element_bytes(problem.type)),
+        operand_bytes_(element_bytes(problem.operand_type())),
+        depth_grain_(std::max(deepest_stage, limits.kernel.block_depth)) {}
 
   Tiling choose() {
     Grid& grid = tiling_.grid;
     grid.cell = size_;
-    grid.row_bytes = grid.col_bytes = grid.result_bytes = double(element_);
+    grid.row_bytes = grid.col_bytes = double(operand_bytes_);
+    grid.result_bytes = double(element_);
     choose_cell();
     choose_panel_depth();
     // Of a thin product on a kept copy, little but C crosses the link.
     const bool thin =
         limits_.holds_operand && std::min(problem_.m, problem_.n) <= 512 && !workload_.cut_depth;
-    const double elements =
-        double(problem_.m + problem_.n) * double(thin ? std::min<Index>(problem_.k, 256) : problem_.k) +
-        problem_.whole().area();
-    const double bytes = elements * double(element_);
+    const double uploaded =
+        double(problem_.m + problem_.n) * double(thin ? std::min<Index>(problem_.k, 256) : problem_.k);
+    const double bytes = uploaded * double(operand_bytes_) + problem_.whole().area() * double(element_);
     // Other steps keep the device busy while a small one starts and ends, so that takes as few commands as it
     // can.
     const bool in_one_go =
@@ -70,7 +72,9 @@ class Tiler {
 
  private:
   Index& cell(Axis axis) { return tiling_.grid.cell[axis]; }
-  [[nodiscard]] Index grain(Axis axis) const { return workload_.grain[axis]; }
+  [[nodiscard]] Index grain(Axis axis) const {
+    return std::max(workload_.grain[axis], axis == col_axis ? limits_.kernel.block_cols : 0);
+  }
   [[nodiscard]] int compute_units() const { return limits_.traits.info.compute_units; }
 
   // Small cells start the pipeline sooner and end it sooner; large ones fill a large device. Rows count
@@ -130,7 +134,7 @@ class Tiler {
         256, Index(std::min(1e6, launch_flops(limits_.traits, problem_.type) / flops_per_step)));
     const Index by_bytes =
         largest_panel_bytes / (std::max(cell(row_axis) * reals_, cell(col_axis)) * reals_ * 8);
-    tiling_.panel_depth = evened(problem_.k, std::min({by_launch, by_bytes, deepest_panel}), deepest_stage);
+    tiling_.panel_depth = evened(problem_.k, std::min({by_launch, by_bytes, deepest_panel}), depth_grain_);
   }
 
   // Sizes the buffers for the present cell, with as few as will do. True if they fit.
@@ -150,17 +154,14 @@ class Tiler {
       tiling_.panel_bytes[axis] = cell(axis) * (axis == row_axis ? reals_ : 1) * tiling_.panel_depth *
                                   reals_ * limits_.kernel.packed_bytes;
     }
-    tiling_.raw_bytes = std::max(cell(row_axis), cell(col_axis)) * tiling_.panel_depth * element_;
+    tiling_.raw_bytes = std::max(cell(row_axis), cell(col_axis)) * tiling_.panel_depth * operand_bytes_;
     tiling_.tile_bytes = cell(row_axis) * cell(col_axis) * element_;
+    tiling_.scratch_bytes = cell(row_axis) * reals_ * cell(col_axis) * limits_.kernel.scratch_bytes;
     // Twice the least, where that is not what stands in the way, so that the pipeline flows.
     const bool tiny = cell(row_axis) == grain(row_axis) && cell(col_axis) == grain(col_axis);
     tiling_.raw_count = int(raw_buffers.begin) * (tiny ? 1 : 2);
     tiling_.tile_count = int(tile_buffers.begin) + (tiny ? 0 : 1);
-    return tiling_.device_bytes() <= limits_.memory && largest_buffer() <= limits_.traits.largest_buffer;
-  }
-
-  [[nodiscard]] Index largest_buffer() const {
-    return std::max({tiling_.panel_bytes[0], tiling_.panel_bytes[1], tiling_.raw_bytes, tiling_.tile_bytes});
+    return tiling_.fits(limits_);
   }
 
   // Halves whatever takes the most room until the buffers fit. False if they never do.
@@ -170,8 +171,8 @@ class Tiler {
     };
     while (!fits(reuse)) {
       const Axis longer = may_shrink_rows && cell(row_axis) * reals_ > cell(col_axis) ? row_axis : col_axis;
-      if (tiling_.raw_bytes > tiling_.tile_bytes / 2 && halve(tiling_.panel_depth, deepest_stage)) continue;
-      if (!halve(cell(longer), grain(longer)) && !halve(tiling_.panel_depth, deepest_stage)) return false;
+      if (tiling_.raw_bytes > tiling_.tile_bytes / 2 && halve(tiling_.panel_depth, depth_grain_)) continue;
+      if (!halve(cell(longer), grain(longer)) && !halve(tiling_.panel_depth, depth_grain_)) return false;
     }
     return true;
   }
@@ -180,7 +181,7 @@ class Tiler {
   bool fit_one_band() {
     const Tiling square = tiling_;
     const Index row_bytes =
-        reals_ * reals_ * limits_.kernel.packed_bytes * round_up(problem_.k, deepest_stage);
+        reals_ * reals_ * limits_.kernel.packed_bytes * round_up(problem_.k, depth_grain_);
     const Index rows = std::min(longest_cell, limits_.memory / 10 * 7 / row_bytes);
     if (rows < std::max(grain(row_axis), cell(row_axis) / 2)) return false;
     const Index area = cell(row_axis) * cell(col_axis);
@@ -196,11 +197,13 @@ class Tiler {
     if (workload_.cut_depth || !(fits(Reuse::all_panels) || fit_one_band())) shrink_to_fit(Reuse::none, true);
     // With room to spare, sizes are rounded up so that steps of like shapes share their buffers.
     if (4 * tiling_.device_bytes() <= limits_.memory &&
-        2 * largest_buffer() <= limits_.traits.largest_buffer) {
+        2 * tiling_.largest_buffer() <= limits_.traits.largest_buffer) {
       for (Index* bytes :
            {&tiling_.panel_bytes[0], &tiling_.panel_bytes[1], &tiling_.raw_bytes, &tiling_.tile_bytes}) {
         *bytes = Index(std::bit_ceil(std::uint64_t(*bytes)));
       }
+      if (tiling_.scratch_bytes > 0)
+        tiling_.scratch_bytes = Index(std::bit_ceil(std::uint64_t(tiling_.scratch_bytes)));
     }
     const auto spare = [&] { return std::max<Index>(0, limits_.memory - tiling_.device_bytes()); };
     tiling_.raw_count = int(std::min(raw_buffers.end, tiling_.raw_count + spare() / 2 / tiling_.raw_bytes));
@@ -212,21 +215,24 @@ class Tiler {
   const DeviceLimits& limits_;
   Extent size_;
   Index reals_;
-  Index element_;
+  Index element_;  // of a tile
+  Index operand_bytes_;
+  Index depth_grain_;
   Tiling tiling_;
 };
 
 }  // namespace
 
 Workload gemm_workload(const Problem& problem, const Box& part, bool may_cut_depth) {
-  return {
-      .whole = part,
-      .grain = {widest_block / reals_per_element(problem.type), widest_block, 256},
-      // Cutting k sends each worker its own part of both A and B, at the price of a partial sum of C each.
-      .cut_depth = may_cut_depth && problem.k >= 1024 && problem.k >= 16 * std::max(problem.m, problem.n) &&
-                   problem.m * problem.n * element_bytes(problem.type) <= largest_partial_sum_bytes,
-      .work_per_point = flops_per_point(problem.type),
-      .triangle = problem.triangle};
+  return {.whole = part,
+          .grain = {widest_block / reals_per_element(problem.type), widest_block, 256},
+          // Cutting k sends each worker its own part of both A and B, at the price of a partial sum of C
+          // each. A 16-bit C cannot hold one.
+          .cut_depth = may_cut_depth && !problem.narrow_c && problem.k >= 1024 &&
+                       problem.k >= 16 * std::max(problem.m, problem.n) &&
+                       problem.m * problem.n * element_bytes(problem.type) <= largest_partial_sum_bytes,
+          .work_per_point = flops_per_point(problem.type),
+          .triangle = problem.triangle};
 }
 
 // A tenth of a second at the rate of the weakest units there are: far below a display's watchdog.

@@ -26,6 +26,9 @@ struct DeviceLimits {
 enum class Retain { every_cell, one_cell, one_panel };
 
 struct Tiling {
+  // Emulation's tally, and a number for each tile.
+  static constexpr Index small_buffers_bytes = 1024;
+
   Grid grid;
   Index panel_depth = 0;
   Index slot_bytes = 0;
@@ -38,10 +41,17 @@ struct Tiling {
   int raw_count = 0;
   Index tile_bytes = 0;
   int tile_count = 0;
+  Index scratch_bytes = 0;  // for emulation
 
   [[nodiscard]] Index device_bytes() const {
     return panel_bytes[0] * panel_count[0] + panel_bytes[1] * panel_count[1] + raw_bytes * raw_count +
-           tile_bytes * tile_count;
+           tile_bytes * tile_count + (scratch_bytes > 0 ? scratch_bytes + small_buffers_bytes : 0);
+  }
+  [[nodiscard]] Index largest_buffer() const {
+    return std::max({panel_bytes[0], panel_bytes[1], raw_bytes, tile_bytes, scratch_bytes});
+  }
+  [[nodiscard]] bool fits(const DeviceLimits& limits) const {
+    return device_bytes() <= limits.memory && largest_buffer() <= limits.traits.largest_buffer;
   }
 };
 

@@ -13,7 +13,7 @@ StoredJson tuning_file(const std::filesystem::path& cache) { return {cache, "tun
 std::optional<KernelSpec> load_tuning(const std::filesystem::path& cache, const Traits& device,
                                       const Arithmetic& arithmetic) {
   try {
-    const auto entry = tuning_file(cache).read().at("devices").at(device.key()).at(arithmetic.real_name());
+    const auto entry = tuning_file(cache).read().at("devices").at(device.key()).at(arithmetic.method().key);
     KernelSpec spec;
     entry.at("kernel").get_to(spec.name);
     entry.at("parameters").get_to(spec.parameters);
@@ -28,7 +28,7 @@ bool save_tuning(const std::filesystem::path& cache, const Traits& device, const
                  const KernelSpec& spec) {
   return tuning_file(cache).update([&](nlohmann::json& file) {
     auto& entries = StoredJson::object_in(StoredJson::object_in(file, "devices"), device.key());
-    entries[arithmetic.real_name()] = {{"kernel", spec.name}, {"parameters", spec.parameters}};
+    entries[arithmetic.method().key] = {{"kernel", spec.name}, {"parameters", spec.parameters}};
   });
 }
 

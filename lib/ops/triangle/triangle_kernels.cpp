@@ -24,9 +24,10 @@ std::string TriangleKernels::options_of(Type type, TriangleProblem::Way way, Ind
 }
 
 TriangleKernels::TriangleKernels(const Connection& connection, Type type, TriangleProblem::Way way)
-    : connection_(connection), gemm_(build_best_kernels(connection, {type, Precision::strict})) {
+    : connection_(connection),
+      gemm_(build_best_kernels(connection, {type, Precision::strict}, Emulation::off)) {
   // A CPU gains nothing from barriers, and its compiler is slow over them.
-  const Index largest_group = gemm_->facts().kernel == vector_kernel ? 1 : connection.traits.largest_group;
+  const Index largest_group = gemm().spec().group_size() == 1 ? 1 : connection.traits.largest_group;
   std::string first_failure;
   for (const Index group_size : substituting_group_sizes) {
     if (group_size > largest_group) continue;

@@ -24,7 +24,7 @@ class TriangleKernels final : public Program {
   TriangleKernels(const Connection& connection, Type type, TriangleProblem::Way way);
 
   [[nodiscard]] ProgramFacts facts() const override { return gemm_->facts(); }
-  GemmKernels& gemm() { return *gemm_->kernels; }
+  GemmKernels& gemm() { return *gemm_->direct.kernels; }
   // Each orientation of T and B takes its own way through the kernels, and so has its own.
   Verdict& verdict_for(const TriangleProblem& problem);
 

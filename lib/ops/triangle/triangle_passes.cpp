@@ -87,10 +87,10 @@ class TrianglePasses final : public PassBuilder {
       kernels_.substitute(launch, problem_, blocking_.size, steps, tile);
       if (later.size() == 0) return;
       GemmKernels& gemm = kernels_.gemm();
-      gemm.pack(launch, row_axis, rows, {packed_rows_});
-      if (panel.buffer) gemm.pack(launch, col_axis, panel, packed);
-      gemm.multiply(launch, {packed_rows_}, packed, tile.cols, later.size(), steps.size(), *tile.sums,
-                    steps.begin > 0);
+      gemm.pack(launch, row_axis, rows, {packed_rows_}, {});
+      if (panel.buffer) gemm.pack(launch, col_axis, panel, packed, {});
+      gemm.multiply(launch, {packed_rows_}, packed, {tile.cols, later.size(), steps.size()}, *tile.sums,
+                    steps.begin > 0, {});
     };
     next_panel_.first_block += ceil_div(later.size(), kernels_.gemm().block(col_axis));
     if (later.size() == 0) close(pass);

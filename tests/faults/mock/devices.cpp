@@ -7,6 +7,8 @@
 namespace hetero::mock {
 namespace {
 
+constexpr cl_device_info nvidia_major_query = 0x4000;
+constexpr cl_device_info nvidia_minor_query = 0x4001;
 constexpr cl_device_info uuid_query = 0x106A;
 constexpr cl_device_info pci_address_query = 0x410F;
 
@@ -57,6 +59,7 @@ std::string extensions_of(const DeviceSpec& spec) {
   std::map<std::string, bool> has{{"cl_khr_fp64", spec.has_fp64},
                                   {"cl_khr_device_uuid", spec.uuid != 0},
                                   {"cl_khr_pci_bus_info", spec.pci_address != 0}};
+  if (spec.nvidia_capability != 0) has["cl_nv_device_attribute_query"] = true;
   std::istringstream words(real.erase(real.find('\0')));
   for (std::string word; words >> word;) has.emplace(word, true);
   std::string list;
@@ -82,6 +85,9 @@ cl_int get_device_info(cl_device_id device, cl_device_info what, size_t room, vo
     case CL_DEVICE_MAX_COMPUTE_UNITS: return claimed(spec.compute_units);
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return claimed(spec.clock_mhz);
     case CL_DEVICE_PARTITION_PROPERTIES: return query.number(cl_device_partition_property{0});
+    case nvidia_major_query: return claimed(spec.nvidia_capability / 10);
+    case nvidia_minor_query:
+      return spec.nvidia_capability != 0 ? query.number(spec.nvidia_capability % 10) : real();
     case uuid_query: return query.number(std::array<char, 16>{spec.uuid});
     case pci_address_query: return query.number(std::array<char, 16>{spec.pci_address});
     default: return real();

@@ -38,6 +38,8 @@ struct DeviceSpec {
   std::size_t largest_group = 0;
   unsigned compute_units = 0;
   unsigned clock_mhz = 0;
+  unsigned nvidia_capability = 0;
+  std::pair<std::string, std::string> edit{};  // its compiler reads the second in place of the first
 };
 
 // Replaces the devices that later searches find.

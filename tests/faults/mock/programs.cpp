@@ -52,7 +52,11 @@ cl_int build(cl_program program, cl_uint /*count*/, const cl_device_id* /*device
   }
   if (!program->device->spec.has_fp64 && std::strstr(options, "double") != nullptr)
     return refuse(CL_BUILD_PROGRAM_FAILURE);
-  program->real = built_once(program->source, options);
+  std::string source = program->source;
+  const auto& [text, replacement] = program->device->spec.edit;
+  if (const auto at = source.find(text); at != std::string::npos)
+    source.replace(at, text.size(), replacement);
+  program->real = built_once(source, options);
   return program->real != nullptr ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
 }
 

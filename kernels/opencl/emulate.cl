@@ -1,0 +1,181 @@
+// Full precision from narrow products, with a proof for each entry. It follows residue.cl or split.cl.
+//
+//     for each panel:    native pack -> measure -> convert                 to PLANES narrow panels
+//     for each launch:   narrow multiply -> count_failures -> decide -+->  finish, if few failed
+//                                                                     +->  native multiply, if many did
+//
+// The native panel stays beside the narrow ones, for what has to be redone. NATIVE is its type, and the
+// parameters that begin so give its layout. Sizes count real rows and real steps of k.
+
+// Far more than all the rounding in the bounds, which are floats.
+#define SAFETY 1.01f
+#define ROUNDOFF (DIGITS == 53 ? 0x1p-53f : 0x1p-24f)
+// A lone entry takes about fifty times as long as one of a whole launch does.
+#define ENTRIES_PER_FAILURE 128
+
+typedef struct {
+  global const NATIVE* words;
+  bool is_a;
+  uint depth;
+} NativePanel;
+
+NATIVE native_at(NativePanel panel, uint i, uint p) {
+  return panel.words[panel.is_a ? word_position(true, NATIVE_SLIVER_M, NATIVE_FRAGMENTS, sizeof(NATIVE), i, p, panel.depth)
+                                : word_position(false, NATIVE_SLIVER_N, NATIVE_FRAGMENTS, sizeof(NATIVE), i, p, panel.depth)];
+}
+
+// The three parts of a panel lie in one buffer, at offsets in bytes.
+#define PART(type, panel, offset) ((global type*)((panel) + (offset)))
+
+kernel void begin(global Tally* tally, uint emulates) {
+  const Tally fresh = {emulates, 0, 0, 0, 0, 0};
+  *tally = fresh;
+}
+
+// STRANDS work-items share a line. Each gets the sums of x and y over them all, and the greatest z and w.
+float4 over_line(float4 own, local float4* shared) {
+#if STRANDS > 1
+  shared += get_local_id(0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  shared[get_local_id(1) * LINES] = own;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  own = shared[0];
+  for (int strand = 1; strand < STRANDS; ++strand) {
+    const float4 other = shared[strand * LINES];
+    own = (float4)(own.xy + other.xy, fmax(own.zw, other.zw));
+  }
+#endif
+  return own;
+}
+
+kernel __attribute__((reqd_work_group_size(LINES, STRANDS, 1))) void measure(
+    global const Tally* tally, uint is_a, uint outer, global uchar* panel, ulong native_offset, uint native_depth,
+    ulong lines_offset) {
+  local float4 shared[LINES * STRANDS];
+  const NativePanel native = {PART(NATIVE, panel, native_offset), is_a, native_depth};
+  const uint i = get_global_id(0);
+  const uint depth = i < outer && tally->emulates ? native_depth : 0;
+#define FOR_EACH_VALUE for (uint p = get_local_id(1); p < depth; p += STRANDS)
+
+  float4 found = (float4)(0, 0, -BIAS, 0);
+  FOR_EACH_VALUE {
+    const Bits x = bits_of(native_at(native, i, p));
+    found.x += !is_zero(x);
+    found.y += !is_zero(x) && !is_normal_exponent(exponent_of(x));
+    found.z = fmax(found.z, exponent_of(x));
+  }
+  found = over_line(found, shared);
+  const int top = found.z;
+
+  float4 sizes = 0;
+  FOR_EACH_VALUE {
+    const float size = magnitude_of(bits_of(native_at(native, i, p)), -top);
+    sizes.xy += (float2)(size, size * size);
+  }
+  sizes = over_line(sizes, shared);
+  const int shift = shift_for(top, fmax(1, sqrt(sizes.y)));
+
+  float4 losses = 0;
+  FOR_EACH_VALUE {
+    const Bits x = bits_of(native_at(native, i, p));
+    const float lost = absolute_loss(x, shift);
+    losses.x += lost;
+    losses.zw = fmax(losses.zw, (float2)(lost, relative_loss(x, shift)));
+  }
+  losses = over_line(losses, shared);
+
+  const float scale = ldexp(1.0f, top + shift);
+  const Line line = {top,       shift,    (uint)found.x, sizes.x * scale + losses.x,
+                     2 * scale, losses.x, losses.z,      found.y > 0 ? INFINITY : losses.w};
+  if (get_local_id(1) == 0) PART(Line, panel, lines_offset)[i] = line;
+}
+
+// A work-item makes one word of each plane. The planes of a sliver follow one another, as if it were deeper.
+kernel void convert(global const Tally* tally, uint is_a, global uchar* panel, ulong native_offset, uint native_depth,
+                    ulong lines_offset, ulong planes_offset) {
+  if (!tally->emulates) return;
+  const NativePanel native = {PART(NATIVE, panel, native_offset), is_a, native_depth};
+  const uint i = get_global_id(0);
+  const uint word = get_global_id(1);
+  const uint depth = get_global_size(1);
+  const Line line = PART(Line, panel, lines_offset)[i];
+  PACKED words[PLANES] = {0};
+  UNROLLED for (int step = 0; step < WORD_STEPS; ++step) {
+    const uint p = word * WORD_STEPS + step;
+    const bool has_value = p < native_depth && line.terms > 0 && isfinite(line.relative_loss);
+    add_to_words(has_value ? bits_of(native_at(native, i, p)) : 0, line, step, words);
+  }
+  const ulong first = is_a ? word_position(true, BLOCK_M, FRAGMENTS, sizeof(PACKED), i, word, PLANES * depth)
+                           : word_position(false, BLOCK_N, FRAGMENTS, sizeof(PACKED), i, word, PLANES * depth);
+  UNROLLED for (uint plane = 0; plane < PLANES; ++plane) {
+    PART(PACKED, panel, planes_offset)[first + plane * depth * (is_a ? BLOCK_M : BLOCK_N)] = words[plane];
+  }
+}
+
+// What one line's absolute losses can add up to, in a product with another.
+float error_from(Line own, Line other) { return fmin(own.lost_largest * other.sum, own.lost_sum * other.largest); }
+
+// For t terms, conversion may move the entry by sqrt(t - 1) * ROUNDOFF * |A||B|.
+bool is_within_bound(Entry entry, Line row, Line col) {
+  const float allowed = sqrt((float)(min(row.terms, col.terms) - 1)) - fmax(row.relative_loss, col.relative_loss);
+  const float error = SAFETY * (error_from(row, col) + error_from(col, row));
+  const float least = fmax(0, fmax(entry.least, magnitude_of(entry.value, 0) / SAFETY - error));
+  return allowed >= 0 && error <= allowed * ROUNDOFF * least;
+}
+
+// False if the entry has to be redone.
+bool prove(global const RESULT* results, ulong plane_stride, Line row, Line col, REAL* value) {
+  *value = 0;
+  if (isinf(row.relative_loss) || isinf(col.relative_loss)) return false;
+  if (row.terms == 0 || col.terms == 0) return true;
+  const Entry entry = entry_from(results, plane_stride, row, col);
+  const int unscale = -row.shift - col.shift;
+  const bool may_overflow = ilogb(row.sum * col.largest) + unscale >= BIAS - 1;
+  if (may_overflow || !is_within_bound(entry, row, col)) return false;
+  if (is_zero(entry.value)) return true;
+  *value = real_of(entry.value + ((Bits)unscale << (DIGITS - 1)));
+  return is_normal_exponent(exponent_of(entry.value) + unscale);
+}
+
+kernel void count_failures(global Tally* tally, uint rows, uint ld, global const RESULT* results, ulong plane_stride,
+                           global uchar* a, ulong a_lines, global uchar* b, ulong b_lines) {
+  const uint i = get_global_id(0);
+  const ulong j = get_global_id(1);
+  if (!tally->emulates || i >= rows) return;
+  REAL value;
+  if (!prove(results + i + j * ld, plane_stride, PART(Line, a, a_lines)[i], PART(Line, b, b_lines)[j], &value))
+    atomic_inc(&tally->failed);
+}
+
+kernel void decide(global Tally* tally, uint entries, uint depth) {
+  Tally now = *tally;
+  now.redoes_launch = !now.emulates || now.failed > entries / ENTRIES_PER_FAILURE;
+  now.redone += now.redoes_launch ? depth : (float)now.failed / entries * depth;
+  now.failed = 0;
+  now.launches += 1;
+  now.failed_launches += now.redoes_launch;
+  if (now.failed_launches >= 2 && 2 * now.failed_launches > now.launches) now.emulates = 0;
+  *tally = now;
+}
+
+kernel void finish(global const Tally* tally, uint rows, uint ld, global const RESULT* results, ulong plane_stride,
+                   global uchar* a, ulong a_lines, global uchar* b, ulong b_lines, ulong a_native, ulong b_native,
+                   uint native_depth, global REAL* c, uint accumulate) {
+  const uint i = get_global_id(0);
+  const ulong j = get_global_id(1);
+  if (tally->redoes_launch || i >= rows) return;
+  REAL value;
+  if (!prove(results + i + j * ld, plane_stride, PART(Line, a, a_lines)[i], PART(Line, b, b_lines)[j], &value)) {
+    const NativePanel left = {PART(NATIVE, a, a_native), true, native_depth};
+    const NativePanel right = {PART(NATIVE, b, b_native), false, native_depth};
+    NATIVE sum = 0;
+    for (uint p = 0; p < native_depth; ++p) sum += native_at(left, i, p) * native_at(right, j, p);
+    value = sum;
+  }
+  c[i + j * ld] = accumulate ? c[i + j * ld] + value : value;
+}
+
+kernel void end_tile(global Tally* tally, global float* redone) {
+  *redone = tally->redone;
+  tally->redone = 0;
+}

@@ -1,0 +1,107 @@
+// The methods on drivers that alter their kernels: to break them, or to simulate NVIDIA's matrix units.
+#include <fstream>
+#include <opencl_sources.hpp>
+
+#include "faults/rig.hpp"
+#include "support/hard_products.hpp"
+#include "support/matrix_units.hpp"
+
+namespace hetero::test {
+namespace {
+
+using Methods = OnMock;
+
+TEST_F(Methods, HardProductsGoWrongWithoutTheProof) {
+  mock::offer({{.name = "no proof", .edit = {"return allowed >= 0 &&", "return true ||"}}});
+  Context context = context_with("devices=0 emulation=on cache=off");
+  const auto wrong_ones = [&]<class T>(T) {
+    std::vector<std::string> names;
+    for (const HardProduct& product : hard_products<T>()) {
+      // The check of first tiles would catch the coarsest errors, and rest the device.
+      advance_clock(1000);
+      if (std::strstr(product.check<T>(context).message(), "an error of") != nullptr)
+        names.emplace_back(product.name);
+    }
+    return names;
+  };
+  const auto expected =
+      testing::IsSupersetOf({"widely log-normal", "A D times inv(D) B", "a large value that meets a zero",
+                             "one row like that", "a permutation"});
+  EXPECT_THAT(wrong_ones(0.0), expected);
+  EXPECT_THAT(wrong_ones(0.0F), expected);
+}
+
+TEST_F(Methods, AnEmulationThatFailsItsSelfTestGivesWayToNativeArithmetic) {
+  mock::offer({{.name = "rounds wrongly", .edit = {"kept = leading >> 11", "kept = leading >> 12 << 1"}}});
+  Context context = context_with("devices=0 emulation=on cache=off");
+  Product<double> product(40, 40, 40);
+  EXPECT_TRUE(product.run(context, all_on_device));
+  EXPECT_TRUE(device_did(product.report, 1));
+  EXPECT_EQ(product.report.workers[1].method, "native");
+}
+
+TEST_F(Methods, HalvesCrossTheLinkAsSixteenBits) {
+  constexpr Index n = 256;
+  const std::vector ones(n * n, Half(1));
+  std::vector<float> c(n * n);
+  Context context = context_with("devices=0 split=1");
+  context.prepare(Type::f16);
+  mock::take_tally();
+  context.gemm(1, col_major(ones.data(), n, n), row_major(ones.data(), n, n), 0, col_major(c.data(), n, n));
+  EXPECT_EQ(mock::tally().uploaded_bytes, std::uint64_t{2} * n * n * 2);
+  EXPECT_THAT(c, testing::Each(n));
+}
+
+class Emulating : public OnEachRoute {};
+TEST_ON_EACH_ROUTE(Emulating);
+
+TEST_P(Emulating, StaysWithinItsMemoryAndSurvivesALostDevice) {
+  constexpr std::uint64_t memory = 6 << 20;
+  Context context = context_with("devices=0 emulation=on device_memory=" + std::to_string(memory));
+  Product<double> product(300, 280, 200, 2, -1);
+  context.prepare(Type::f64);
+  mock::take_tally();
+  EXPECT_TRUE(product.run(context, all_on_device));
+  EXPECT_TRUE(device_did(product.report, 1));
+  EXPECT_EQ(product.report.workers[1].method, "residue");
+  EXPECT_LE(mock::tally().peak_device_bytes, memory);
+  EXPECT_EQ(mock::tally().refusals, 0);
+
+  mock::inject({.function = "clEnqueueNDRangeKernel", .after = 40});
+  EXPECT_TRUE(product.run(context, all_on_device));
+  EXPECT_THAT(product.report.workers[1].failure, Optional(HasSubstr("clEnqueueNDRangeKernel")));
+}
+
+class SimulatedUnits : public OnMock {
+ protected:
+  void SetUp() override {
+    const char* driver = std::getenv("MOCK_REAL_DRIVER");
+    if (driver == nullptr || std::strstr(driver, "intel") == nullptr)
+      GTEST_SKIP() << "it needs the sub-groups of Intel's runtime";
+    std::ifstream file(HETERO_SIMULATED_PTX);
+    const std::string simulation(std::istreambuf_iterator<char>(file), {});
+    mock::offer({{.claims_gpu = true, .nvidia_capability = 90, .edit = {detail::source::ptx, simulation}}});
+  }
+};
+
+TEST_F(SimulatedUnits, PassTheSelfTestsOfEachWordAndInstruction) {
+  for (const detail::Arithmetic& arithmetic : arithmetic_of_capability_75)
+    self_test_matrix_units(75, arithmetic, 1);
+  self_test_matrix_units(80, {Type::f64}, 1);
+  self_test_matrix_units(90, {Type::f32, Precision::tf32}, 1);
+  self_test_matrix_units(90, {Type::bf16}, 1);
+}
+
+TEST_F(SimulatedUnits, KeepEachEntryWithinItsBound) {
+  const TemporaryFolder cache;
+  Context context = context_with("devices=0 emulation=on" + cache.as_cache());
+  for (const HardProduct& product : hard_products<double>()) EXPECT_TRUE(product.check<double>(context));
+  for (const HardProduct& product : hard_products<float>()) EXPECT_TRUE(product.check<float>(context));
+  Product<double> product(150, 600, 70);
+  EXPECT_TRUE(product.run(context, half_each));
+  EXPECT_TRUE(device_did(product.report, 0.4));
+  EXPECT_EQ(product.report.workers[1].kernel, "matrix-unit");
+}
+
+}  // namespace
+}  // namespace hetero::test
