@@ -61,7 +61,8 @@ target_link_libraries(faults_test_asan PRIVATE hetero_mock_driver)
 target_link_options(faults_test_asan PRIVATE $<TARGET_PROPERTY:faults_test,LINK_OPTIONS>)
 # A forked child leaves its parent's state behind on purpose, and the sanitizer's allocator can deadlock there.
 # The others would take long to show nothing new. So would the longest sweeps, on a second and third route.
-set(left_out *AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*)
+set_property(TEST library_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Emulated/0.*:Emulated/2.*:EmulatedReal/*)
+set(left_out *AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*:Methods.Hard*)
 foreach(sweep ATiledMultiply TwoInFlight AnLu ACholesky)
   string(APPEND left_out ":Sweep.EachCallOf${sweep}Fails/InPlace:Sweep.EachCallOf${sweep}Fails/Mapped")
 endforeach()

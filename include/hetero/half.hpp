@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <hetero/error.hpp>  // it refuses an older C++
 #include <type_traits>
 
 namespace hetero {

@@ -124,11 +124,13 @@ bool is_within_bound(Entry entry, Line row, Line col) {
 }
 
 // False if the entry has to be redone.
-bool prove(global const RESULT* results, ulong plane_stride, Line row, Line col, REAL* value) {
+__attribute__((always_inline)) bool prove(global const RESULT* results, ulong plane_stride, Line row, Line col,
+                                          REAL* value) {
   *value = 0;
   if (isinf(row.relative_loss) || isinf(col.relative_loss)) return false;
   if (row.terms == 0 || col.terms == 0) return true;
-  const Entry entry = entry_from(results, plane_stride, row, col);
+  Entry entry;
+  read_entry(results, plane_stride, row, col, &entry);
   const int unscale = -row.shift - col.shift;
   const bool may_overflow = ilogb(row.sum * col.largest) + unscale >= BIAS - 1;
   if (may_overflow || !is_within_bound(entry, row, col)) return false;

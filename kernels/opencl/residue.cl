@@ -70,7 +70,7 @@ Bits nearest_double(ulong high, ulong low) {
   return sign | (((ulong)(BIAS + 126 - zeros) << 52) + kept + up);
 }
 
-Entry entry_from(global const uchar* results, ulong plane_stride, Line row, Line col) {
+void read_entry(global const uchar* results, ulong plane_stride, Line row, Line col, Entry* entry) {
   ulong sums[4] = {0, 0, 0, 0};
   float multiples = 0;
   UNROLLED for (int plane = 0; plane < MODULI; ++plane) {
@@ -88,7 +88,6 @@ Entry entry_from(global const uchar* results, ulong plane_stride, Line row, Line
   }
   const uint code = results[MODULI * plane_stride];
   const int unit = row.top + row.shift + col.top + col.shift - 12;
-  const Entry entry = {nearest_double(sums[3] << 32 | sums[2], sums[1] << 32 | sums[0]),
-                       code == 0 ? 0 : as_float((code + ((126 + unit) << 3)) << 20)};
-  return entry;
+  entry->value = nearest_double(sums[3] << 32 | sums[2], sums[1] << 32 | sums[0]);
+  entry->least = code == 0 ? 0 : as_float((code + ((126 + unit) << 3)) << 20);
 }

@@ -42,7 +42,7 @@ void add_to_words(Bits x, Line line, int step, PACKED* words) {
 
 float result_of(float sum, uint plane) { return sum; }
 
-Entry entry_from(global const float* results, ulong plane_stride, Line row, Line col) {
-  const Entry entry = {as_uint(*results), 0};
-  return entry;
+void read_entry(global const float* results, ulong plane_stride, Line row, Line col, Entry* entry) {
+  entry->value = as_uint(*results);
+  entry->least = 0;
 }

@@ -89,6 +89,13 @@ class DriverTest(unittest.TestCase):
         finished = self.output_of(FAULTS_TEST, "--gtest_filter=SharedMemory.*", MOCK_REAL_DRIVER=library)
         self.assertRegex(finished.stdout, r"PASSED  \] [1-9]")
 
+    @unittest.skipUnless(DRIVER == "intel", "only Intel's runtime has sub-groups of 32")
+    def test_simulated_matrix_units_are_right(self):
+        (icd,) = Path(FOLDER).glob("etc/OpenCL/vendors/*.icd")
+        library = icd.read_text().strip()
+        finished = self.output_of(FAULTS_TEST, "--gtest_filter=SimulatedUnits.*", MOCK_REAL_DRIVER=library)
+        self.assertRegex(finished.stdout, r"PASSED  \] [1-9]")
+
     def test_the_job_examples_are_right(self):
         for example in EXAMPLES:
             with self.subTest(example=Path(example).name):

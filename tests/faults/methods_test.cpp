@@ -25,8 +25,8 @@ TEST_F(Methods, HardProductsGoWrongWithoutTheProof) {
     return names;
   };
   const auto expected =
-      testing::IsSupersetOf({"widely log-normal", "A D times inv(D) B", "a large value that meets a zero",
-                             "one row like that", "a permutation"});
+      testing::IsSupersetOf({"widely log-normal", "the same with a narrower D",
+                             "a large value that meets a zero", "one row like that", "a permutation"});
   EXPECT_THAT(wrong_ones(0.0), expected);
   EXPECT_THAT(wrong_ones(0.0F), expected);
 }
@@ -50,6 +50,15 @@ TEST_F(Methods, HalvesCrossTheLinkAsSixteenBits) {
   context.gemm(1, col_major(ones.data(), n, n), row_major(ones.data(), n, n), 0, col_major(c.data(), n, n));
   EXPECT_EQ(mock::tally().uploaded_bytes, std::uint64_t{2} * n * n * 2);
   EXPECT_THAT(c, testing::Each(n));
+}
+
+TEST_F(Methods, EmulationGivesWayWhereItsBuffersDoNotFit) {
+  mock::offer({{.largest_buffer = 200 << 10}});
+  Context context = context_with("devices=0 emulation=on");
+  Product<double> product(200, 200, 100);
+  EXPECT_TRUE(product.run(context, all_on_device));
+  EXPECT_TRUE(device_did(product.report, 1));
+  EXPECT_EQ(product.report.workers[1].method, "native");
 }
 
 class Emulating : public OnEachRoute {};
@@ -80,8 +89,14 @@ class SimulatedUnits : public OnMock {
       GTEST_SKIP() << "it needs the sub-groups of Intel's runtime";
     std::ifstream file(HETERO_SIMULATED_PTX);
     const std::string simulation(std::istreambuf_iterator<char>(file), {});
-    mock::offer({{.claims_gpu = true, .nvidia_capability = 90, .edit = {detail::source::ptx, simulation}}});
+    card_ = {.claims_gpu = true, .nvidia_capability = 90, .edit = {detail::source::ptx, simulation}};
+    mock::offer({card_});
   }
+
+  // With more, the self-tests would grow too large to simulate.
+  const std::string little_memory_ = "devices=0 device_memory=6M ";
+  const TemporaryFolder cache_;
+  mock::DeviceSpec card_;
 };
 
 TEST_F(SimulatedUnits, PassTheSelfTestsOfEachWordAndInstruction) {
@@ -93,14 +108,39 @@ TEST_F(SimulatedUnits, PassTheSelfTestsOfEachWordAndInstruction) {
 }
 
 TEST_F(SimulatedUnits, KeepEachEntryWithinItsBound) {
-  const TemporaryFolder cache;
-  Context context = context_with("devices=0 emulation=on" + cache.as_cache());
+  Context context = context_with(little_memory_ + "emulation=on" + cache_.as_cache());
   for (const HardProduct& product : hard_products<double>()) EXPECT_TRUE(product.check<double>(context));
   for (const HardProduct& product : hard_products<float>()) EXPECT_TRUE(product.check<float>(context));
-  Product<double> product(150, 600, 70);
+  Product<double> product(20, 600, 70);
   EXPECT_TRUE(product.run(context, half_each));
   EXPECT_TRUE(device_did(product.report, 0.4));
   EXPECT_EQ(product.report.workers[1].kernel, "matrix-unit");
+}
+
+TEST_F(SimulatedUnits, EmulateLargeProductsOfDoublesIfTheseAreSlow) {
+  card_.nvidia_capability = 75;
+  card_.slow_options = "-DPATCH=1";
+  mock::offer({card_});
+  const auto method_for = [](Context& context, auto product) {
+    EXPECT_TRUE(product.run(context, {.split = Split::fixed(0.02)}));
+    EXPECT_TRUE(device_did(product.report, 0.01));
+    return product.report.workers.at(1).method;
+  };
+  const Product<double> large(512, 512, 256);
+  {
+    Context context = context_with(little_memory_ + cache_.as_cache());
+    EXPECT_EQ(method_for(context, large), "residue");
+    EXPECT_EQ(method_for(context, Product<double>(512, 512, 40)), "native");
+    Context released = context_with(little_memory_ + "emulation=off" + cache_.as_cache());
+    EXPECT_EQ(method_for(released, large), "native");
+  }
+  // The choice is stored, so a later timing cannot change the bits.
+  card_.slow_options = "-DGATE=redoes_launch";
+  mock::offer({card_});
+  Context later = context_with(little_memory_ + cache_.as_cache());
+  EXPECT_EQ(method_for(later, large), "residue");
+  Context afresh = context_with(little_memory_ + "cache=off");
+  EXPECT_EQ(method_for(afresh, large), "native");
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include "faults/rig.hpp"
 #include "opencl/api.hpp"
 #include "opencl/device_set.hpp"
+#include "ops/gemm/emulation_kernels.hpp"
+#include "ops/gemm/self_test.hpp"
 #include "ops/gemm/tuning_file.hpp"
 
 namespace hetero::test {
@@ -76,6 +78,23 @@ TEST_F(Oclgrind, SubstitutionHasNoRaceAndStaysInBounds) {
                    {.report = &report, .split = Split::fixed(1)});
       EXPECT_TRUE(same(b, before));
       EXPECT_TRUE(device_did(report, 0.999));
+    }
+    EXPECT_EQ(findings_in(log), "");
+  });
+}
+
+TEST_F(Oclgrind, EmulationHasNoRaceAndStaysInBounds) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    const auto log = start_checking();
+    detail::Traits device = detail::await_devices({}).at(0);
+    device.info.kind = DeviceKind::gpu;
+    const detail::Connection connection(device, {});
+    for (const Type type : {Type::c128, Type::f32}) {
+      const detail::Arithmetic arithmetic{type, Precision::strict, true};
+      detail::EmulationKernels kernels(connection, default_specs(device, arithmetic).back(),
+                                       default_specs(device, {type}).back(), arithmetic,
+                                       detail::BuiltProgram::From::source);
+      EXPECT_NO_THROW(time_multiply(connection, kernels, {5, 9, 203}));
     }
     EXPECT_EQ(findings_in(log), "");
   });

@@ -53,7 +53,10 @@ TEST(Tiling, StaysWithinEveryLimit) {
     detail::Traits device;
     device.info.compute_units = trial % 3 == 0 ? 4 : 132;
     device.largest_buffer = std::max<Index>(1 << 20, memory / 4);
-    const detail::ProgramFacts kernel{"", 128 / detail::reals_per_element(problem.type), 128, 8};
+    // Floats have the widest blocks, with tf32.
+    const bool wide = !detail::is_double(problem.type) && trial % 7 < 3;
+    const detail::ProgramFacts kernel{"", 128 / detail::reals_per_element(problem.type), wide ? 256 : 128,
+                                      wide ? 4 : 8};
     const detail::Tiling tiling = choose_tiling(
         problem, gemm_workload(problem, problem.whole(), trial % 5 != 0), {device, kernel, memory});
     ASSERT_LE(tiling.device_bytes(), memory) << trial;
@@ -61,6 +64,7 @@ TEST(Tiling, StaysWithinEveryLimit) {
               device.largest_buffer)
         << trial;
     ASSERT_LE(tiling.grid.cell[0] * detail::element_bytes(problem.type), tiling.slot_bytes) << trial;
+    ASSERT_EQ(tiling.grid.cell[1] % kernel.block_cols, 0) << trial;
     ASSERT_GE(std::min(tiling.raw_count, tiling.tile_count), 2) << trial;
   }
 }

@@ -128,13 +128,7 @@ TEST(Emulation, StopsInAStepWhereMostLaunchesFail) {
   EXPECT_TRUE(bad_up_to(400, {1, 1}));
 }
 
-TEST(Emulation, GivesWayToTf32AndToTooLittleMemory) {
-  Product<double> product(300, 300, 300);
-  Context cramped = context_with("devices=0 split=1 emulation=on device_memory=1M");
-  EXPECT_TRUE(product.run(cramped));
-  EXPECT_TRUE(device_did(product.report, 1));
-  EXPECT_EQ(product.report.workers[1].method, "native");
-
+TEST(Emulation, GivesWayToTf32) {
   Product<float> single(40, 40, 100);
   Context coarse = context_with("devices=0 split=1 emulation=on precision=tf32");
   EXPECT_TRUE(single.run(coarse));

@@ -132,6 +132,8 @@ std::vector<HardProduct> hard_products() {
       {"A D times inv(D) B",
        [=](bool is_a, Index, Index p) { return normal() * std::pow(scale(p, 0, range), is_a ? 1 : -1); },
        all},
+      {"the same with a narrower D",
+       [=](bool is_a, Index, Index p) { return normal() * std::pow(scale(p, 0, 40), is_a ? 1 : -1); }, all},
       {"a large value that meets a zero",
        [=](bool is_a, Index, Index p) { return p > 0  ? normal()
                                                : is_a ? 1e11

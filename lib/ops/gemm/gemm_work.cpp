@@ -34,17 +34,17 @@ GemmWork::OnDevice GemmWork::lay_out_on(const ReadyDevice& ready, int devices) c
     layout.keeps[axis] = layout.kept_bytes + more <= room_for_kept(device.budget());
     layout.kept_bytes += layout.keeps[axis] ? more : 0;
   }
-  const auto fits_with = [&](const ProgramFacts& kernel) {
-    const DeviceLimits limits{device.traits(), kernel,     device.budget() - layout.kept_bytes,
-                              devices,         ready.busy, layout.kept_bytes > 0};
+  const auto fits_with = [&](const ProgramFacts& kernel, bool busy) {
+    const DeviceLimits limits{device.traits(), kernel, device.budget() - layout.kept_bytes,
+                              devices,         busy,   layout.kept_bytes > 0};
     layout.tiling = choose_tiling(problem_, workload_, limits);
     return layout.tiling.fits(limits);
   };
-  // The least memory that a device may have is too little for emulation's buffers.
-  if (ready.facts.emulated && is_worth_emulating() && fits_with(*ready.facts.emulated)) {
+  // What is redone depends on the tiles, so other calls must not change those. Its buffers may not fit.
+  if (ready.facts.emulated && is_worth_emulating() && fits_with(*ready.facts.emulated, false)) {
     layout.redone = std::make_shared<std::atomic<double>>(0);
   } else {
-    fits_with(ready.facts);
+    fits_with(ready.facts, ready.busy);
   }
   if (layout.keeps[row_axis]) layout.tiling.grid.row_bytes = 0;
   if (layout.keeps[col_axis]) layout.tiling.grid.col_bytes = 0;

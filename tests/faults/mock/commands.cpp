@@ -236,10 +236,12 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
   refuse_mapped_arguments(kernel);
   Command command("clEnqueueNDRangeKernel", queue, CL_FALSE, event, {Effect::lost_command});
   command.wait_for(waits, wait_list);
-  return command.run([&](auto... rest) {
+  const cl_int status = command.run([&](auto... rest) {
     return real_api().clEnqueueNDRangeKernel(queue->real, kernel->real, dimensions, offset, global, local,
                                              rest...);
   });
+  if (status == CL_SUCCESS && event != nullptr) (*event)->is_slow = kernel->is_slow;
+  return status;
 }
 
 cl_int get_event_info(cl_event event, cl_event_info what, size_t room, void* value, size_t* size) {
@@ -253,6 +255,13 @@ cl_int get_event_info(cl_event event, cl_event_info what, size_t room, void* val
     if (event->bad) status = injected_error;
   }
   return Query{room, value, size}.number(status);
+}
+
+cl_int get_profiling_info(cl_event event, cl_profiling_info what, size_t room, void* value, size_t* size) {
+  if (enter("clGetEventProfilingInfo", event->device)) return injected_error;
+  const cl_int status = real_api().clGetEventProfilingInfo(event->real, what, room, value, size);
+  if (event->is_slow && what == CL_PROFILING_COMMAND_END) *static_cast<cl_ulong*>(value) += 3'600'000'000'000;
+  return status;
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
@@ -289,10 +298,7 @@ void add_command_functions(cl_icd_dispatch& table) {
   table.clEnqueueNDRangeKernel = launch;
   table.clGetEventInfo = get_event_info;
   table.clWaitForEvents = wait_for_events;
-  table.clGetEventProfilingInfo = [](cl_event event, auto... rest) -> cl_int {
-    if (enter("clGetEventProfilingInfo", event->device)) return injected_error;
-    return real_api().clGetEventProfilingInfo(event->real, rest...);
-  };
+  table.clGetEventProfilingInfo = get_profiling_info;
   table.clRetainEvent = [](cl_event event) { return retain("clRetainEvent", event); };
   table.clReleaseEvent = [](cl_event event) {
     return release("clReleaseEvent", event, [&] { real_api().clReleaseEvent(event->real); });

@@ -40,6 +40,7 @@ struct DeviceSpec {
   unsigned clock_mhz = 0;
   unsigned nvidia_capability = 0;
   std::pair<std::string, std::string> edit{};  // its compiler reads the second in place of the first
+  std::string slow_options{};                  // kernels whose build options end so claim to take an hour
 };
 
 // Replaces the devices that later searches find.

@@ -52,6 +52,7 @@ struct _cl_command_queue : hetero::mock::Counted<cl_command_queue> {};
 
 struct _cl_kernel : hetero::mock::Counted<cl_kernel> {
   std::map<cl_uint, cl_mem> buffers;  // among its arguments
+  bool is_slow = false;
 };
 
 struct _cl_mem : hetero::mock::Counted<cl_mem> {
@@ -71,10 +72,12 @@ struct _cl_mem : hetero::mock::Counted<cl_mem> {
 struct _cl_program : hetero::mock::Counted<cl_program> {
   std::string source;
   std::string log;
+  bool is_slow = false;
 };
 
 struct _cl_event : hetero::mock::Counted<cl_event> {
   bool bad = false;
+  bool is_slow = false;
   std::function<void()> on_completion;
 };
 

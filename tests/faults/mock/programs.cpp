@@ -52,6 +52,8 @@ cl_int build(cl_program program, cl_uint /*count*/, const cl_device_id* /*device
   }
   if (!program->device->spec.has_fp64 && std::strstr(options, "double") != nullptr)
     return refuse(CL_BUILD_PROGRAM_FAILURE);
+  const std::string& slow = program->device->spec.slow_options;
+  program->is_slow = !slow.empty() && std::string_view(options).ends_with(slow);
   std::string source = program->source;
   const auto& [text, replacement] = program->device->spec.edit;
   if (const auto at = source.find(text); at != std::string::npos)
@@ -82,7 +84,10 @@ cl_int get_build_info(cl_program program, cl_device_id device, cl_program_build_
 cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
   if (enter("clCreateKernel", program->device)) return fail_with(injected_error, status);
   cl_kernel real = real_api().clCreateKernel(program->real, name, status);
-  return real != nullptr ? create(program->device, real, status) : nullptr;
+  if (real == nullptr) return nullptr;
+  cl_kernel kernel = create(program->device, real, status);
+  kernel->is_slow = program->is_slow;
+  return kernel;
 }
 
 cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {

@@ -14,7 +14,8 @@ programs=(library_test dense_test concurrency_test)
 
 # GoogleTest's patterns. Under QEMU, PoCL takes seconds over each kernel, and again for each size of work-group.
 slow_to_build=('BatchOf/*' 'Batch.AnAutomatic*' 'Stored.ASecond*' 'JobErrors.*' 'Jobs.AScalar*'
-  'Jobs.AStencil*' 'Jobs.TheCheck*' 'Jobs.AKernelSees*' 'Property/*.EveryKindOfDeviceKernel')
+  'Jobs.AStencil*' 'Jobs.TheCheck*' 'Jobs.AKernelSees*' 'Property/*.EveryKindOfDeviceKernel' 'Emulat*'
+  'Halves/*.AreSummed*' 'Halves/*.Pass*' 'Halves/*.Keep*' 'Halves/*.ComeIn*')
 slow_to_multiply=('Device.MatricesLarger*' 'Device.PinnedOperandsOfAny*' 'Property/*.AnySplit*' 'Property/*.Adaptive*'
   'Property/2.EveryCpuKernelOnAny*' 'Factor/*.LuSolves*' 'Factor/*.LuTells*' 'Factor/'{1,2,3}'.CholeskyFinds*'
   'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Triangles.*InManyTiles' 'Routines.NeverTouch*')
