@@ -34,7 +34,7 @@ enum class Routine : char {
 // One call's arguments, unchecked. The options are upper-case letters as in Fortran; any other is bad.
 struct Call {
   Routine routine = Routine::gemm;
-  char type = 'd';  // s, d, c or z
+  char type = 'd';  // s, d, c or z; or h, for NumPy's float16
   bool cblas = false;
   char layout = 'C';  // or R
   char side = 'L';
@@ -109,6 +109,9 @@ struct OwnBlas {
 
 // A tuned BLAS does this much in some 20 microseconds, so that timing it would begin to show.
 inline constexpr double small_call_flops = 2e6;
+
+// NumPy's float16 product is a plain loop, hundreds of times slower than a BLAS.
+inline double small_flops_for(const Call& call) { return call.type == 'h' ? 2e4 : small_call_flops; }
 
 struct Engine {
   bool (*wants_small_calls)();

@@ -5,6 +5,6 @@ import pytest
 @pytest.fixture(autouse=True)
 def split_with_a_device():
     """Device 0 is the GPU where there is one, and otherwise PoCL."""
-    hetero.configure(devices="0", split=0.5, threads=None)
+    hetero.configure(devices="0", split=0.5, threads=None, emulation=None)
     yield
     hetero.restore()

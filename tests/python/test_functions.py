@@ -31,8 +31,8 @@ def with_random_strides(draw, values):
     return view
 
 
-def wholes(draw, shape):
-    random, dtype = np.random.default_rng(draw(st.integers(0, 99))), np.dtype(draw(TYPES))
+def wholes(draw, shape, types=TYPES):
+    random, dtype = np.random.default_rng(draw(st.integers(0, 99))), np.dtype(draw(types))
     values = random.integers(-3, 4, shape) + (1j * random.integers(-3, 4, shape) if dtype.kind == "c" else 0)
     return np.asarray(values).astype(dtype)
 
@@ -55,7 +55,10 @@ def same_as_numpy(name, accelerated, *arguments, **keywords):
 
 
 @in_both_ways
-def test_matmul_follows_numpy(accelerated):
+@pytest.mark.parametrize(
+    "types", [TYPES, st.sampled_from(["f2", "f2", "f2", "f2", ">f2", "i1", "i2"])], ids=["wide", "half"]
+)
+def test_matmul_follows_numpy(accelerated, types):
     @seeded
     @given(st.data())
     def check(data):
@@ -64,7 +67,9 @@ def test_matmul_follows_numpy(accelerated):
                 signature=np.matmul.signature, max_dims=2, min_side=0, max_side=9
             )
         )
-        a, b = (with_random_strides(data.draw, wholes(data.draw, shape)) for shape in sizes.input_shapes)
+        a, b = (
+            with_random_strides(data.draw, wholes(data.draw, shape, types)) for shape in sizes.input_shapes
+        )
         if a.ndim >= 2 and data.draw(st.integers(0, 4)) == 0:
             b = a.swapaxes(-1, -2)
         expected = a @ b
@@ -118,6 +123,25 @@ def test_large_arrays_reach_the_device_in_any_layout(accelerated):
             assert device_share() > 0.2
 
 
+@in_both_ways
+@pytest.mark.parametrize("stack", [(), (6,)])
+def test_float16_is_summed_in_float32_and_rounded_once(accelerated, stack):
+    random = np.random.default_rng(1)
+    a, b = (random.integers(0, 30, (*stack, *shape)).astype("f2") for shape in ((130, 200), (200, 90)))
+    exact = a.astype(int) @ b.astype(int)
+    with (
+        hetero.accelerate() if accelerated else contextlib.nullcontext(),
+        counting() as calls,
+        hetero.keep(b),
+    ):
+        found = (np.matmul if accelerated else hetero.matmul)(a, b)
+    assert_array_equal(found, exact.astype("f2"), strict=True)
+    assert calls == {"hgemm_batch_strided" if stack else "hgemm": 1}
+    report = hetero.last_report()
+    assert (report["type"], report["operation"], report["workers"][1]["method"]) == ("f16", "gemm", "half")
+    assert device_share() > 0.2
+
+
 def test_a_matrix_times_its_transpose_is_exactly_symmetric():
     a = np.random.default_rng(1).standard_normal((900, 300))
     with counting() as calls:
@@ -125,6 +149,10 @@ def test_a_matrix_times_its_transpose_is_exactly_symmetric():
     assert calls == {"dsyrk": 1}
     assert_array_equal(product, product.T)
     assert_allclose(product, a @ a.T, atol=1e-11)
+    half = a.astype("f2")
+    product = hetero.matmul(half, half.T)
+    assert_array_equal(product, product.T)
+    assert_allclose(product, half.astype(float) @ half.astype(float).T, rtol=2**-10, atol=1e-3)
 
 
 @in_both_ways
@@ -205,7 +233,7 @@ def test_other_libraries_arrays_need_no_copy():
 
 def test_other_types_go_to_numpy():
     with counting() as calls:
-        for dtype in int, bool, object, "f2", np.longdouble:
+        for dtype in int, bool, object, np.longdouble:
             a = np.ones((3, 3), dtype)
             assert_array_equal(hetero.matmul(a, a), a @ a, strict=True)
     assert not calls

@@ -47,6 +47,23 @@ def test_small_calls_are_left_and_others_are_weighed():
     assert "<td>original</td><td>not yet timed</td>" in hetero.summary()._repr_html_()
 
 
+def test_numpys_float16_loop_gets_no_trial():
+    hetero.configure(devices="none", split="auto")
+    half = A[:40, :40].astype("f2")
+    with hetero.accelerate(), counting(taken=False) as left, counting() as taken:
+        for a in half[:8, :8], *[half] * 20:
+            assert_array_equal(a @ a, np.einsum("ik,kj", a, a, dtype=float))
+    assert (left, taken) == ({}, {"hgemm": 20})
+
+
+def test_emulation_is_turned_on_and_off():
+    for emulation, method in ("on", "residue"), (False, "native"):
+        hetero.configure(emulation=emulation)
+        assert_array_equal(hetero.matmul(A, A), PRODUCT)
+        assert hetero.last_report()["workers"][1]["method"] == method
+        assert device_share() > 0.2
+
+
 def test_an_unknown_numpy_keeps_its_loops(monkeypatch):
     monkeypatch.setattr(np, "__version__", "2.99.0")
     with hetero.accelerate(), counting() as calls:
@@ -58,6 +75,7 @@ def test_a_bad_option_changes_nothing():
     for options, cause in (
         ({"splat": 1}, "splat"),
         ({"split": 2}, "split"),
+        ({"emulation": "yes"}, "auto, on or off"),
         ({"devices": [0, 77]}, "77"),
         ({"cache": 'a" log="calls'}, "quote"),
     ):

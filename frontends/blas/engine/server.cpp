@@ -148,9 +148,11 @@ void Server::run(const Call& call, ThreadQuery threads, const Work& work) {
 Routing Server::decide(const Call& call, bool has_own_blas, int limit) try {
   if (!has_own_blas) return {Route::hetero, "no other BLAS"};
   if (off_) return {Route::own_blas, "turned off"};
-  if (call.flops() < small_call_flops && !split_is_fixed_) return {Route::own_blas, "small"};
+  if (call.flops() < small_flops_for(call) && !split_is_fixed_) return {Route::own_blas, "small"};
   if (!rounds_to_nearest()) return {Route::own_blas, "rounding mode"};
   if (split_is_fixed_) return {Route::hetero, "fixed split"};
+  // One trial of NumPy's own loop could take minutes.
+  if (call.type == 'h') return {Route::hetero, "no other BLAS"};
   const std::lock_guard lock(records_mutex_);
   return routers_[limit].decide(call);
 } catch (const std::bad_alloc&) {

@@ -120,7 +120,7 @@ Verdict determinant_of_each(const LoopArguments& loop, const Means& means) {
 // `make` takes a zero of the element type.
 template <class Make>
 constexpr Loops in_double_precision(Make make) {
-  return {Loop{}, make(double{}), Loop{}, make(std::complex<double>{})};
+  return {Loop{}, Loop{}, make(double{}), Loop{}, make(std::complex<double>{})};
 }
 
 template <bool is_vector>

@@ -44,11 +44,12 @@ struct Loop {
   Verdict (*run)(const LoopArguments& arguments, const Means& means);
 };
 
-// One for each hetero::Type. numpy.linalg computes in double precision, so its single ones are null.
-using Loops = std::array<Loop, 4>;
+// For f16, f32, f64, c64 and c128: NumPy takes the first that holds the operands. numpy.linalg computes in
+// double precision, so its others are null.
+using Loops = std::array<Loop, 5>;
 
 template <class T>
-inline constexpr char letter_of = "sdcz"[int(type_of<T>)];
+inline constexpr char letter_of = "sdczh"[int(type_of<T>)];
 
 extern const Loops matmul_loops;
 extern const Loops solve_loops;

@@ -6,6 +6,9 @@ namespace {
 // (m, k), (k, n) -> (m, n)
 template <class T>
 struct Matmul {
+  using Factor = std::conditional_t<Element<T>, T, float>;
+  static constexpr bool has_syrk = Element<T>;
+
   explicit Matmul(const LoopArguments& loop)
       : count(loop.count()),
         a(loop.matrix<T>(0, loop.sizes[1], loop.sizes[2], 3)),
@@ -25,7 +28,7 @@ struct Matmul {
   static blas::Call describe(const LoopArguments& loop) {
     const Matmul product(loop);
     using blas::Routine;
-    return {.routine = product.is_gram()   ? Routine::syrk
+    return {.routine = product.is_gram()   ? (has_syrk ? Routine::syrk : Routine::gemm)
                        : product.count > 1 ? Routine::gemm_batch
                                            : Routine::gemm,
             .type = letter_of<T>,
@@ -41,7 +44,7 @@ struct Matmul {
       const auto all = [&](const Strided<T>& stack) {
         return batch(*stack.view(), product.count, stack.next_step / Index(sizeof(T)));
       };
-      means.context.gemm(T{1}, all(product.a), all(product.b), T{0}, all(product.c), means.call);
+      means.context.gemm(Factor{1}, all(product.a), all(product.b), Factor{0}, all(product.c), means.call);
     } else {
       for (Index index = 0; index < product.count; ++index) product.multiply(index, means);
     }
@@ -52,11 +55,15 @@ struct Matmul {
     const auto left = Workable<T>::for_input(a[index], means.threads);
     const auto result = Workable<T>::for_output(c[index]);
     if (is_gram()) {
-      means.context.syrk(Uplo::lower, T{1}, left.view(), T{0}, result.view(), means.call);
+      if constexpr (has_syrk) {
+        means.context.syrk(Uplo::lower, T{1}, left.view(), T{0}, result.view(), means.call);
+      } else {
+        means.context.gemm(1, left.view(), left.view().transposed(), 0, result.view(), means.call);
+      }
       mirror(result.matrix(), means.threads);
     } else {
-      means.context.gemm(T{1}, left.view(), Workable<T>::for_input(b[index], means.threads).view(), T{0},
-                         result.view(), means.call);
+      means.context.gemm(Factor{1}, left.view(), Workable<T>::for_input(b[index], means.threads).view(),
+                         Factor{0}, result.view(), means.call);
     }
     result.deliver(c[index], means.threads);
   }
@@ -87,7 +94,7 @@ constexpr Loop matmul_loop{Matmul<T>::describe, Matmul<T>::run};
 
 }  // namespace
 
-const Loops matmul_loops{matmul_loop<float>, matmul_loop<double>, matmul_loop<std::complex<float>>,
-                         matmul_loop<std::complex<double>>};
+const Loops matmul_loops{matmul_loop<Half>, matmul_loop<float>, matmul_loop<double>,
+                         matmul_loop<std::complex<float>>, matmul_loop<std::complex<double>>};
 
 }  // namespace hetero::python

@@ -37,7 +37,7 @@ constexpr std::array ufuncs{Ufunc{"matmul", "(n?,k),(k,m?)->(n?,m?)", 2, 1, &mat
                             Ufunc{"cholesky_up", "(m,m)->(m,m)", 1, 1, &cholesky_upper_loops},
                             Ufunc{"det", "(m,m)->()", 1, 1, &det_loops},
                             Ufunc{"slogdet", "(m,m)->(),()", 1, 2, &slogdet_loops}};
-constexpr std::array<int, 4> type_numbers{NPY_FLOAT, NPY_DOUBLE, NPY_CFLOAT, NPY_CDOUBLE};
+constexpr std::array<int, 5> type_numbers{NPY_HALF, NPY_FLOAT, NPY_DOUBLE, NPY_CFLOAT, NPY_CDOUBLE};
 // A slot is one type of one ufunc.
 constexpr std::size_t slots = ufuncs.size() * type_numbers.size();
 
@@ -130,7 +130,7 @@ bool is_worth_routing(const blas::Call& call) {
   if (call.m == 0 || call.n == 0 || call.k == 0) return false;
   const bool is_batch = call.routine == blas::Routine::gemm_batch;
   return !blas::small_calls_pass.load(std::memory_order_relaxed) ||
-         call.flops() / double(is_batch ? 1 : call.count) >= blas::small_call_flops;
+         call.flops() / double(is_batch ? 1 : call.count) >= blas::small_flops_for(call);
 }
 
 void route_loop(std::size_t slot, char** data, const npy_intp* sizes, const npy_intp* steps, void* its_own) {

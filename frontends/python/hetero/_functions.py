@@ -28,13 +28,16 @@ def _call(ufunc: np.ufunc, *operands: NDArray[Any], **keywords: Any) -> Any:
 
 
 def matmul(a: object, b: object, out: object = None) -> Any:
-    """Returns `a @ b`, as `numpy.matmul` does. Integers and other types that are not floats go to NumPy."""
+    """Returns `a @ b`, as `numpy.matmul` does.
+
+    A float16 product is summed in float32 and rounded once. Integers and other types go to NumPy.
+    """
     left, right = as_array(a), as_array(b)
     target = None if out is None else as_array(out)
     if target is not None and target is not out and target.flags.owndata:
         raise TypeError(f"out must be an array, not a {type(out).__name__}")
     is_numeric = left.dtype.kind in "biufc" and right.dtype.kind in "biufc"
-    is_ours = is_numeric and np.result_type(left, right).char in "fdFD"
+    is_ours = is_numeric and np.result_type(left, right).char in "efdFD"
     result = _call(_core.matmul if is_ours else np.matmul, left, right, out=target)
     return result if out is None else out
 

@@ -28,9 +28,9 @@ def _apply(options: dict[str, str], rank: tuple[int, int] | None) -> None:
 def configure(**options: object) -> None:
     """Sets options for later calls, as in `configure(devices="all", split=0.5)`.
 
-    The keys are devices, threads, split, device_memory, precision, cache, timeout, check and log. Those that
-    are not named stay as they are, and None gives one back its default. A bad one raises ValueError, and
-    changes nothing. The devices start anew, so an array that is being kept is kept no longer.
+    The keys are devices, threads, split, device_memory, precision, emulation, cache, timeout, check and log.
+    Those that are not named stay as they are, and None gives one back its default. A bad one raises
+    ValueError, and changes nothing. The devices start anew, so a kept array is kept no longer.
     """
     unchanged = {key: word for key, word in _options.items() if key not in options}
     _apply(

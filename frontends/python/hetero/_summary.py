@@ -7,7 +7,7 @@ from . import _core
 
 _HEADINGS = ("routine", "done by", "reason", "calls", "seconds", "GFLOP/s", "on devices")
 _WORDS = 3  # these columns are aligned to the left
-_NOTE = "Calls under 2 MFLOP, and routines that libhetero lacks, are not listed."
+_NOTE = "Calls under 2 MFLOP (0.02 in float16), and routines that libhetero lacks, are not listed."
 
 
 class Row(NamedTuple):
