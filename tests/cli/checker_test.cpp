@@ -16,20 +16,24 @@ Product random_product(Type type, std::int64_t m, std::int64_t n, std::int64_t k
           .is_random = true};
 }
 
-// One running sum for each element, in the type's own arithmetic: the least accurate order in use.
+// One running sum for each element, in the arithmetic of the type's sums: the least accurate order in use.
 Matrix plain_multiply(const Product& product) {
   Matrix result = Matrix::zeros(product.a.type, product.a.rows, product.b.cols);
   with_element(result.type, [&]<class T>(T) {
     const Matrix& a = product.a;
+    using Sum = SumType<T>;
     for (std::int64_t col = 0; col < result.cols; ++col) {
-      T* const sums = result.data<T>() + col * result.rows;
+      std::vector<Sum> column(result.rows);
+      Sum* const sums = column.data();
       for (std::int64_t l = 0; l < a.cols && product.alpha != 0.0; ++l) {
-        const T factor = narrowed<T>(product.b.at(l, col));
-        for (std::int64_t row = 0; row < a.rows; ++row) sums[row] += a.data<T>()[a.index(row, l)] * factor;
+        const Sum factor = narrowed<Sum>(product.b.at(l, col));
+        for (std::int64_t row = 0; row < a.rows; ++row)
+          sums[row] += Sum(a.data<T>()[a.index(row, l)]) * factor;
       }
       for (std::int64_t row = 0; row < a.rows; ++row) {
-        sums[row] *= narrowed<T>(product.alpha);
-        if (product.c) sums[row] += narrowed<T>(product.beta) * narrowed<T>(product.c->at(row, col));
+        sums[row] *= narrowed<Sum>(product.alpha);
+        if (product.c) sums[row] += narrowed<Sum>(product.beta) * narrowed<Sum>(product.c->at(row, col));
+        result.set(row, col, sums[row]);
       }
     }
   });
@@ -57,10 +61,10 @@ TEST(Checker, PassesRightResultsAndFindsOneWrongElement) {
   std::mt19937 random(7);
   const auto up_to = [&](std::int64_t most) { return static_cast<std::int64_t>(random() % most); };
   for (int trial = 0; trial < 200; ++trial) {
-    const Type type = all_types.at(trial % 4);
+    const Type type = all_types.at(trial % all_types.size());
     const std::int64_t m = 1 + up_to(50);
     const std::int64_t n = 1 + up_to(50);
-    const std::int64_t k = up_to(trial % 3 == 0 ? 4 : 150);
+    const std::int64_t k = up_to(trial % 5 == 0 ? 4 : 150);
     SCOPED_TRACE(trial);
     Product product = random_product(type, m, n, k, trial);
     if (up_to(2) == 0) product.a = random_matrix(type, k, m, trial).transposed();
@@ -72,7 +76,7 @@ TEST(Checker, PassesRightResultsAndFindsOneWrongElement) {
     Matrix result = plain_multiply(product);
     const Checker checker(product, Precision::strict);
     EXPECT_TRUE(checker.check(result).passed());
-    expect_found(checker, result, up_to(m), up_to(n), is_single(type) ? 1e-2 : 1e-10);
+    expect_found(checker, result, up_to(m), up_to(n), is_double(type) ? 1e-10 : is_half(type) ? 0.5 : 1e-2);
     expect_found(checker, result, up_to(m), up_to(n), std::nan(""));
     expect_found(checker, result, up_to(m), up_to(n), HUGE_VAL);
   }
@@ -136,6 +140,27 @@ TEST(Checker, HoldsTf32ToItsOwnBound) {
     EXPECT_TRUE(checker.check(result).passed());
     expect_found(checker, result, 95, 199, 0.5);
   }
+}
+
+TEST(Checker, AllowsA16BitResultOneRoundingAndNoMore) {
+  for (const auto& [type, last_place] : {std::pair(Type::f16, 0x1p-10), std::pair(Type::bf16, 0x1p-7)}) {
+    // The sum lies halfway between two numbers of the type.
+    Product product{Matrix::zeros(type, 1, 2), Matrix::zeros(type, 2, 1)};
+    fill(product.a, 1);
+    fill(product.b, 1);
+    product.b.set(1, 0, last_place / 2);
+    Matrix result = plain_multiply(product);
+    const Checker checker(product, Precision::tf32);  // which does not apply to these types
+    EXPECT_NEAR(checker.check(result).part_of_bound, 0.99, 0.01);
+    expect_found(checker, result, 0, 0, 2 * last_place);
+    expect_found(checker, result, 0, 0, -last_place / 2);
+  }
+  Product denormal = random_product(Type::f16, 20, 20, 20);
+  denormal.alpha = 0x1p-20;
+  Matrix result = plain_multiply(denormal);
+  const Checker checker(denormal, Precision::strict);
+  EXPECT_TRUE(checker.check(result).passed());
+  expect_found(checker, result, 3, 4, 0x1p-22);
 }
 
 TEST(Checker, NonFiniteInputsMustReachExactlyTheirElements) {

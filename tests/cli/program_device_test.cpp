@@ -50,6 +50,29 @@ TEST_F(Program, ABatchIsSplitAndVerified) {
     EXPECT_EQ(gemm(bad).status, 2) << bad;
 }
 
+TEST_F(Program, HalfPrecisionIsSplitAndVerified) {
+  for (const std::string product : {"--type f16 -m 200 -n 130 -k 70", "--type bf16 --batch 50 --size 9"}) {
+    const Outcome outcome = gemm(product + " --beta 2 --devices 0 --split 0.5 --repeat 1 --verify --json");
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    const nlohmann::json run = outcome.json()["runs"][0];
+    EXPECT_NEAR(share_of_device(run), 0.5, 0.01);
+    EXPECT_EQ(run["operation"], "gemm");
+    EXPECT_EQ(run["workers"][1]["method"], "half");
+  }
+}
+
+TEST_F(Program, EmulationIsTurnedOnAndOff) {
+  for (const auto& [mode, method] : {std::pair("on", "residue"), std::pair("off", "native")}) {
+    const Outcome outcome = gemm(
+        std::string("--size 200 --devices 0 --split 0.5 --repeat 1 --verify --json --emulation ") + mode);
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    const nlohmann::json run = outcome.json()["runs"][0];
+    EXPECT_NEAR(share_of_device(run), 0.5, 0.01);
+    EXPECT_EQ(run["workers"][1]["method"], method);
+    EXPECT_LT(run["workers"][1]["redone"], 0.5);
+  }
+}
+
 TEST_F(Program, TheTraceCoversTheProductAndNoTrackOverlaps) {
   const Outcome outcome = gemm(
       "-m 300 -n 200 -k 100 --type f32 --devices 0 --split 0.5 --repeat 2 --verify --json --trace t.json");

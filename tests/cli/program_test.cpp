@@ -16,7 +16,7 @@ TEST_F(Program, PrintsHelpAndVersion) {
 }
 
 TEST_F(Program, VerifiesEachTypeAndPrintsOnlyJson) {
-  for (const std::string type : {"f32", "f64", "c64", "c128"}) {
+  for (const std::string type : {"f32", "f64", "c64", "c128", "f16", "bf16"}) {
     const Outcome outcome = gemm(
         "-m 70 -n 33 -k 129 --devices none --trans-a --alpha -0.1 --beta 3 --repeat 2 --verify --json "
         "--type " +
@@ -35,6 +35,21 @@ TEST_F(Program, VerifiesEachTypeAndPrintsOnlyJson) {
   EXPECT_EQ(gemm("--size 0 --verify --json --report r.html --devices none").json()["verified"], true);
 }
 
+TEST_F(Program, RoundsA16BitProductOnceAndWritesItAsNumPyCanReadIt) {
+  folder.write("a.csv", "2048,1,1,1\n");
+  const auto written = [&](const std::string& arguments, const std::string& name, double value) {
+    EXPECT_EQ(gemm(arguments + " --verify -o " + name).status, 0) << arguments;
+    EXPECT_EQ(values_in(folder.read(name)), Table{{value}}) << arguments;
+    return folder.read(name);
+  };
+  // Sums of 16 bits would lose each 1. Alpha is a float, here far below the range of f16.
+  folder.write("b.csv", "1\n1\n1\n1\n");
+  EXPECT_THAT(written("a.csv b.csv --type f16", "h.npy", 2052), HasSubstr("f2'"));
+  EXPECT_THAT(written("a.csv b.csv --type bf16", "b.npy", 2048), HasSubstr("f4'"));
+  EXPECT_THAT(written("h.npy h.npy --type f16 --alpha 1e-8", "c.npy", 1380 * 0x1p-15), HasSubstr("f2'"));
+  EXPECT_THAT(written("h.npy h.npy", "c.npy", 2052 * 2052), HasSubstr("f4'"));
+}
+
 TEST_F(Program, FlagsOverrideTheEnvironment) {
   const auto threads = [&](const std::string& flags) {
     return shell("HETERO_OPTIONS='threads=3 devices=none' \"$gemm\" --size 300 --json " + flags)
@@ -47,6 +62,7 @@ TEST_F(Program, FlagsOverrideTheEnvironment) {
 TEST_F(Program, BadUsageExitsWith2AndNamesTheCause) {
   folder.write("a.csv", "1,2,3\n4,5,6\n");
   folder.write("z.csv", "1i,2,3\n");
+  folder.write("big.csv", "70000\n");
   folder.write("list.mtx", "2 2 1\n1 1 5\n");
   const std::vector<std::pair<std::string, std::string>> cases{
       {"--frobnicate", "--frobnicate"},
@@ -62,7 +78,9 @@ TEST_F(Program, BadUsageExitsWith2AndNamesTheCause) {
       {"--doctor --report missing/d.html", "cannot write"},
       {"--tune --report t.html", "does not go with --report"},
       {"--size 4 --repeat 0", "from 1 up"},
-      {"--size 4 --type f16", "f32, f64, c64 or c128"},
+      {"--size 4 --type f8", "f32, f64, c64, c128, f16 or bf16"},
+      {"--size 4 --emulation yes", "auto, on or off"},
+      {"big.csv big.csv --type f16", "big.csv: f16 cannot hold the large value in row 1, column 1"},
       {"--size 4 --split 1.5", "from 0 to 1"},
       {"--size 4 --type f32 --alpha 1e99", "range of f32"},
       {"--size 4 --type f64 --alpha 1+2i", "c64"},

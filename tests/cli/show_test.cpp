@@ -27,6 +27,17 @@ Run split_run(const std::string& device_name, double seconds = 0.5) {
            {1, Activity::merge, 0.4, 0.5, 0, 25, 100, 75, 10}}};
 }
 
+TEST(RunTable, NamesAMethodThatIsNotNativeAndThePartRedone) {
+  Report report = split_run("GPU").report;
+  WorkerReport& device = report.workers[1];
+  device.method = "native";
+  EXPECT_THAT(run_table_rows(1, report), AllOf(Not(HasSubstr("native")), Not(HasSubstr("redone"))));
+  device.method = "residue";
+  EXPECT_THAT(run_table_rows(1, report), testing::EndsWith("  residue\n"));
+  device.redone = 0.00002;
+  EXPECT_THAT(run_table_rows(1, report), testing::EndsWith("  residue  0.002% redone\n"));
+}
+
 TEST(Tracks, HoldEverySpanWithoutOverlap) {
   std::mt19937 random(3);
   Trace trace;

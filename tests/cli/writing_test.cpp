@@ -12,8 +12,10 @@ namespace {
 Matrix awkward_matrix(Type type) {
   std::mt19937_64 random(1);
   const auto draw = [&] {
-    const double value = is_single(type) ? std::bit_cast<float>(static_cast<std::uint32_t>(random()))
-                                         : std::bit_cast<double>(random());
+    const double value = is_double(type) ? std::bit_cast<double>(random())
+                         : type == Type::f16
+                             ? float(std::bit_cast<Half>(static_cast<std::uint16_t>(random())))
+                             : std::bit_cast<float>(static_cast<std::uint32_t>(random()));
     return std::isnan(value) ? 0.1 : value;
   };
   Matrix matrix = Matrix::zeros(type, 30, 40);

@@ -13,7 +13,7 @@
 namespace hetero::cli {
 
 std::string_view type_name(Type type) {
-  constexpr std::array names{"f32", "f64", "c64", "c128"};
+  constexpr std::array names{"f32", "f64", "c64", "c128", "f16", "bf16"};
   return names.at(static_cast<std::size_t>(type));
 }
 
@@ -22,7 +22,7 @@ std::int64_t element_bytes(Type type) {
 }
 
 Type common_type(Type first, Type second) {
-  const bool single = is_single(first) && is_single(second);
+  const bool single = !is_double(first) && !is_double(second);
   if (is_complex(first) || is_complex(second)) return single ? Type::c64 : Type::c128;
   return single ? Type::f32 : Type::f64;
 }

@@ -14,14 +14,20 @@ namespace hetero::cli {
 // Holds any element exactly.
 using Scalar = std::complex<double>;
 
-inline constexpr std::array all_types{Type::f32, Type::f64, Type::c64, Type::c128};
+inline constexpr std::array all_types{Type::f32, Type::f64, Type::c64, Type::c128, Type::f16, Type::bf16};
 
 std::string_view type_name(Type type);
 std::int64_t element_bytes(Type type);
 inline bool is_complex(Type type) { return type == Type::c64 || type == Type::c128; }
-inline bool is_single(Type type) { return type == Type::f32 || type == Type::c64; }
+inline bool is_half(Type type) { return type == Type::f16 || type == Type::bf16; }
+inline bool is_double(Type type) { return type == Type::f64 || type == Type::c128; }
 
-// The smallest type that holds the values of both.
+// That of a product's sums, and of its alpha and beta.
+inline Type sum_type(Type type) { return is_half(type) ? Type::f32 : type; }
+template <class T>
+using SumType = std::conditional_t<Element<T>, T, float>;
+
+// The smallest type of 32 bits or more that holds the values of both.
 Type common_type(Type first, Type second);
 
 // Calls `function` with a zero of the C++ type that `type` stands for.
@@ -30,14 +36,16 @@ auto with_element(Type type, Function&& function) {
   if (type == Type::f32) return function(float{});
   if (type == Type::f64) return function(double{});
   if (type == Type::c64) return function(std::complex<float>{});
+  if (type == Type::f16) return function(Half{});
+  if (type == Type::bf16) return function(BFloat16{});
   return function(std::complex<double>{});
 }
 
 // A real type takes the real part.
-template <Element T>
+template <class T>
 T narrowed(Scalar value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return static_cast<T>(value.real());
+  if constexpr (std::is_floating_point_v<SumType<T>>) {
+    return T(static_cast<SumType<T>>(value.real()));
   } else {
     return static_cast<T>(value);
   }
@@ -61,12 +69,12 @@ struct Matrix {
   // For the first of several that lie end to end: another of them.
   [[nodiscard]] Matrix nth(std::int64_t index) const;
 
-  template <Element T>
+  template <class T>
   [[nodiscard]] T* data() const {
     return static_cast<T*>(elements.get());
   }
 
-  template <Element T>
+  template <class T>
   [[nodiscard]] MatrixView<T> view() const {
     return layout == Layout::col_major ? col_major(data<T>(), rows, cols) : row_major(data<T>(), rows, cols);
   }
@@ -76,7 +84,7 @@ struct Matrix {
   }
 
   [[nodiscard]] Scalar at(std::int64_t row, std::int64_t col) const {
-    return with_element(type, [&]<class T>(T) { return Scalar(data<T>()[index(row, col)]); });
+    return with_element(type, [&]<class T>(T) { return Scalar(SumType<T>(data<T>()[index(row, col)])); });
   }
 
   void set(std::int64_t row, std::int64_t col, Scalar value) {

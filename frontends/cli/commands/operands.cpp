@@ -32,7 +32,8 @@ Scalar scalar_in(Type type, Scalar value, std::string_view flag) {
 }
 
 Product scalars_in(Type type, const Request& request) {
-  return {{}, {}, {}, scalar_in(type, request.alpha, "--alpha"), scalar_in(type, request.beta, "--beta")};
+  const Type sums = sum_type(type);
+  return {{}, {}, {}, scalar_in(sums, request.alpha, "--alpha"), scalar_in(sums, request.beta, "--beta")};
 }
 
 Reading read_and_tell(const InputFile& file) {

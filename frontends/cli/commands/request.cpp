@@ -20,12 +20,13 @@ struct OptionFlag {
   const char* help;
 };
 
-constexpr std::array<OptionFlag, 9> option_flags{{
+constexpr std::array<OptionFlag, 10> option_flags{{
     {"devices", "LIST", "auto (GPUs and accelerators), all, gpu, none, or indexes such as 0,2"},
     {"threads", "N", "Size of the CPU pool"},
     {"split", "SHARE", "auto, the devices' share from 0 to 1, or weights cpu:dev0:dev1"},
     {"device_memory", "SIZE", "Cap per device, such as 512M"},
     {"precision", "MODE", "strict, or tf32 for single precision"},
+    {"emulation", "MODE", "auto, on or off: full precision from a device's narrower arithmetic"},
     {"cache", "DIR", "Folder for built kernels and learned throughput, or off"},
     {"timeout", "SECONDS", "Time before a silent device is given up"},
     {"check", "on|off", "Test each device tile before merging it"},
@@ -91,7 +92,7 @@ Type type_from(std::string_view text) {
   for (const Type type : all_types) {
     if (type_name(type) == text) return type;
   }
-  throw InputError(fmt::format("--type needs f32, f64, c64 or c128, not {}", excerpt(text)));
+  throw InputError(fmt::format("--type needs f32, f64, c64, c128, f16 or bf16, not {}", excerpt(text)));
 }
 
 DecimalMark decimal_from(std::string_view text) {
@@ -180,7 +181,7 @@ class ArgumentParser {
     add_text("--decimal", "MARK", "point or comma; comma,point sets it per file", decimal_);
 
     group_ = "The product";
-    add_value("--type", "TYPE", "f32, f64, c64 or c128 (default: that of the files, else f64)",
+    add_value("--type", "TYPE", "f32, f64, c64, c128, f16 or bf16 (default: that of the files, else f64)",
               [this](const std::string& text) { request_.type = type_from(text); });
     add_value("--alpha", "X", "Scales A * B (default 1)",
               [this](const std::string& text) { request_.alpha = scalar_from("--alpha", text); });

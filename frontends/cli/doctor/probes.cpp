@@ -128,7 +128,7 @@ std::vector<DeviceInfo> chosen_devices(std::vector<DeviceInfo> devices,
 
 std::vector<Type> chosen_types(const DeviceInfo& device, std::optional<Type> choice) {
   std::vector<Type> types = choice ? std::vector{*choice} : std::vector{Type::f32, Type::f64};
-  if (!device.has_fp64) std::erase_if(types, [](Type type) { return !is_single(type); });
+  if (!device.has_fp64) std::erase_if(types, is_double);
   return types;
 }
 

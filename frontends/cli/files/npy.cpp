@@ -186,6 +186,7 @@ Reading read_npy(const Bytes& bytes, const ReadOptions& options) {
 }
 
 void write_npy(OutputFile& file, const Matrix& matrix, const std::vector<std::int64_t>& shape) {
+  if (matrix.type == Type::bf16) return write_npy(file, converted(matrix, Type::f32), shape);
   constexpr char dictionary_bytes = 118;  // makes the header a multiple of 64, and is enough for two sides
   std::string sides;
   for (const std::int64_t side : shape) sides += fmt::format("{}, ", side);

@@ -16,8 +16,9 @@ namespace {
 constexpr std::size_t suspect_rows = 4;
 constexpr std::size_t suspect_elements = 8;
 
-// tf32's rounding errors are so large that a whole row of them would drown a wrong element.
-constexpr std::int64_t tf32_strips = 16;
+// The rounding errors of tf32, or of a 16-bit C, are so large that a whole row of them would drown a wrong
+// element.
+constexpr std::int64_t coarse_strips = 16;
 
 constexpr std::uint64_t weight_stream = 0xC4EC;
 constexpr double infinite = std::numeric_limits<double>::infinity();
@@ -91,7 +92,8 @@ Checker::Checker(const Product& product, Precision precision) : product_(product
   col_scales_ = scales_of_rows(product_, b_col_sizes_, a_row_sizes_, c ? c->transposed() : c);
 
   const std::int64_t n = product.b.cols;
-  const std::int64_t width = precision == Precision::tf32 ? (n + tf32_strips - 1) / tf32_strips : n;
+  const bool is_coarse = precision == Precision::tf32 || is_half(product.a.type);
+  const std::int64_t width = is_coarse ? (n + coarse_strips - 1) / coarse_strips : n;
   for (std::int64_t col = 0; col < n; col += width)
     strips_.push_back(make_strip(col, std::min(width, n - col)));
 }

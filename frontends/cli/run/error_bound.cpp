@@ -61,6 +61,12 @@ constexpr double final_roundings = 8;
 // Two factors, each rounded to 11 significant bits.
 constexpr double tf32_term_error = 0x1p-10 + 0x1p-22;
 
+// What storing a finished sum of this size in C may add. f16's denormals are 2^-24 apart.
+double storing_error(Type type, double size) {
+  if (type == Type::f16) return std::max(0x1p-11 * size, 0x1p-25);
+  return type == Type::bf16 ? 0x1p-8 * size : 0;
+}
+
 }  // namespace
 
 Expectation expect_element(const Product& product, Precision precision, std::int64_t row, std::int64_t col) {
@@ -78,27 +84,29 @@ Expectation expect_element(const Product& product, Precision precision, std::int
   }
 
   // For double precision, half of this is for the rounding of the sums above.
-  const double u = is_single(type) ? 0x1p-24 : 0x1p-52;
+  const double u = is_double(type) ? 0x1p-52 : 0x1p-24;
   const double terms = static_cast<double>(k) * (is_complex(type) ? 2 : 1);
   const double additions = product.is_random ? std::min(terms, deviations * std::sqrt(terms)) : terms;
   double sum_error = 0;
   for (const TrackedSum& part : parts) {
     sum_error += u * ((additions + final_roundings) * part.largest_partial_sum() + 2 * part.magnitudes());
-    if (precision == Precision::tf32 && is_single(type)) {
+    if (precision == Precision::tf32 && !is_double(type) && !is_half(type)) {
       const double worst = part.magnitudes();
       sum_error += tf32_term_error * (product.is_random ? std::min(worst, deviations * part.norm()) : worst);
     }
   }
   // A device may flush results below the normal range to zero.
   const double tiny =
-      is_single(type) ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+      is_double(type) ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
   const double underflow = (2 * terms + final_roundings) * tiny * std::max(1.0, std::abs(product.alpha));
 
   const Scalar sum(parts[0].sum() - parts[1].sum(), parts[2].sum() + parts[3].sum());
   const Scalar scaled_c = product.c ? product.beta * product.c->at(row, col) : 0;
   // Partial sums are added to beta * c one block of k at a time, which rounds at the size of beta * c.
   const double c_error = u * (additions + final_roundings) * std::abs(scaled_c);
-  return {product.alpha * sum + scaled_c, std::abs(product.alpha) * sum_error + c_error + underflow};
+  const Scalar value = product.alpha * sum + scaled_c;
+  const double bound = std::abs(product.alpha) * sum_error + c_error + underflow;
+  return {value, bound + storing_error(type, std::abs(value) + bound)};
 }
 
 }  // namespace hetero::cli

@@ -16,8 +16,13 @@ std::uint64_t split_mix(std::uint64_t seed, std::uint64_t index) {
 template <class Real>
 void fill_with_random(Real* numbers, std::int64_t count, std::uint64_t stream) {
   parallel_ranges(count, 1, [=](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t i = begin; i < end; ++i) numbers[i] = static_cast<Real>(random_number(stream, i));
+    for (std::int64_t i = begin; i < end; ++i) numbers[i] = narrowed<Real>(random_number(stream, i));
   });
+}
+
+template <class Real>
+void fill_with_random(std::complex<Real>* numbers, std::int64_t count, std::uint64_t stream) {
+  fill_with_random(reinterpret_cast<Real*>(numbers), 2 * count, stream);
 }
 
 }  // namespace
@@ -29,12 +34,7 @@ double random_number(std::uint64_t stream, std::uint64_t index) {
 
 Matrix random_matrix(Type type, std::int64_t rows, std::int64_t cols, std::uint64_t stream) {
   Matrix matrix = Matrix::zeros(type, rows, cols);
-  const std::int64_t count = matrix.size() * (is_complex(type) ? 2 : 1);
-  if (is_single(type)) {
-    fill_with_random(matrix.data<float>(), count, stream);
-  } else {
-    fill_with_random(matrix.data<double>(), count, stream);
-  }
+  with_element(type, [&]<class T>(T) { fill_with_random(matrix.data<T>(), matrix.size(), stream); });
   return matrix;
 }
 

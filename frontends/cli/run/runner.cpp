@@ -44,8 +44,8 @@ Matrix Runner::result_of(std::int64_t index) const {
 void Runner::multiply(Context& context, std::int64_t count, const CallOptions& call) {
   with_element(result_.type, [&]<class T>(T) {
     const auto gemm = [&](auto view_of) {
-      context.gemm(narrowed<T>(product_.alpha), view_of(product_.a), view_of(product_.b),
-                   narrowed<T>(product_.beta), view_of(result_of(0)), call);
+      context.gemm(narrowed<SumType<T>>(product_.alpha), view_of(product_.a), view_of(product_.b),
+                   narrowed<SumType<T>>(product_.beta), view_of(result_of(0)), call);
     };
     if (!product_.batch) return gemm([](const Matrix& matrix) { return matrix.view<T>(); });
     gemm([&](const Matrix& first) { return batch(first.view<T>(), count, first.size()); });

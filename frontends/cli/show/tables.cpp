@@ -26,6 +26,8 @@ std::string worker_columns(const Report& report, const WorkerReport& worker) {
     text +=
         fmt::format(" {:>9} {:>9} {:>8}", format_seconds(worker.busy_seconds),
                     seconds_or_dash(worker.predicted_seconds), format_rate(worker_gflops(report, worker)));
+    if (!worker.method.empty() && worker.method != "native") text += "  " + worker.method;
+    if (worker.redone > 0) text += fmt::format("  {:.3g}% redone", 100 * worker.redone);
   }
   if (worker.failure) return text + "  failed: " + worker.failure->substr(0, worker.failure->find('\n'));
   if (worker.idle_reason) return text + "  idle: " + *worker.idle_reason;
@@ -34,7 +36,7 @@ std::string worker_columns(const Report& report, const WorkerReport& worker) {
 
 std::string format_element(Scalar value, Type type) {
   const auto format_part = [&](double part) {
-    return is_single(type) ? fmt::format("{}", static_cast<float>(part)) : fmt::format("{}", part);
+    return is_double(type) ? fmt::format("{}", part) : fmt::format("{}", static_cast<float>(part));
   };
   if (!is_complex(type)) return format_part(value.real());
   return format_part(value.real()) + (std::signbit(value.imag()) ? "" : "+") + format_part(value.imag()) +
