@@ -6,7 +6,27 @@
 #include <type_traits>
 #include <utility>
 
+namespace Eigen {
+struct bfloat16;  // which versions before 3.4 lack
+}
+
 namespace hetero {
+
+namespace detail {
+
+// Eigen's 16-bit types have the bits of ours.
+template <class T>
+T* elements_at(T* data) {
+  return data;
+}
+inline Half* elements_at(Eigen::half* data) { return reinterpret_cast<Half*>(data); }
+inline const Half* elements_at(const Eigen::half* data) { return reinterpret_cast<const Half*>(data); }
+inline BFloat16* elements_at(Eigen::bfloat16* data) { return reinterpret_cast<BFloat16*>(data); }
+inline const BFloat16* elements_at(const Eigen::bfloat16* data) {
+  return reinterpret_cast<const BFloat16*>(data);
+}
+
+}  // namespace detail
 
 // Takes whatever lies in memory as columns or rows: a Matrix, a Map, a Ref, and their block() and
 // transpose(). Evaluate any other expression first. For a conjugate transpose, use view(a).adjoint().
@@ -15,15 +35,16 @@ auto view(Dense&& matrix) {
   using Plain = std::remove_cvref_t<Dense>;
   static_assert((int(Plain::Flags) & Eigen::DirectAccessBit) != 0,
                 "this Eigen expression has no memory of its own: assign it to a matrix first");
-  using View = MatrixView<std::remove_pointer_t<decltype(matrix.data())>>;
+  auto* const data = detail::elements_at(matrix.data());
+  using View = MatrixView<std::remove_pointer_t<decltype(data)>>;
   const Eigen::Index rows = matrix.rows();
   const Eigen::Index cols = matrix.cols();
-  if (matrix.size() == 0) return View(matrix.data(), rows, cols, rows, Layout::col_major);
+  if (matrix.size() == 0) return View(data, rows, cols, rows, Layout::col_major);
   if (rows == 1 || matrix.rowStride() == 1) {
-    return View(matrix.data(), rows, cols, cols == 1 ? rows : matrix.colStride(), Layout::col_major);
+    return View(data, rows, cols, cols == 1 ? rows : matrix.colStride(), Layout::col_major);
   }
   if (cols == 1 || matrix.colStride() == 1) {
-    return View(matrix.data(), rows, cols, matrix.rowStride(), Layout::row_major);
+    return View(data, rows, cols, matrix.rowStride(), Layout::row_major);
   }
   throw Error(ErrorCode::invalid_argument,
               "this Eigen map has gaps within both its rows and its columns: copy it to a matrix first");
@@ -41,12 +62,15 @@ typename Dense::Scalar scalar_of(const Dense& matrix);
 template <class T>
 std::remove_const_t<T> scalar_of(const MatrixView<T>& matrix);
 
-template <class Operand>
-using ScalarOf = decltype(detail::scalar_of(std::declval<const Operand&>()));
+// That of alpha and beta: the element's own, or float for a 16-bit one.
+template <class Operand, class T = decltype(detail::scalar_of(std::declval<const Operand&>()))>
+using ScalarOf = std::conditional_t<Element<T>, T, float>;
 
 }  // namespace detail
 
 // c = alpha * a * b + beta * c. Each operand is Eigen's or a view. The result is not resized.
+// With a and b of Eigen::half or Eigen::bfloat16, c is of their type or of float, and alpha and beta are
+// floats.
 template <class A, class B, class C>
 void gemm(Context& context, detail::ScalarOf<A> alpha, const A& a, const B& b, detail::ScalarOf<A> beta,
           C&& c, const CallOptions& call = {}) {

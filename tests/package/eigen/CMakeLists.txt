@@ -6,8 +6,10 @@ find_package(hetero 0.1 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(BLAS REQUIRED)
 
-add_executable(mixed_operands mixed_operands.cpp)
-target_link_libraries(mixed_operands PRIVATE hetero::hetero Eigen3::Eigen)
+foreach(program half_operands mixed_operands)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE hetero::hetero Eigen3::Eigen)
+endforeach()
 
 add_executable(use_blas use_blas.cpp)
 target_compile_definitions(use_blas PRIVATE EIGEN_USE_BLAS)
