@@ -52,7 +52,7 @@ if(HETERO_BUILD_TESTS)
   add_test(NAME bench.parts COMMAND hetero_bench_test)
 
   # The exit status says whether every result was right.
-  add_test(NAME bench.program COMMAND hetero_bench --types f32,c128 --shapes 97x65x33:tn --rounds 1 --seconds 0
+  add_test(NAME bench.program COMMAND hetero_bench --types f32,c128,bf16 --shapes 97x65x33:tn --rounds 1 --seconds 0
                                       --contenders hetero,split=0.5,cores)
   add_test(NAME bench.routines COMMAND hetero_bench --types f64 --shapes 150 --rounds 1 --seconds 0 --contenders
                                        hetero,peers --routines symm,syrk,syr2k,trmm,trsm,lu,solve,invert,cholesky)

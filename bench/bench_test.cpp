@@ -2,6 +2,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <numeric>
+#include <span>
+
 #include "routine_operands.hpp"
 #include "table.hpp"
 
@@ -19,11 +22,12 @@ T* multiply_plainly(const Operands& operands) {
   auto* c = static_cast<T*>(operands.c());
   for (int j = 0; j < p.n; ++j) {
     for (int i = 0; i < p.m; ++i) {
-      T sum = 0;
+      SumType<T> sum = 0;
       for (int l = 0; l < p.k; ++l) {
-        sum += a[p.transpose_a ? l + i * p.k : i + l * p.m] * b[p.transpose_b ? j + l * p.n : l + j * p.k];
+        sum += SumType<T>(a[p.transpose_a ? l + i * p.k : i + l * p.m]) *
+               SumType<T>(b[p.transpose_b ? j + l * p.n : l + j * p.k]);
       }
-      c[i + j * p.m] = sum;
+      c[i + j * p.m] = T(sum);
     }
   }
   return c;
@@ -48,13 +52,49 @@ TEST(Check, PassesRightResultsAndFailsWrongOnes) {
   }
 }
 
+TEST(Check, AllowsA16BitResultItsRounding) {
+  for (const char* type : {"f16", "bf16"}) {
+    const Operands operands(parse_product(type, "30x20x50:tn"));
+    with_any_element(operands.product().type, [&]<class T>(T) {
+      T* c = multiply_plainly<T>(operands);
+      EXPECT_NO_THROW(operands.check(c));
+      c[7] = T(SumType<T>(c[7]) + SumType<T>(0.02F));
+      EXPECT_THROW(operands.check(c), std::runtime_error);
+    });
+  }
+}
+
+TEST(Data, ScaledSpansTheExponentsAndHasTheProductOfUniform) {
+  for (const char* shape : {"9x7x50", "9x7x50:tt"}) {
+    const Operands uniform(parse_product("f64", shape));
+    const Operands scaled(with_data(uniform.product(), "scaled"));
+    EXPECT_NO_THROW(uniform.check(multiply_plainly<double>(scaled)));
+    const auto [least, most] = std::ranges::minmax(std::span(static_cast<const double*>(scaled.a()), 9 * 50),
+                                                   {}, [](double value) { return std::abs(value); });
+    EXPECT_LT(std::abs(least), 1e-250);
+    EXPECT_GT(std::abs(most), 1e250);
+  }
+}
+
+TEST(Data, NormalHasTheVarianceOfUniformAndLongerTails) {
+  const Operands operands(with_data(parse_product("f32", "300"), "normal"));
+  const std::span values(static_cast<const float*>(operands.a()), 300 * 300);
+  EXPECT_NEAR(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / values.size(), 1.0 / 12,
+              0.002);
+  EXPECT_GT(std::ranges::max(values), 1);
+}
+
 TEST(Shape, IsReadOrRefused) {
   EXPECT_EQ(parse_product("c64", "3x4x5:nt").name(), "c64 3x4x5:nt");
   EXPECT_EQ(parse_product("f32", "7").name(), "f32 7x7x7");
   for (const char* shape : {"", "0", "-1", "2x3", "2x3x", "2x3x4x5", "8:t", "8k", "99999999999"}) {
     EXPECT_THROW(parse_product("f64", shape), std::invalid_argument) << shape;
   }
-  EXPECT_THROW(parse_product("f16", "8"), std::invalid_argument);
+  EXPECT_THROW(parse_product("f8", "8"), std::invalid_argument);
+  EXPECT_EQ(with_data(parse_product("f32", "7"), "scaled").name(), "f32 7x7x7 scaled");
+  EXPECT_THROW(with_data(parse_product("f32", "8"), "flat"), std::invalid_argument);
+  EXPECT_THROW(with_data(parse_product("f16", "8"), "scaled"), std::invalid_argument);
+  EXPECT_THROW(with_data(with_routine(parse_product("f64", "8"), "lu"), "scaled"), std::invalid_argument);
 }
 
 TEST(Table, ComparesWithTheBestPeerTheFloorAndTheSides) {

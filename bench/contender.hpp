@@ -39,6 +39,7 @@ struct Contender {
   std::function<Turn(const Operands&)> warm_up{};  // the operands outlive the turn
   bool takes_batches = false;
   bool takes_routines = false;  // the others, and not gemm
+  bool takes_halves = false;    // f16 and bf16
 };
 
 using Contenders = std::vector<Contender>;

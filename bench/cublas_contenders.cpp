@@ -21,6 +21,7 @@ void with_gemm(const Product& product, Call call, Gemms... gemms) {
     case hetero::Type::f64: return require(call(std::get<1>(by_type), 1.0));
     case hetero::Type::c64: return require(call(std::get<2>(by_type), cuComplex{1, 0}));
     case hetero::Type::c128: return require(call(std::get<3>(by_type), cuDoubleComplex{1, 0}));
+    default: throw std::invalid_argument("this cuBLAS function has no 16-bit form with sums in f32");
   }
 }
 
@@ -48,6 +49,22 @@ void cuda_multiply_batch(cublasHandle_t handle, const Product& p, const void* a,
             cublasZgemmStridedBatched);
 }
 
+// C is of the operands' type, and the sums are in f32.
+void cuda_multiply_halves(cublasHandle_t handle, const Product& p, const void* a, const void* b, void* c) {
+  const cudaDataType type = p.type == hetero::Type::f16 ? CUDA_R_16F : CUDA_R_16BF;
+  const float one = 1;
+  const float zero = 0;
+  if (p.count == 1) {
+    return require(cublasGemmEx(handle, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, &one, a, type,
+                                p.lda(), b, type, p.ldb(), &zero, c, type, p.m, CUBLAS_COMPUTE_32F,
+                                CUBLAS_GEMM_DEFAULT));
+  }
+  require(cublasGemmStridedBatchedEx(handle, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, &one, a,
+                                     type, p.lda(), 1LL * p.m * p.k, b, type, p.ldb(), 1LL * p.k * p.n, &zero,
+                                     c, type, p.m, 1LL * p.m * p.n, p.count, CUBLAS_COMPUTE_32F,
+                                     CUBLAS_GEMM_DEFAULT));
+}
+
 class CublasRun {
  public:
   explicit CublasRun(const Operands& operands)
@@ -56,6 +73,9 @@ class CublasRun {
         a_(cuda_allocate(product_.a_bytes())),
         b_(cuda_allocate(product_.b_bytes())),
         c_(cuda_allocate(product_.c_bytes())) {
+    // Otherwise it may add up the parts of a long sum in 16 bits.
+    if (product_.is_half())
+      require(cublasSetMathMode(handle_.get(), CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
     upload();
     multiply();
   }
@@ -81,7 +101,9 @@ class CublasRun {
   }
 
   void multiply() {
-    if (product_.count > 1) {
+    if (product_.is_half()) {
+      cuda_multiply_halves(handle_.get(), product_, a_.get(), b_.get(), c_.get());
+    } else if (product_.count > 1) {
       cuda_multiply_batch(handle_.get(), product_, a_.get(), b_.get(), c_.get());
     } else {
       cuda_multiply(handle_.get(), product_, a_.get(), b_.get(), c_.get(), cublasSgemm, cublasDgemm,
@@ -182,7 +204,8 @@ void add_cublas(Contenders& all) {
                        return run->take_turn(resident, budget);
                      };
                    },
-                   .takes_batches = true});
+                   .takes_batches = true,
+                   .takes_halves = true});
   }
   all.push_back({.name = "cublasxt", .group = "peers", .role = Role::peer, .warm_up = fastest_xt});
 }

@@ -71,7 +71,7 @@ class HeteroRun {
       c_ = pinned_.emplace_back(pinned_copy(context, c_, product.c_bytes())).get();
     }
     if (variant_.keep_a) {
-      kept_ = with_element(product.type, [&]<class T>(T) { return context.keep(product.view_a<T>(a_)); });
+      kept_ = with_any_element(product.type, [&]<class T>(T) { return context.keep(product.view_a<T>(a_)); });
     }
     // A batch's kernel is built on first use, and an adaptive call would not wait for that.
     if (product.count > 1 && !variant_.split && !hetero::list_devices().empty())
@@ -97,19 +97,21 @@ class HeteroRun {
  private:
   void multiply(const hetero::CallOptions& call) {
     const Product& product = operands_.product();
-    with_element(product.type, [&]<class T>(T) {
+    with_any_element(product.type, [&]<class T>(T) {
+      const SumType<T> one = 1;
+      const SumType<T> zero = 0;
       hetero::Context& context = variant_.context->get();
       const auto a = product.view_a<T>(a_);
       const auto b = product.view_b<T>(b_);
       const auto c = product.view_c<T>(c_);
-      if (product.count == 1) return context.gemm(T{1}, a, b, T{0}, c, call);
+      if (product.count == 1) return context.gemm(one, a, b, zero, c, call);
       const auto batch = [&](auto view) {
         return hetero::batch(view, product.count, view.rows() * view.cols());
       };
-      if (!variant_.in_flight) return context.gemm(T{1}, batch(a), batch(b), T{0}, batch(c), call);
+      if (!variant_.in_flight) return context.gemm(one, batch(a), batch(b), zero, batch(c), call);
       std::vector<hetero::Operation> operations(product.count);
       for (int i = 0; i < product.count; ++i) {
-        operations[i] = context.gemm_async(T{1}, product.view_a<T>(a_, i), product.view_b<T>(b_, i), T{0},
+        operations[i] = context.gemm_async(one, product.view_a<T>(a_, i), product.view_b<T>(b_, i), zero,
                                            product.view_c<T>(c_, i),
                                            {.report = i == 0 ? call.report : nullptr, .split = call.split});
       }
@@ -125,6 +127,9 @@ class HeteroRun {
       sample.setting +=
           fmt::format("{}{}*{}", sample.setting.empty() ? "" : " + ", worker.kernel, worker.units);
       if (worker.kind == hetero::WorkerKind::cpu) continue;
+      sample.setting += " " + worker.method;
+      if (worker.method == "residue" || worker.method == "split" || worker.redone > 0)
+        sample.setting += fmt::format(" ({:.3g}% redone)", 100 * worker.redone);
       *sample.share += worker.share;
       if (variant_.per_core) sample.cores = worker.units;
     }
@@ -148,6 +153,7 @@ Turn start_hetero(const Variant& variant, const Operands& operands) {
 void add_variant(Contenders& all, Contender contender, const Variant& variant) {
   contender.warm_up = [variant](const Operands& operands) { return start_hetero(variant, operands); };
   contender.takes_batches = !variant.keep_a;
+  contender.takes_halves = true;
   all.push_back(std::move(contender));
 }
 
@@ -177,7 +183,17 @@ void add_ways_past_the_floor(Contenders& all, const std::string& devices) {
     const std::size_t cap = operands.product().bytes() / 4;
     return start_hetero(with_options(fmt::format("{} device_memory={}", devices, cap)), operands);
   };
+  quarter.takes_halves = true;
   all.push_back(quarter);
+}
+
+void add_emulation(Contenders& all, const std::string& devices) {
+  const auto is_emulated = [](const Product& product) { return !product.is_half(); };
+  add_variant(all,
+              {.name = "emulation=on", .group = "emulation", .rival = "emulation=off", .suits = is_emulated},
+              with_options(devices + " emulation=on"));
+  add_variant(all, {.name = "emulation=off", .group = "emulation", .rival = "hetero", .suits = is_emulated},
+              with_options(devices + " emulation=off"));
 }
 
 void add_fixed_splits(Contenders& all, const std::string& devices) {
@@ -223,7 +239,7 @@ Machine inspect_machine() {
 
 void add_hetero(Contenders& all, const Machine& machine) {
   const std::string devices = device_option(machine);
-  add_variant(all, {.name = "hetero", .group = "hetero"}, with_options(devices));
+  add_variant(all, {.name = "hetero", .group = "hetero", .rival = "cublas-resident"}, with_options(devices));
   add_variant(all,
               {.name = "in-flight",
                .group = "hetero",
@@ -231,6 +247,7 @@ void add_hetero(Contenders& all, const Machine& machine) {
               {.context = std::make_shared<LazyContext>(devices), .in_flight = true});
   if (!machine.devices.empty()) {
     add_ways_past_the_floor(all, devices);
+    add_emulation(all, devices);
     add_fixed_splits(all, devices);
   }
   add_cores(all, machine);

@@ -32,7 +32,8 @@ Contender kernel_contender(const std::string& kernel, const char* rival,
               if (trial->failure) throw std::runtime_error(*trial->failure);
               return Sample{.seconds = gflop / trial->gflops};
             };
-          }};
+          },
+          .takes_halves = true};
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ constexpr const char* legend = R"(Contenders, by group (those that cannot run he
   sides     split=0 split=1
   splits    split=0.1 ... split=0.9
   variants  pinned kept check tf32 quarter-memory
+  emulation emulation=on emulation=off
   cores     cpu cpu-1 opencl-cpu openblas-1
   peers     openblas clblast cublas cublasxt cusolver
   floor     cublas-resident, and the link's and the host's copy rates
@@ -28,6 +29,7 @@ struct Arguments {
   std::vector<std::string> types{"f32", "f64"};
   std::vector<std::string> shapes;
   std::vector<std::string> routines{"gemm"};
+  std::vector<std::string> data{"uniform"};
   std::vector<std::string> contenders{"hetero", "sides", "splits", "peers", "floor"};
   Rules rules;
 };
@@ -57,7 +59,8 @@ Contenders choose(const Contenders& all, const std::vector<std::string>& names) 
   const auto answers_to = [](const Contender& contender, const std::string& name) {
     return name == "all" || name == contender.name || name == contender.group;
   };
-  const std::vector<std::string> groups{"sides", "splits", "variants", "peers", "floor", "kernels"};
+  const std::vector<std::string> groups{"sides", "splits", "variants", "emulation",
+                                        "peers", "floor",  "kernels"};
   for (const std::string& name : names) {
     if (std::ranges::count(groups, name) > 0) continue;  // a group may be empty on this machine
     if (std::ranges::any_of(all, [&](const Contender& contender) { return answers_to(contender, name); }))
@@ -80,8 +83,10 @@ std::vector<Product> list_products(const Arguments& arguments, const Machine& ma
   std::vector<Product> products;
   for (const std::string& type : arguments.types) {
     for (const std::string& shape : shapes) {
-      for (const std::string& routine : arguments.routines)
-        products.push_back(with_routine(parse_product(type, shape), routine));
+      for (const std::string& routine : arguments.routines) {
+        for (const std::string& data : arguments.data)
+          products.push_back(with_data(with_routine(parse_product(type, shape), routine), data));
+      }
     }
   }
   return products;
@@ -122,12 +127,18 @@ int main(int argc, char** argv) {
   bench::Arguments arguments;
   CLI::App app("Times products and factorisations from host memory to host memory, and checks every result.");
   app.footer(bench::legend);
-  app.add_option("--types", arguments.types, "f32, f64, c64, c128")->delimiter(',')->capture_default_str();
+  app.add_option("--types", arguments.types, "f32, f64, c64, c128, f16, bf16")
+      ->delimiter(',')
+      ->capture_default_str();
   app.add_option("--shapes", arguments.shapes,
                  "N or MxNxK; :tn, :nt or :tt transposes, as in 4097:tn; 8of64 is a batch")
       ->delimiter(',');
   app.add_option("--routines", arguments.routines,
                  "In f64 also symm, syrk, syr2k, trmm, trsm, lu, solve, invert, cholesky")
+      ->delimiter(',')
+      ->capture_default_str();
+  app.add_option("--data", arguments.data,
+                 "uniform, normal, or scaled, on which every proof of emulation fails")
       ->delimiter(',')
       ->capture_default_str();
   app.add_option("--contenders", arguments.contenders, "Names or groups")

@@ -11,7 +11,9 @@
 namespace bench {
 namespace {
 
-constexpr std::array<std::string_view, 4> type_names{"f32", "f64", "c64", "c128"};  // as hetero::Type
+constexpr std::array<std::string_view, 6> type_names{"f32",  "f64", "c64",
+                                                     "c128", "f16", "bf16"};  // as hetero::Type
+constexpr std::array<std::string_view, 3> data_names{"uniform", "normal", "scaled"};
 constexpr std::array<std::string_view, 4> op_suffixes{":nn", ":tn", ":nt", ":tt"};
 
 constexpr std::array<std::string_view, 10> routine_names{"gemm", "symm", "syrk",  "syr2k",  "trmm",
@@ -43,17 +45,18 @@ double Product::gflop() const {
 
 std::string Product::name() const {
   const int ops = (transpose_a ? 1 : 0) + (transpose_b ? 2 : 0);
-  return fmt::format("{} {}{}x{}x{}{}", type_names.at(static_cast<std::size_t>(type)),
+  return fmt::format("{} {}{}x{}x{}{}{}", type_names.at(static_cast<std::size_t>(type)),
                      count > 1                  ? fmt::format("{} of ", count)
                      : routine == Routine::gemm ? ""
                                                 : fmt::format("{} ", routine_names.at(std::size_t(routine))),
-                     m, n, k, ops == 0 ? "" : op_suffixes.at(ops));
+                     m, n, k, ops == 0 ? "" : op_suffixes.at(ops),
+                     data == Data::uniform ? "" : fmt::format(" {}", data_names.at(std::size_t(data))));
 }
 
 Product parse_product(std::string_view type, const std::string& shape) {
   const auto named = std::find(type_names.begin(), type_names.end(), type);
   if (named == type_names.end()) {
-    throw std::invalid_argument(fmt::format("unknown type '{}': use f32, f64, c64 or c128", type));
+    throw std::invalid_argument(fmt::format("unknown type '{}': use f32, f64, c64, c128, f16 or bf16", type));
   }
   const std::size_t colon = std::min(shape.find(':'), shape.size());
   const std::string suffix = colon == shape.size() ? ":nn" : shape.substr(colon);
@@ -89,6 +92,18 @@ Product with_routine(Product product, std::string_view routine) {
         fmt::format("{} is timed with --types f64 and a shape of {}", routine, any_k ? "N or NxNxK" : "N"));
   }
   if (product.routine == Routine::solve) product.n = right_hand_sides;
+  return product;
+}
+
+Product with_data(Product product, std::string_view data) {
+  const auto named = std::find(data_names.begin(), data_names.end(), data);
+  if (named == data_names.end())
+    throw std::invalid_argument(fmt::format("unknown data '{}': use {}", data, fmt::join(data_names, ", ")));
+  product.data = Data(named - data_names.begin());
+  if (product.data != Data::uniform && product.routine != Routine::gemm)
+    throw std::invalid_argument(fmt::format("{} data is for gemm alone", data));
+  if (product.data == Data::scaled && product.is_half())
+    throw std::invalid_argument("scaled data is for the types that can be emulated, not for f16 and bf16");
   return product;
 }
 

@@ -90,6 +90,7 @@ class Scoreboard : public benchmark::BenchmarkReporter {
 int rounds_for(const Contender& contender, const Product& product, const Rules& rules) {
   if (contender.takes_routines != (product.routine != Routine::gemm)) return 0;
   if (product.count > 1 && !contender.takes_batches) return 0;
+  if (product.is_half() && !contender.takes_halves) return 0;
   if (!contender.suits(product) || contender.cpu_share * product.gflop() > rules.cpu_limit_gflop) return 0;
   return contender.role != Role::ours && product.gflop() > single_round_gflop ? 1 : rules.rounds;
 }
