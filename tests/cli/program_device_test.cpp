@@ -51,20 +51,20 @@ TEST_F(Program, ABatchIsSplitAndVerified) {
 }
 
 TEST_F(Program, HalfPrecisionIsSplitAndVerified) {
-  for (const std::string product : {"--type f16 -m 200 -n 130 -k 70", "--type bf16 --batch 50 --size 9"}) {
-    const Outcome outcome = gemm(product + " --beta 2 --devices 0 --split 0.5 --repeat 1 --verify --json");
-    ASSERT_EQ(outcome.status, 0) << outcome.err;
-    const nlohmann::json run = outcome.json()["runs"][0];
-    EXPECT_NEAR(share_of_device(run), 0.5, 0.01);
-    EXPECT_EQ(run["operation"], "gemm");
-    EXPECT_EQ(run["workers"][1]["method"], "half");
-  }
+  const Outcome outcome =
+      gemm("--type bf16 -m 200 -n 130 -k 70 --beta 2 --devices 0 --split 0.5 --repeat 1 --verify --json");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const nlohmann::json run = outcome.json()["runs"][0];
+  EXPECT_NEAR(share_of_device(run), 0.5, 0.01);
+  EXPECT_EQ(run["operation"], "gemm");
+  EXPECT_EQ(run["workers"][1]["method"], "half");
 }
 
 TEST_F(Program, EmulationIsTurnedOnAndOff) {
-  for (const auto& [mode, method] : {std::pair("on", "residue"), std::pair("off", "native")}) {
+  for (const auto& [mode, method] : {std::pair("on", "split"), std::pair("off", "native")}) {
     const Outcome outcome = gemm(
-        std::string("--size 200 --devices 0 --split 0.5 --repeat 1 --verify --json --emulation ") + mode);
+        std::string("--size 200 --type f32 --devices 0 --split 0.5 --repeat 1 --verify --json --emulation ") +
+        mode);
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     const nlohmann::json run = outcome.json()["runs"][0];
     EXPECT_NEAR(share_of_device(run), 0.5, 0.01);

@@ -30,6 +30,7 @@ TEST_F(Program, VerifiesEachTypeAndPrintsOnlyJson) {
     EXPECT_EQ(nlohmann::json({run["type"], run["m"], run["n"], run["k"]}),
               nlohmann::json({type, 70, 33, 129}));
   }
+  EXPECT_EQ(gemm("--batch 9 --size 8 --type f16 --beta 2 --verify --json").json()["verified"], true);
   EXPECT_TRUE(gemm("--size 8 --json").json()["verified"].is_null());
   EXPECT_EQ(gemm("--size 8 -k 0 --verify --json").json()["verified"], true);
   EXPECT_EQ(gemm("--size 0 --verify --json --report r.html --devices none").json()["verified"], true);

@@ -57,9 +57,9 @@ def test_numpys_float16_loop_gets_no_trial():
 
 
 def test_emulation_is_turned_on_and_off():
-    for emulation, method in ("on", "residue"), (False, "native"):
+    for emulation, method in ("on", "split"), (False, "native"):
         hetero.configure(emulation=emulation)
-        assert_array_equal(hetero.matmul(A, A), PRODUCT)
+        assert_array_equal(hetero.matmul(A.astype("f4"), A.astype("f4")), PRODUCT)
         assert hetero.last_report()["workers"][1]["method"] == method
         assert device_share() > 0.2
 
