@@ -15,7 +15,7 @@ namespace hetero {
 
 // One multiply kernel, built, self-tested and timed on one device.
 struct KernelTrial {
-  std::string name;  // "matrix-unit", "portable" or "vector"
+  std::string name;  // "matrix-unit", "portable" or "vector"; an emulation's ends in its method
   std::string source;
   std::string build_options;
   std::string build_log;
@@ -26,7 +26,8 @@ struct KernelTrial {
 
 // Builds each kind of kernel that suits the device, afresh, the preferred one first. `device` is an index
 // from list_devices(). Each is timed on a size x size product; size 0 picks one that takes a moment.
-// Of the options, precision, cache and timeout apply. Throws if the device is not there.
+// Of the options, precision, cache and timeout apply; with emulation=on, that comes last. Throws if the
+// device is not there.
 HETERO_API std::vector<KernelTrial> examine_kernels(int device, Type type, std::int64_t size = 0,
                                                     const Options& options = {});
 

@@ -22,7 +22,7 @@ struct Tried {
 };
 
 // The smallest product that takes long enough to time, or the largest that is sure to fit.
-Index size_to_time(const Connection& connection, GemmKernels& kernels) {
+Index size_to_time(const Connection& connection, Multiplier& kernels) {
   constexpr double long_enough = 0.008;
   Index size = 128;
   while (size < 8192 &&
@@ -42,6 +42,7 @@ class Examiner {
     const Settings settings = resolve(options);
     settings_ = settings.for_devices();
     arithmetic_ = {type, settings.precision};
+    if (settings.emulation == Emulation::on) emulated_ = arithmetic_.with_emulation();
     device_ = device_at(await_devices(settings_), device);
     if (is_double(type) && !device_.info.has_fp64) {
       throw Error(ErrorCode::invalid_argument,
@@ -51,6 +52,10 @@ class Examiner {
 
   [[nodiscard]] std::vector<KernelSpec> specs_in_use() const {
     return specs_by_preference(settings_.cache, device_, arithmetic_);
+  }
+
+  [[nodiscard]] std::vector<KernelSpec> emulation_specs() const {
+    return emulated_ ? default_specs(device_, *emulated_) : std::vector<KernelSpec>{};
   }
 
   [[nodiscard]] std::vector<KernelSpec> specs_to_tune() const { return specs_to_try(device_, arithmetic_); }
@@ -65,37 +70,58 @@ class Examiner {
   }
 
   Tried try_spec(const KernelSpec& spec, Index size, bool with_binary) {
+    return try_kernels(spec.name, GemmKernels::source_of(spec),
+                       GemmKernels::options_of(spec, device_, arithmetic_), size, with_binary,
+                       [spec, arithmetic = arithmetic_](const Connection& connection) {
+                         return GemmKernels(connection, spec, arithmetic, BuiltProgram::From::source);
+                       });
+  }
+
+  // With `native` to redo what it cannot prove.
+  KernelTrial try_emulation(const KernelSpec& spec, const KernelSpec& native, Index size) {
+    return try_kernels(fmt::format("{}-{}", spec.name, emulated_->method().name),
+                       EmulationKernels::source_of(spec, *emulated_),
+                       EmulationKernels::options_of(spec, native, device_, *emulated_), size, true,
+                       [spec, native, arithmetic = *emulated_](const Connection& connection) {
+                         return EmulationKernels(connection, spec, native, arithmetic,
+                                                 BuiltProgram::From::source);
+                       })
+        .trial;
+  }
+
+ private:
+  template <class Build>
+  Tried try_kernels(const std::string& name, const std::string& source, const std::string& options,
+                    Index size, bool with_binary, Build build_on) {
     Tried blank{{}, size};
-    blank.trial.name = spec.name;
-    blank.trial.source = GemmKernels::source_of(spec);
-    blank.trial.build_options = GemmKernels::options_of(spec, device_, arithmetic_);
-    const auto pending = thread_.submit(
-        settings_.deadline(), [=, device = device_, settings = settings_, arithmetic = arithmetic_] {
-          Tried tried = blank;
-          try {
-            const Connection connection(device, settings);
-            GemmKernels kernels(connection, spec, arithmetic, BuiltProgram::From::source);
-            tried.trial.build_log = kernels.program().log();
-            if (with_binary) tried.trial.binary = kernels.program().binary();
-            full_self_test(connection, kernels);
-            if (tried.size == 0) tried.size = size_to_time(connection, kernels);
-            tried.trial.gflops = time_multiply(connection, kernels, {tried.size, tried.size, tried.size});
-          } catch (const std::exception& error) {
-            if (const auto* build = dynamic_cast<const BuildError*>(&error))
-              tried.trial.build_log = build->log;
-            tried.trial.failure = describe(error);
-          }
-          return tried;
-        });
+    std::tie(blank.trial.name, blank.trial.source, blank.trial.build_options) =
+        std::tie(name, source, options);
+    const auto pending = thread_.submit(settings_.deadline(), [=, device = device_, settings = settings_] {
+      Tried tried = blank;
+      try {
+        const Connection connection(device, settings);
+        auto kernels = build_on(connection);
+        const BuiltProgram& program = *kernels.programs().front();
+        tried.trial.build_log = program.log();
+        if (with_binary) tried.trial.binary = program.binary();
+        full_self_test(connection, kernels);
+        if (tried.size == 0) tried.size = size_to_time(connection, kernels);
+        tried.trial.gflops = time_multiply(connection, kernels, {tried.size, tried.size, tried.size});
+      } catch (const std::exception& error) {
+        if (const auto* build = dynamic_cast<const BuildError*>(&error)) tried.trial.build_log = build->log;
+        tried.trial.failure = describe(error);
+      }
+      return tried;
+    });
     stuck_ = !pending.wait();
     if (!stuck_) return pending.result.get();
     blank.trial.failure = fmt::format("the driver did not answer in {:.3g} s", settings_.patience);
     return blank;
   }
 
- private:
   DeviceSettings settings_;
   Arithmetic arithmetic_;
+  std::optional<Arithmetic> emulated_;
   Traits device_;
   DriverThread thread_;
   bool stuck_ = false;
@@ -111,10 +137,16 @@ std::vector<KernelTrial> examine_kernels(int device, Type type, std::int64_t siz
   }
   detail::Examiner examiner(device, type, options);
   std::vector<KernelTrial> trials;
+  std::optional<detail::KernelSpec> native;
   for (const detail::KernelSpec& spec : examiner.specs_in_use()) {
     const auto works = [&](const KernelTrial& trial) { return trial.name == spec.name && !trial.failure; };
     if (examiner.driver_is_stuck() || std::ranges::any_of(trials, works)) continue;
     trials.push_back(examiner.try_spec(spec, size, true).trial);
+    if (!native && !trials.back().failure) native = spec;
+  }
+  for (const detail::KernelSpec& spec : examiner.emulation_specs()) {
+    if (!native || examiner.driver_is_stuck()) break;
+    if (!trials.emplace_back(examiner.try_emulation(spec, *native, size)).failure) break;
   }
   return trials;
 }

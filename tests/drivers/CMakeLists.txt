@@ -28,4 +28,5 @@ if(HETERO_BUILD_CLI)
     add_driver_test(${driver} run_driver.py ${HETERO_DRIVERS}/${driver} $<TARGET_FILE:hetero_gemm>
                     $<TARGET_FILE:dense_test> $<TARGET_FILE:faults_test> ${examples})
   endforeach()
+  set_tests_properties(drivers.intel PROPERTIES COST 100)  # the longest starts first
 endif()

@@ -1,5 +1,6 @@
 // The methods on drivers that alter their kernels: to break them, or to simulate NVIDIA's matrix units.
 #include <fstream>
+#include <hetero/diagnostics.hpp>
 #include <opencl_sources.hpp>
 
 #include "faults/rig.hpp"
@@ -38,6 +39,10 @@ TEST_F(Methods, AnEmulationThatFailsItsSelfTestGivesWayToNativeArithmetic) {
   EXPECT_TRUE(product.run(context, all_on_device));
   EXPECT_TRUE(device_did(product.report, 1));
   EXPECT_EQ(product.report.workers[1].method, "native");
+
+  const KernelTrial trial = examine_kernels(0, Type::f64, 32, {.emulation = Emulation::on}).back();
+  EXPECT_EQ(trial.name, "portable-narrow-residue");
+  EXPECT_THAT(trial.failure, Optional(HasSubstr("failed its self-test")));
 }
 
 TEST_F(Methods, HalvesCrossTheLinkAsSixteenBits) {
@@ -89,38 +94,55 @@ class SimulatedUnits : public OnMock {
       GTEST_SKIP() << "it needs the sub-groups of Intel's runtime";
     std::ifstream file(HETERO_SIMULATED_PTX);
     const std::string simulation(std::istreambuf_iterator<char>(file), {});
-    card_ = {.claims_gpu = true, .nvidia_capability = 90, .edit = {detail::source::ptx, simulation}};
+    card_ = {.claims_gpu = true,
+             .clock_mhz = 1000,
+             .nvidia_capability = 90,
+             .edit = {detail::source::ptx, simulation}};
     mock::offer({card_});
   }
 
-  // With more, the self-tests would grow too large to simulate.
-  const std::string little_memory_ = "devices=0 device_memory=6M ";
+  // Sixteen planes of a large block take too long to simulate.
+  void offer_with_small_blocks() {
+    card_.edit.second += "#if PLANES && BLOCK_M > 64\n#error too large\n#endif\n";
+    mock::offer({card_});
+  }
+
+  // With more memory, the self-tests would grow too large to simulate. The runtime needs oneTBB's other
+  // threads.
+  const std::string options_ = "devices=0 device_memory=6M threads=1 ";
   const TemporaryFolder cache_;
   mock::DeviceSpec card_;
 };
 
 TEST_F(SimulatedUnits, PassTheSelfTestsOfEachWordAndInstruction) {
-  for (const detail::Arithmetic& arithmetic : arithmetic_of_capability_75)
-    self_test_matrix_units(75, arithmetic, 1);
+  self_test_matrix_units(75, {Type::f16}, 1);
   self_test_matrix_units(80, {Type::f64}, 1);
   self_test_matrix_units(90, {Type::f32, Precision::tf32}, 1);
   self_test_matrix_units(90, {Type::bf16}, 1);
 }
 
 TEST_F(SimulatedUnits, KeepEachEntryWithinItsBound) {
-  Context context = context_with(little_memory_ + "emulation=on" + cache_.as_cache());
+  offer_with_small_blocks();
+  Context context = context_with(options_ + "emulation=on" + cache_.as_cache());
   for (const HardProduct& product : hard_products<double>()) EXPECT_TRUE(product.check<double>(context));
   for (const HardProduct& product : hard_products<float>()) EXPECT_TRUE(product.check<float>(context));
-  Product<double> product(20, 600, 70);
+}
+
+TEST_F(SimulatedUnits, MultiplyTilesThatBeginWithinAWideBlock) {
+  card_.slow_options = "-DPATCH=1";  // so that the kernels draw
+  mock::offer({card_});
+  Context context = context_with(options_ + "precision=tf32" + cache_.as_cache());
+  Product<float> product(20, 800, 70);
   EXPECT_TRUE(product.run(context, half_each));
   EXPECT_TRUE(device_did(product.report, 0.4));
-  EXPECT_EQ(product.report.workers[1].kernel, "matrix-unit");
+  EXPECT_EQ(product.report.workers[1].kernel, "matrix-unit-tf32");
+  EXPECT_EQ(product.report.workers[1].method, "tf32");
 }
 
 TEST_F(SimulatedUnits, EmulateLargeProductsOfDoublesIfTheseAreSlow) {
   card_.nvidia_capability = 75;
   card_.slow_options = "-DPATCH=1";
-  mock::offer({card_});
+  offer_with_small_blocks();
   const auto method_for = [](Context& context, auto product) {
     EXPECT_TRUE(product.run(context, {.split = Split::fixed(0.02)}));
     EXPECT_TRUE(device_did(product.report, 0.01));
@@ -128,18 +150,18 @@ TEST_F(SimulatedUnits, EmulateLargeProductsOfDoublesIfTheseAreSlow) {
   };
   const Product<double> large(512, 512, 256);
   {
-    Context context = context_with(little_memory_ + cache_.as_cache());
+    Context context = context_with(options_ + cache_.as_cache());
     EXPECT_EQ(method_for(context, large), "residue");
     EXPECT_EQ(method_for(context, Product<double>(512, 512, 40)), "native");
-    Context released = context_with(little_memory_ + "emulation=off" + cache_.as_cache());
+    Context released = context_with(options_ + "emulation=off" + cache_.as_cache());
     EXPECT_EQ(method_for(released, large), "native");
   }
   // The choice is stored, so a later timing cannot change the bits.
   card_.slow_options = "-DGATE=redoes_launch";
   mock::offer({card_});
-  Context later = context_with(little_memory_ + cache_.as_cache());
+  Context later = context_with(options_ + cache_.as_cache());
   EXPECT_EQ(method_for(later, large), "residue");
-  Context afresh = context_with(little_memory_ + "cache=off");
+  Context afresh = context_with(options_ + "cache=off");
   EXPECT_EQ(method_for(afresh, large), "native");
 }
 

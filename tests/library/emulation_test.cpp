@@ -183,7 +183,9 @@ TEST(Emulation, IsNotEvenBuiltForACardWithFastDoubles) {
 
 TEST(MatrixUnits, TheKernelsOfCapability75AreRightOnNewerCards) {
   if (detail::await_devices({}).at(0).nvidia_capability < 75) GTEST_SKIP() << "device 0 has no matrix units";
-  for (const detail::Arithmetic& arithmetic : arithmetic_of_capability_75)
+  for (const detail::Arithmetic& arithmetic : {detail::Arithmetic{Type::f16},
+                                               {Type::f64, Precision::strict, true},
+                                               {Type::f32, Precision::strict, true}})
     self_test_matrix_units(75, arithmetic, 2);
 }
 

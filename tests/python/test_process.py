@@ -159,7 +159,8 @@ def test_threads_may_call_at_once():
 def test_ctrl_c_ends_a_long_call_while_other_threads_run():
     run(
         """
-        import _thread, threading, time, hetero, numpy as np
+        import _thread, signal, threading, time, hetero, numpy as np
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
         a = np.broadcast_to(np.ones((1500, 1500)), (10000, 1500, 1500))
         out = np.lib.stride_tricks.as_strided(np.zeros((1500, 1500)), a.shape, (0, 12000, 8))
         def interrupt():

@@ -31,7 +31,4 @@ inline void self_test_matrix_units(int capability, const detail::Arithmetic& ari
   }
 }
 
-inline const std::array<detail::Arithmetic, 3> arithmetic_of_capability_75{
-    {{Type::f16}, {Type::f64, Precision::strict, true}, {Type::f32, Precision::strict, true}}};
-
 }  // namespace hetero::test
