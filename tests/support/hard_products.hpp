@@ -34,7 +34,7 @@ template <class T>
 Errors errors_of(Matrix<T>& a, Matrix<T>& b, Matrix<T>& c) {
   using Real = RealOf<T>;
   Errors errors;
-  for (Index at = 0; at < c.view().rows() * c.view().cols() * Index(sizeof(T) / sizeof(Real)); ++at) {
+  for (Index at = 0; at < c.view().rows() * c.view().cols() * (std::is_same_v<T, Real> ? 1 : 2); ++at) {
     const Index row = at % c.view().rows();
     const Index col = at / c.view().rows() % c.view().cols();
     const bool imaginary = at >= c.view().rows() * c.view().cols();
