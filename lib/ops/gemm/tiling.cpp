@@ -170,7 +170,8 @@ class Tiler {
       return std::exchange(size, round_up(ceil_div(size, 2), step)) != size;
     };
     while (!fits(reuse)) {
-      const Axis longer = may_shrink_rows && cell(row_axis) * reals_ > cell(col_axis) ? row_axis : col_axis;
+      const bool rows_first = cell(row_axis) * reals_ > cell(col_axis) || cell(col_axis) == grain(col_axis);
+      const Axis longer = may_shrink_rows && rows_first ? row_axis : col_axis;
       if (tiling_.raw_bytes > tiling_.tile_bytes / 2 && halve(tiling_.panel_depth, depth_grain_)) continue;
       if (!halve(cell(longer), grain(longer)) && !halve(tiling_.panel_depth, depth_grain_)) return false;
     }
