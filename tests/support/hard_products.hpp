@@ -117,7 +117,7 @@ std::vector<HardProduct> hard_products() {
   const int range = std::numeric_limits<RealOf<T>>::max_exponent - 28;
   const auto normal = normal_numbers();
   const auto scale = [=](Index x, Index y, int most) {
-    return std::exp2(std::round((2 * fraction_for(x, y) - 1) * most));
+    return std::ldexp(1.0, int(std::lround((2 * fraction_for(x, y) - 1) * most)));
   };
   constexpr std::array<double, 2> none{0, 0};
   constexpr std::array<double, 2> few{0, 0.008};
