@@ -4,7 +4,6 @@
 Compiles each kernel that the library may choose, for devices that are not here. Nothing is run.
 """
 
-import functools
 import json
 import os
 import re
@@ -17,6 +16,8 @@ LIBCLC = "/usr/lib/clc"
 NVIDIA_CAPABILITIES = 75, 80, 86, 87, 89, 90, 100, 103, 110, 120
 AMD_CHIPS = "gfx906", "gfx90a", "gfx1030", "gfx1100"
 CPU_VECTOR_BYTES = {"x86-64": 16, "haswell": 32, "skylake-avx512": 64}
+
+assemblies = {}
 
 
 def skip(reason):
@@ -31,13 +32,18 @@ def variants(kind, local_bytes, largest_group, vector_bytes=16, capability=0):
     return list(dict.fromkeys((each["name"], each["source"], each["options"]) for each in listed))
 
 
-@functools.cache
 def assembly(source, options, *flags):
-    command = [CLANG, "-xcl", "-cl-std=CL1.2", "-O3", "-w", *flags, *options.split(), "-S", "-", "-o", "-"]
-    text = subprocess.check_output(command, input=source, text=True)
+    def clang(*stage):
+        command = [CLANG, "-xcl", "-cl-std=CL1.2", "-O3", "-w", *flags, *options.split(), *stage, "-", "-o-"]
+        return subprocess.check_output(command, input=source, text=True)
+
+    # Most chips' options come to the same program.
+    program = clang("-E", "-P"), flags
+    if program not in assemblies:
+        assemblies[program] = clang("-S")
     kernels = re.findall(r"^kernel .*void (\w+)\(", source, re.MULTILINE)
-    assert kernels and all(kernel in text for kernel in kernels), options
-    return text
+    assert kernels and all(kernel in assemblies[program] for kernel in kernels), options
+    return assemblies[program]
 
 
 def with_libclc(triple):
@@ -77,6 +83,9 @@ def compile_ptxas():
             continue
         built, too_large = [], []
         for name, options, ptx in nvidia_kernels(capability):
+            # The others ask nothing of a particular chip.
+            if name != "matrix-unit" and capability not in (NVIDIA_CAPABILITIES[0], 90):
+                continue
             header = f".version {version}\n.target {architecture}"
             finished = ptxas(re.sub(r"\.version .*\n\.target sm_75", header, ptx), architecture)
             errors = finished.stderr.splitlines()
