@@ -115,17 +115,19 @@ kernel void convert(global const Tally* tally, uint is_a, global uchar* panel, u
 // What one line's absolute losses can add up to, in a product with another.
 float error_from(Line own, Line other) { return fmin(own.lost_largest * other.sum, own.lost_sum * other.largest); }
 
-// For t terms, conversion may move the entry by sqrt(t - 1) * ROUNDOFF * |A||B|.
-bool is_within_bound(Entry entry, Line row, Line col) {
-  const float allowed = sqrt((float)(min(row.terms, col.terms) - 1)) - fmax(row.relative_loss, col.relative_loss);
+// For t nonzero terms, conversion may move the entry by sqrt(t - 1) * ROUNDOFF * |A||B|.
+bool is_within_bound(Entry entry, Line row, Line col, uint depth) {
   const float error = SAFETY * (error_from(row, col) + error_from(col, row));
   const float least = fmax(0, fmax(entry.least, magnitude_of(entry.value, 0) / SAFETY - error));
+  // No more than t: the values of the two lines must meet so often, and fewer terms could not add up to `least`.
+  const float terms = fmax(max(1, (int)(row.terms + col.terms - depth)), least / row.largest / col.largest);
+  const float allowed = sqrt(terms - 1) - fmax(row.relative_loss, col.relative_loss);
   return allowed >= 0 && error <= allowed * ROUNDOFF * least;
 }
 
 // False if the entry has to be redone.
 __attribute__((always_inline)) bool prove(global const RESULT* results, ulong plane_stride, Line row, Line col,
-                                          REAL* value) {
+                                          uint depth, REAL* value) {
   *value = 0;
   if (isinf(row.relative_loss) || isinf(col.relative_loss)) return false;
   if (row.terms == 0 || col.terms == 0) return true;
@@ -133,19 +135,19 @@ __attribute__((always_inline)) bool prove(global const RESULT* results, ulong pl
   read_entry(results, plane_stride, row, col, &entry);
   const int unscale = -row.shift - col.shift;
   const bool may_overflow = ilogb(row.sum * col.largest) + unscale >= BIAS - 1;
-  if (may_overflow || !is_within_bound(entry, row, col)) return false;
+  if (may_overflow || !is_within_bound(entry, row, col, depth)) return false;
   if (is_zero(entry.value)) return true;
   *value = real_of(entry.value + ((Bits)unscale << (DIGITS - 1)));
   return is_normal_exponent(exponent_of(entry.value) + unscale);
 }
 
 kernel void count_failures(global Tally* tally, uint rows, uint ld, global const RESULT* results, ulong plane_stride,
-                           global uchar* a, ulong a_lines, global uchar* b, ulong b_lines) {
+                           global uchar* a, ulong a_lines, global uchar* b, ulong b_lines, uint depth) {
   const uint i = get_global_id(0);
   const ulong j = get_global_id(1);
   if (!tally->emulates || i >= rows) return;
   REAL value;
-  if (!prove(results + i + j * ld, plane_stride, PART(Line, a, a_lines)[i], PART(Line, b, b_lines)[j], &value))
+  if (!prove(results + i + j * ld, plane_stride, PART(Line, a, a_lines)[i], PART(Line, b, b_lines)[j], depth, &value))
     atomic_inc(&tally->failed);
 }
 
@@ -161,13 +163,13 @@ kernel void decide(global Tally* tally, uint entries, uint depth) {
 }
 
 kernel void finish(global const Tally* tally, uint rows, uint ld, global const RESULT* results, ulong plane_stride,
-                   global uchar* a, ulong a_lines, global uchar* b, ulong b_lines, ulong a_native, ulong b_native,
-                   uint native_depth, global REAL* c, uint accumulate) {
+                   global uchar* a, ulong a_lines, global uchar* b, ulong b_lines, uint depth, ulong a_native,
+                   ulong b_native, uint native_depth, global REAL* c, uint accumulate) {
   const uint i = get_global_id(0);
   const ulong j = get_global_id(1);
   if (tally->redoes_launch || i >= rows) return;
   REAL value;
-  if (!prove(results + i + j * ld, plane_stride, PART(Line, a, a_lines)[i], PART(Line, b, b_lines)[j], &value)) {
+  if (!prove(results + i + j * ld, plane_stride, PART(Line, a, a_lines)[i], PART(Line, b, b_lines)[j], depth, &value)) {
     const NativePanel left = {PART(NATIVE, a, a_native), true, native_depth};
     const NativePanel right = {PART(NATIVE, b, b_native), false, native_depth};
     NATIVE sum = 0;

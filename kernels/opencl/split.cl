@@ -27,7 +27,9 @@ float absolute_loss(Bits x, int shift) {
   const float value = magnitude_of(x, shift);
   const float rest = value - rounded_to_half(value);
   const float lost = fabs(rest - rounded_to_half(rest));
-  return lost > 0x1p-23f * value ? lost : 0;
+  // A matrix unit takes a denormal half to be 2^-14, and cuts the 16 terms beside it 24 bits below that product.
+  const float cut = value < 0x1p-14f && value > 0 ? 0x1p-33f : 0;
+  return (lost > 0x1p-23f * value ? lost : 0) + cut;
 }
 
 float relative_loss(Bits x, int shift) {

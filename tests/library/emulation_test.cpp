@@ -78,6 +78,26 @@ TYPED_TEST(EmulatedReal, AMillionTermsOverflowNoSum) {
   EXPECT_TRUE(alike.check<TypeParam>(emulating_context()));
 }
 
+// Each product is so small that no failure elsewhere has its entries redone.
+TYPED_TEST(EmulatedReal, AnyPatternOfZerosAndSizesIsWithinItsBound) {
+  const auto normal = normal_numbers();
+  for (Index seed = 0; seed < 200; ++seed) {
+    const auto draw = [=](Index which) { return fraction_for(seed, which); };
+    const Index k = 2 + Index(1000 * draw(0));
+    const double overlap = std::pow(double(k), draw(1));
+    const double density = std::min(1.0, 2 * draw(2));
+    const double width = 3 * draw(3) * draw(4);
+    const bool is_flat_elsewhere = draw(5) < 0.5;
+    const auto element = [=](bool is_a, Index i, Index p) {
+      const double outwards = (is_a ? 1 : -1) * double(2 * p - k);
+      if (outwards > overlap || fraction_for(2 * i + (is_a ? 1 : 0), p + seed * k) > density) return 0.0;
+      return is_flat_elsewhere && outwards < -overlap ? 4.0 : normal() * std::exp(width * normal());
+    };
+    const HardProduct product{"two bands", element, {0, 1}, false, k, 1};
+    EXPECT_TRUE(product.check<TypeParam>(emulating_context())) << seed;
+  }
+}
+
 TYPED_TEST(EmulatedReal, IsAsAccurateAsNativeOnNormalDataAndRepeatsItsBits) {
   auto [a, b] = hard_products<TypeParam>().front().template operands<TypeParam>();
   Report report;

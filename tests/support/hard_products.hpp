@@ -160,6 +160,18 @@ std::vector<HardProduct> hard_products() {
        all},
       {"complementary zeros", [=](bool is_a, Index, Index p) { return is_a == (p % 2 == 0) ? normal() : 0; },
        by_residues ? all : std::array{0.0, 1.0}, true},
+      {"bands that meet in one term",
+       [=](bool is_a, Index i, Index p) {
+         if (p == 300) return is_a ? 0.1 + fraction_for(i) / 50 : 1 + fraction_for(i, 1);
+         return is_a == (p < 300) ? 1.0 : 0;
+       },
+       all},
+      // A matrix unit takes the second term to be 2^10 times its size, and so drops the third.
+      {"a value that is a denormal half",
+       [](bool is_a, Index, Index p) {
+         return (is_a ? std::array{1.0, 0x1p-38, 0x3p-27} : std::array{0.0, 1.0, 0x5p-30}).at(p);
+       },
+       by_residues ? none : all, true, 3},
       {"lines of zeros", [=](bool, Index i, Index) { return i % 3 == 0 ? 0 : normal(); }, none},
       {"a permutation",
        [=](bool is_a, Index i, Index p) { return !is_a            ? normal()

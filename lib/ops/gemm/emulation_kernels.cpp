@@ -118,10 +118,11 @@ void EmulationKernels::multiply(const Launcher& launch, const PackedPanel& a, co
           std::size_t(method().conversion->planes)},
          {group, 1, 1});
 
-  const auto for_each_entry = [&, cols = std::size_t(n)](cl::Kernel& kernel, const auto&... more) {
+  const auto for_each_entry = [&, cols = std::size_t(n), depth = cl_uint(in_reals(depth_axis, k))](
+                                  cl::Kernel& kernel, const auto&... more) {
     set_arguments(kernel, *scratch.tally, cl_uint(rows), cl_uint(ld), *scratch.results,
                   cl_ulong(ld * col_blocks * spec()["BLOCK_N"]), *a.buffer, left.lines, *b.buffer,
-                  right.lines, more...);
+                  right.lines, depth, more...);
     launch(kernel, {std::size_t(round_up(rows, Index(groups_.entries))), cols}, {groups_.entries, 1});
   };
   for_each_entry(count_failures_);

@@ -76,6 +76,13 @@ ExactProduct::ExactProduct(Type type, const Extent& size, ExactBits bits) : type
   }
 }
 
+void ExactProduct::spoil_first_row() {
+  with_type(sum_type(type_), [&]<class T>(T) {
+    reinterpret_cast<T*>(operands_[row_axis].data())[size_[row_axis]] = 0x1p60F;
+    std::fill_n(reinterpret_cast<T*>(operands_[col_axis].data()) + size_[col_axis], size_[col_axis], T{});
+  });
+}
+
 // For odd weights y, y' C must equal (y' A) B. That reads each matrix once, and misses no single error.
 void ExactProduct::check(const std::byte* c, Index ld) const {
   const Index m = size_[row_axis];

@@ -19,6 +19,10 @@ class ExactProduct {
   // k is from 3 to 2^18.
   ExactProduct(Type type, const Extent& size, ExactBits bits);
 
+  // Gives A's first row a huge value that meets only zeros, so that emulation cannot prove its entries. It
+  // needs a k of 5 or more.
+  void spoil_first_row();
+
   // A for row_axis, and B for col_axis. The lines of both follow their outer side, without gaps.
   [[nodiscard]] const std::byte* operand(Axis axis) const {
     return (is_half(type_) ? narrow_ : operands_)[axis].data();

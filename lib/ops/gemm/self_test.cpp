@@ -118,22 +118,27 @@ class Sample {
   std::vector<cl::Event> events_;
 };
 
-// With fewer terms than about a third of this, `split` proves nothing.
-constexpr Index emulated_depth = 203;
+// A quarter of the values are zeros, and `split` proves nothing unless it is sure of 68 terms.
+constexpr Index emulated_depth = 283;
+
+// What emulation is made to do natively.
+enum class Redo { nothing, one_row, all };
 
 // One launch of this size, and a shallow one that adds to it. Returns the first one's seconds.
-double test(const Connection& connection, Multiplier& kernels, const Extent& size, bool emulates = true) {
+double test(const Connection& connection, Multiplier& kernels, const Extent& size,
+            Redo redo = Redo::nothing) {
   const Index depth = size[depth_axis];
   const Index added_depth = kernels.arithmetic().emulated ? emulated_depth : 5;
-  const ExactProduct product(kernels.type(), {size[row_axis], size[col_axis], depth + added_depth},
-                             kernels.method().exact);
-  Sample sample(connection, kernels, size, emulates);
+  ExactProduct product(kernels.type(), {size[row_axis], size[col_axis], depth + added_depth},
+                       kernels.method().exact);
+  if (redo == Redo::one_row) product.spoil_first_row();
+  Sample sample(connection, kernels, size, redo != Redo::all);
   sample.load(product.operand(row_axis), product.operand(col_axis), {0, depth});
   const double seconds = sample.multiply();
   sample.load(product.operand(row_axis), product.operand(col_axis), {depth, depth + added_depth});
   const double added_seconds = sample.multiply();
   sample.check(product);
-  if (emulates && sample.has_redone()) throw WrongResult("it failed to prove an exact product");
+  if (redo == Redo::nothing && sample.has_redone()) throw WrongResult("it failed to prove an exact product");
   return std::min(seconds,
                   added_seconds * double(depth) / double(added_depth));  // a first launch may compile
 }
@@ -144,6 +149,13 @@ Extent quick_size(const Connection& connection, const Multiplier& kernels) {
   if (connection.traits.info.kind == DeviceKind::cpu) return {67, 67, emulated ? emulated_depth : 19};
   const Index side = std::max(kernels.block(row_axis), kernels.block(col_axis)) + 3;
   return {side, side, emulated ? emulated_depth : 83 * kernels.spec().word(kernels.arithmetic()).steps};
+}
+
+void test_redoing(const Connection& connection, Multiplier& kernels) {
+  if (!kernels.arithmetic().emulated) return;
+  test(connection, kernels, quick_size(connection, kernels), Redo::all);
+  // One row among so many is redone entry by entry.
+  test(connection, kernels, {128, 3, emulated_depth}, Redo::one_row);
 }
 
 // The median of up to `runs`. Full mantissas draw more power than whole numbers do, and so run slower.
@@ -183,7 +195,7 @@ Extent filling_size(const Connection& connection, const Multiplier& kernels, Ind
 
 void quick_self_test(const Connection& connection, Multiplier& kernels) {
   test(connection, kernels, quick_size(connection, kernels));
-  if (kernels.arithmetic().emulated) test(connection, kernels, quick_size(connection, kernels), false);
+  test_redoing(connection, kernels);
 }
 
 void full_self_test(const Connection& connection, Multiplier& kernels) {
@@ -192,7 +204,7 @@ void full_self_test(const Connection& connection, Multiplier& kernels) {
   constexpr Index widest = 1100;
   const Extent quick = quick_size(connection, kernels);
   const double quick_seconds = test(connection, kernels, quick);
-  if (kernels.arithmetic().emulated) test(connection, kernels, quick, false);
+  test_redoing(connection, kernels);
   const auto grow = [&](const auto& next) {
     double seconds = quick_seconds;
     for (Extent size = quick; seconds < long_enough && next(size) != size;) {
@@ -208,7 +220,8 @@ void full_self_test(const Connection& connection, Multiplier& kernels) {
 }
 
 double time_multiply(const Connection& connection, Multiplier& kernels, const Extent& size) {
-  test(connection, kernels, {size[0], size[1], std::max<Index>(size[2], 3)});
+  test(connection, kernels,
+       {size[0], size[1], std::max(size[2], kernels.arithmetic().emulated ? emulated_depth : 3)});
   return gflops_of(kernels, size, time_on_fractions(connection, kernels, size, 7));
 }
 
