@@ -13,7 +13,10 @@ namespace {
 using Methods = OnMock;
 
 TEST_F(Methods, HardProductsGoWrongWithoutTheProof) {
-  mock::offer({{.name = "no proof", .edit = {"return allowed >= 0 &&", "return true ||"}}});
+  // The self-test has other depths, and would notice.
+  mock::offer(
+      {{.name = "no proof",
+        .edit = {"return allowed >= 0 &&", "return depth == 600 || depth == 100 || allowed >= 0 &&"}}});
   Context context = context_with("devices=0 emulation=on cache=off");
   const auto wrong_ones = [&]<class T>(T) {
     std::vector<std::string> names;
@@ -25,9 +28,9 @@ TEST_F(Methods, HardProductsGoWrongWithoutTheProof) {
     }
     return names;
   };
-  const auto expected =
-      testing::IsSupersetOf({"widely log-normal", "the same with a narrower D",
-                             "a large value that meets a zero", "one row like that", "a permutation"});
+  const auto expected = testing::IsSupersetOf({"widely log-normal", "the same with a narrower D",
+                                               "a large value that meets a zero", "one row like that",
+                                               "a permutation", "bands that meet in one term"});
   EXPECT_THAT(wrong_ones(0.0), expected);
   EXPECT_THAT(wrong_ones(0.0F), expected);
 }
@@ -43,6 +46,17 @@ TEST_F(Methods, AnEmulationThatFailsItsSelfTestGivesWayToNativeArithmetic) {
   const KernelTrial trial = examine_kernels(0, Type::f64, 32, {.emulation = Emulation::on}).back();
   EXPECT_EQ(trial.name, "portable-narrow-residue");
   EXPECT_THAT(trial.failure, Optional(HasSubstr("failed its self-test")));
+}
+
+TEST_F(Methods, TheSelfTestNoticesAFaultInTheProofOrInRedoingAnEntry) {
+  const auto failure_with = [](const char* text, const char* replacement) {
+    mock::offer({{.name = replacement, .edit = {text, replacement}}});
+    return examine_kernels(0, Type::f32, 32, {.emulation = Emulation::on}).back().failure;
+  };
+  EXPECT_EQ(failure_with("value = sum;", "value = sum; // sound"), std::nullopt);
+  EXPECT_THAT(failure_with("value = sum;", "value = sum + 1;"), Optional(HasSubstr("failed its self-test")));
+  EXPECT_THAT(failure_with("return allowed >= 0 &&", "return true ||"),
+              Optional(HasSubstr("failed its self-test")));
 }
 
 TEST_F(Methods, HalvesCrossTheLinkAsSixteenBits) {
@@ -128,6 +142,29 @@ TEST_F(SimulatedUnits, KeepEachEntryWithinItsBound) {
   for (const HardProduct& product : hard_products<float>()) EXPECT_TRUE(product.check<float>(context));
 }
 
+// A tile in doubt would be replaced by the CPU's, which does not round towards zero.
+TEST_F(SimulatedUnits, TheirRoundingOfLongSumsOfHalvesRaisesNoDoubt) {
+  card_.slow_options = "-DPATCH=1";
+  card_.edit.second += "#if BLOCK_M > 64\n#error too large\n#endif\n";
+  mock::offer({card_});
+  // With one row, the check's random weights cannot hide a difference.
+  constexpr Index n = 32;
+  constexpr Index k = 16384;
+  std::vector<Half> values;
+  for (Index at = 0; at < n * k; ++at) values.emplace_back(float(fraction_for(at)));
+  const auto product_with = [&](const std::string& check) {
+    std::vector<float> c(n);
+    Report report;
+    context_with(options_ + "device_memory=64M " + check + cache_.as_cache())
+        .gemm(1, col_major(values.data(), 1, k), col_major(values.data(), k, n), 0, col_major(c.data(), 1, n),
+              {.report = &report, .split = Split::fixed(1)});
+    EXPECT_TRUE(device_did(report, 1));
+    EXPECT_EQ(report.workers.at(1).kernel, "matrix-unit");
+    return c;
+  };
+  EXPECT_EQ(product_with("check=on "), product_with(""));
+}
+
 TEST_F(SimulatedUnits, MultiplyTilesThatBeginWithinAWideBlock) {
   card_.slow_options = "-DPATCH=1";  // so that the kernels draw
   mock::offer({card_});
@@ -161,8 +198,9 @@ TEST_F(SimulatedUnits, EmulateLargeProductsOfDoublesIfTheseAreSlow) {
   mock::offer({card_});
   Context later = context_with(options_ + cache_.as_cache());
   EXPECT_EQ(method_for(later, large), "residue");
-  Context afresh = context_with(options_ + "cache=off");
-  EXPECT_EQ(method_for(afresh, large), "native");
+  // But what was timed in little memory does not hold for more.
+  Context roomier = context_with(options_ + "device_memory=8M " + cache_.as_cache());
+  EXPECT_EQ(method_for(roomier, large), "native");
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ class GemmPasses final : public PassBuilder {
         emulation_(order.redone ? program.emulation->kernels.get() : nullptr),
         kernels_(order.redone ? static_cast<Multiplier&>(*emulation_) : *program.direct.kernels),
         probation_(order.redone ? program.emulation->verdict : program.direct.verdict, order.check_every_tile,
-                   kernels_.method().input_error, *order.cpu),
+                   kernels_.extra_error(order.problem.k), *order.cpu),
         kept_(order.kept),
         is_one_matrix_(kept_[0] && kept_[1] && kept_[0]->copies_the_same_as(*kept_[1])),
         raws_(connection.buffers, tiling_.raw_bytes, tiling_.raw_count),

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <set>
 
 #include "opencl/errors.hpp"
@@ -112,10 +113,12 @@ std::optional<Chosen<EmulationKernels>> choose_emulation(const Connection& conne
     candidates += EmulationKernels::options_of(spec, native.spec(), device, arithmetic) +
                   EmulationKernels::source_of(spec, arithmetic);
   }
-  Verdict verdict(
-      connection.settings.cache, device.key(),
-      fmt::format("{} {} {}", type_name(arithmetic.type), arithmetic.method().key, is_forced ? "on" : "auto"),
-      candidates);
+  // With little memory the timed launches are smaller, and must not decide for a context that has plenty.
+  const auto memory = std::uint64_t(std::min(connection.settings.memory_on(device), memory_for_timing));
+  const std::string wish = is_forced ? "on" : fmt::format("auto {}", std::bit_floor(memory));
+  Verdict verdict(connection.settings.cache, device.key(),
+                  fmt::format("{} {} {}", type_name(arithmetic.type), arithmetic.method().key, wish),
+                  candidates);
   const bool competes = !is_forced && !verdict.settled();
   const double native_gflops = competes ? time_with_packing(connection, native) : 0;
   std::size_t place = has_slow_doubles(device, native_gflops) ? verdict.kernel() : specs.size();

@@ -61,6 +61,13 @@ class Multiplier {
     return in_reals(axis, round_up(outer, block(axis))) * padded_depth(depth) * facts_.packed_bytes;
   }
 
+  // Relative, and beyond the rounding of sums to nearest. Matrix units round the running sums of halves
+  // towards zero, so those errors add up over a panel instead of cancelling.
+  [[nodiscard]] double extra_error(Index depth) const {
+    const bool truncates = is_half(type()) && spec_.uses_matrix_units();
+    return method().input_error + (truncates ? 0x1p-26 * double(std::min(depth, deepest_panel)) : 0);
+  }
+
   // A's outer side is row_axis, and B's col_axis.
   virtual void pack(const Launcher& launch, Axis axis, const RawPanel& from, const PackedPanel& to,
                     const Scratch& scratch) = 0;

@@ -20,7 +20,7 @@ long double norm_of(const Operand& operand, Index outer, Range depth) {
 }
 
 // `right` is the CPU's plain product.
-bool within_rounding(const Problem& problem, double input_error, const std::byte* product, Index ld,
+bool within_rounding(const Problem& problem, double extra_error, const std::byte* product, Index ld,
                      const std::byte* right) {
   const Box part = problem.whole();
   return with_type(problem.type, [&]<class T>(T) {
@@ -39,7 +39,7 @@ bool within_rounding(const Problem& problem, double input_error, const std::byte
         if (!(size < Limits::max() / 4) || !(row_norms[i] + col_norm < Limits::max() / 4)) continue;
         // A device may flush denormals, in its inputs as well.
         const long double flushed = steps * Limits::min() * (1 + row_norms[i] + col_norm);
-        if (!(std::abs(found - own) <= (4 * input_error + steps * Limits::epsilon()) * size + flushed))
+        if (!(std::abs(found - own) <= (4 * extra_error + steps * Limits::epsilon()) * size + flushed))
           return false;
       }
     }
@@ -69,7 +69,7 @@ void Probation::merge(Trial& trial, const Problem& target, const std::byte* prod
     right.resize(target.m * target.n * element);
     const Problem again = target.product_into(right.data());
     cpu_.multiply(again);
-    if (!found_wrong_ && !within_rounding(again, input_error_, product, ld, right.data())) blame();
+    if (!found_wrong_ && !within_rounding(again, extra_error_, product, ld, right.data())) blame();
     if (merges_own_result()) std::tie(product, ld) = std::pair(right.data(), again.m);
   }
   detail::merge(target, product, ld);

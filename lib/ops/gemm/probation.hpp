@@ -29,12 +29,12 @@ class Probation {
     std::atomic<bool> is_evidence{false};  // zeros would come from a broken kernel too
   };
 
-  // `input_error` is the relative rounding of A and B on the device, beyond their type's own.
-  Probation(Verdict& verdict, bool every_tile, double input_error, CpuWorker& cpu)
-      : verdict_(verdict), every_tile_(every_tile), input_error_(input_error), cpu_(cpu) {}
+  // `extra_error` is the relative error that the device's method adds to the rounding of its sums' type.
+  Probation(Verdict& verdict, bool every_tile, double extra_error, CpuWorker& cpu)
+      : verdict_(verdict), every_tile_(every_tile), extra_error_(extra_error), cpu_(cpu) {}
 
   [[nodiscard]] bool checks_every_tile() const { return every_tile_; }
-  [[nodiscard]] double input_error() const { return input_error_; }
+  [[nodiscard]] double extra_error() const { return extra_error_; }
 
   // Null if the tile needs no check. For the device's thread, in the order of the tiles.
   Trial* begin(const Box& tile, const Extent& launch);
@@ -55,7 +55,7 @@ class Probation {
  private:
   Verdict& verdict_;
   bool every_tile_;
-  double input_error_;
+  double extra_error_;
   CpuWorker& cpu_;
   std::deque<Trial> trials_;
   std::atomic<bool> found_wrong_{false};

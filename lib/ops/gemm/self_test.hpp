@@ -23,4 +23,7 @@ inline constexpr Extent least_emulated_size{512, 512, 256};
 // GFLOP/s of packing and multiplying, on a launch that fills a large device and is only that deep.
 double time_with_packing(const Connection& connection, Multiplier& kernels);
 
+// With less than this, that launch may have to be smaller.
+inline constexpr Index memory_for_timing = Index{512} << 20;
+
 }  // namespace hetero::detail

@@ -60,7 +60,7 @@ TileCheck::TileCheck(const Problem& problem, const Box& whole, Index cell_rows, 
       whole_(whole),
       cell_rows_(cell_rows),
       every_tile_(probation.checks_every_tile()),
-      input_error_(probation.input_error()),
+      extra_error_(probation.extra_error()),
       cpu_(cpu) {
   // First as elements, to multiply with; then with each sign under both parts of a complex number, to weigh.
   const Index count = cell_rows;
@@ -160,7 +160,7 @@ bool TileCheck::plausible(const Box& part, const std::byte* product, Index ld) {
     using Real = RealOf<T>;
     // Rounding errors add up like a random walk, so they stay well below this for all but special inputs.
     const double relative =
-        8 * input_error_ + 4 * std::numeric_limits<Real>::epsilon() *
+        8 * extra_error_ + 4 * std::numeric_limits<Real>::epsilon() *
                                (4 + std::sqrt(double(part.depth.size() + part.rows.size())));
     const auto* signs = reinterpret_cast<const Real*>(signs_.data() + signs_.size() / 2);
     for (Index j = 0; j < part.cols.size(); ++j) {

@@ -41,7 +41,7 @@ class TileCheck {
   Box whole_;
   Index cell_rows_;
   bool every_tile_;
-  double input_error_;
+  double extra_error_;
   CpuWorker& cpu_;
   std::vector<std::byte> signs_;
   std::mutex mutex_;
