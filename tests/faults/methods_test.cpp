@@ -115,9 +115,9 @@ class SimulatedUnits : public OnMock {
     mock::offer({card_});
   }
 
-  // Sixteen planes of a large block take too long to simulate.
-  void offer_with_small_blocks() {
-    card_.edit.second += "#if PLANES && BLOCK_M > 64\n#error too large\n#endif\n";
+  // For the kernels that define `macro`. Many planes or steps of a large block take too long to simulate.
+  void offer_with_small_blocks(const std::string& macro = "PLANES") {
+    card_.edit.second += "#if " + macro + " && BLOCK_M > 64\n#error too large\n#endif\n";
     mock::offer({card_});
   }
 
@@ -145,8 +145,7 @@ TEST_F(SimulatedUnits, KeepEachEntryWithinItsBound) {
 // A tile in doubt would be replaced by the CPU's, which does not round towards zero.
 TEST_F(SimulatedUnits, TheirRoundingOfLongSumsOfHalvesRaisesNoDoubt) {
   card_.slow_options = "-DPATCH=1";
-  card_.edit.second += "#if BLOCK_M > 64\n#error too large\n#endif\n";
-  mock::offer({card_});
+  offer_with_small_blocks("WORD_F16");
   // With one row, the check's random weights cannot hide a difference.
   constexpr Index n = 32;
   constexpr Index k = 16384;
@@ -198,7 +197,9 @@ TEST_F(SimulatedUnits, EmulateLargeProductsOfDoublesIfTheseAreSlow) {
   mock::offer({card_});
   Context later = context_with(options_ + cache_.as_cache());
   EXPECT_EQ(method_for(later, large), "residue");
-  // But what was timed in little memory does not hold for more.
+  Context afresh = context_with(options_ + "cache=off");
+  EXPECT_EQ(method_for(afresh, large), "native");
+  // What was timed in little memory does not hold for more.
   Context roomier = context_with(options_ + "device_memory=8M " + cache_.as_cache());
   EXPECT_EQ(method_for(roomier, large), "native");
 }

@@ -1,5 +1,5 @@
 // Stands in for kernels/opencl/ptx.cl on Intel's CPU runtime, whose sub-groups play the warps. The lanes hold what
-// the PTX manual says. Floats are added as Fasi, Higham, Mikaitis and Pranesh measured on an A100: each term is cut
+// the PTX manual says. Floats are added as in Microsoft's MMA-Sim, a model of these units: each term is cut
 // 24 bits below the greatest exponent among them, and the sum is rounded towards zero.
 
 #define reqd_work_group_size(x, y, z) reqd_work_group_size(x, y, z), intel_reqd_sub_group_size(32)

@@ -78,7 +78,7 @@ TYPED_TEST(EmulatedReal, AMillionTermsOverflowNoSum) {
   EXPECT_TRUE(alike.check<TypeParam>(emulating_context()));
 }
 
-// Each product is so small that no failure elsewhere has its entries redone.
+// Two entries each: in a larger product, failures elsewhere would have nearly all entries redone.
 TYPED_TEST(EmulatedReal, AnyPatternOfZerosAndSizesIsWithinItsBound) {
   const auto normal = normal_numbers();
   for (Index seed = 0; seed < 200; ++seed) {
