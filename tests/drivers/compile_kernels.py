@@ -83,9 +83,6 @@ def compile_ptxas():
             continue
         built, too_large = [], []
         for name, options, ptx in nvidia_kernels(capability):
-            # The others ask nothing of a particular chip.
-            if name != "matrix-unit" and capability not in (NVIDIA_CAPABILITIES[0], 90):
-                continue
             header = f".version {version}\n.target {architecture}"
             finished = ptxas(re.sub(r"\.version .*\n\.target sm_75", header, ptx), architecture)
             errors = finished.stderr.splitlines()
