@@ -44,7 +44,7 @@ TEST(Check, PassesRightResultsAndFailsWrongOnes) {
         EXPECT_NO_THROW(operands.check(c));
         c[product.m * product.n - 1] += 1e-4F;
         EXPECT_THROW(operands.check(c), std::runtime_error);
-        EXPECT_NO_THROW(operands.check(c, hetero::Precision::tf32));
+        EXPECT_NEAR(operands.check(c, hetero::Precision::tf32), 1e-4, 1e-6);
         operands.spoil(multiply_plainly<T>(operands));
         EXPECT_THROW(operands.check(c, hetero::Precision::tf32), std::runtime_error);
       });
@@ -105,13 +105,14 @@ TEST(Table, ComparesWithTheBestPeerTheFloorAndTheSides) {
   const std::vector<double> seconds{0.1, 0.3, 0.15, 0.9, 0.4, 0.01, 0.001};
   std::vector<Result> results;
   for (const Contender& contender : all) results.push_back({&contender, {{seconds[results.size()]}}});
+  results.front().samples.front().error = 2.5e-13;
   results.back().failure = "wrong result";
 
   // 24 MB at 0.3 GB/s take 80 ms.
   const std::string table =
       format_table(parse_product("f64", "1000"), results, Ceilings{1e9, 1e9, 1e9, 0.3e9});
   EXPECT_THAT(table, HasSubstr("best peer fast; floor 80 ms (host copy)"));
-  EXPECT_THAT(table, ContainsRegex("hetero +100 ms +0% +20.0 +4.00 +0.80"));
+  EXPECT_THAT(table, ContainsRegex("hetero +100 ms +0% +20.0 +4.00 +0.80 +2.5e-13"));
   EXPECT_THAT(table, HasSubstr("1.50 of the better side (split=1), 1.00 of the sides' sum"));
   EXPECT_THAT(table, ContainsRegex("wrong +FAILED: wrong result"));
 }

@@ -43,8 +43,7 @@ class ClblastRun {
       if (!resident) download();
     });
     if (resident) download();
-    operands_.check(operands_.c());
-    return {.seconds = seconds};
+    return {.seconds = seconds, .error = operands_.check(operands_.c())};
   }
 
  private:

@@ -17,6 +17,7 @@ struct Sample {
   std::optional<double> share{};  // the devices' part of the work
   int cores = 1;                  // divides the rate before it is compared with the rival's
   std::string setting{};
+  std::optional<double> error{};  // the largest, among the checked elements of a product
 };
 
 // A contender that is set up and warm. Each turn calls it for about `budget` seconds, and throws if the

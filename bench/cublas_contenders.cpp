@@ -90,8 +90,7 @@ class CublasRun {
       if (!resident) download();
     });
     if (resident) download();
-    operands_.check(operands_.c());
-    return {.seconds = seconds};
+    return {.seconds = seconds, .error = operands_.check(operands_.c())};
   }
 
  private:
@@ -160,9 +159,9 @@ class XtRun {
   Sample operator()(double budget) const {
     operands_.spoil(operands_.c());
     const double seconds = time_calls(budget, [this] { multiply(); });
-    operands_.check(operands_.c());
     return {.seconds = seconds,
-            .setting = fmt::format("block {}{}", setting_.block, setting_.pinning ? ", pinning" : "")};
+            .setting = fmt::format("block {}{}", setting_.block, setting_.pinning ? ", pinning" : ""),
+            .error = operands_.check(operands_.c())};
   }
 
  private:

@@ -88,7 +88,7 @@ class HeteroRun {
     const bool small = operands_.product().gflop() < 0.1;
     operands_.spoil(c_);
     Sample sample{.seconds = time_calls(budget, [&] { multiply(small ? plain : reported); }), .share = 0.0};
-    operands_.check(c_, variant_.context->precision());
+    sample.error = operands_.check(c_, variant_.context->precision());
     if (small) multiply(reported);
     describe(report, sample);
     return sample;

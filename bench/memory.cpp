@@ -37,7 +37,7 @@ void measure(const Product& product, bool prepare) {
                               0.0, product.view_c<double>(operands.c()));
                }));
   }
-  routine ? routine->check() : operands.check(operands.c());
+  routine ? routine->check() : void(operands.check(operands.c()));
   fmt::print(" the peak rose by {:.0f} MiB\n", peak_mebibytes() - before);
 }
 

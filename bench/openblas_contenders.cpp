@@ -42,9 +42,10 @@ Sample openblas_turn(const Operands& operands, int threads, double budget) {
     arena.execute(
         [&] { tbb::parallel_for(0, count, [&](int index) { openblas_multiply(operands, index); }); });
   });
-  operands.check(operands.c());
+  const double error = operands.check(operands.c());
   wait_until_idle();  // its threads spin for a tenth of a second, which would slow the next contender
-  return {.seconds = seconds, .setting = fmt::format("{}*{}", openblas_get_corename(), threads)};
+  return {
+      .seconds = seconds, .setting = fmt::format("{}*{}", openblas_get_corename(), threads), .error = error};
 }
 
 Contender openblas_contender(const char* name, const char* group, int threads) {

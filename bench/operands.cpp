@@ -70,7 +70,7 @@ std::vector<std::int64_t> spread(std::int64_t size, std::int64_t count) {
 }
 
 template <class T>
-using Wide = std::conditional_t<std::is_floating_point_v<SumType<T>>, double, std::complex<double>>;
+using Wide = std::conditional_t<std::is_floating_point_v<SumType<T>>, long double, std::complex<long double>>;
 
 template <class T>
 std::vector<std::vector<Wide<T>>> gather_rows(hetero::MatrixView<const T> matrix,
@@ -146,20 +146,23 @@ void Operands::spoil(void* c) const {
   });
 }
 
-void Operands::check(const void* c, hetero::Precision precision) const {
+double Operands::check(const void* c, hetero::Precision precision) const {
+  double largest = 0;
   for (const Expected& expected : expected_) {
     const double allowed =
-        tolerance(product_, precision) + storing_error(product_.type, std::abs(expected.value));
+        tolerance(product_, precision) + storing_error(product_.type, double(std::abs(expected.value)));
     const double error = with_any_element(product_.type, [&]<class T>(T) {
-      return std::abs(std::complex<double>(SumType<T>(static_cast<const T*>(c)[expected.index])) -
-                      expected.value);
+      return double(std::abs(std::complex<long double>(SumType<T>(static_cast<const T*>(c)[expected.index])) -
+                             expected.value));
     });
     if (!(error <= allowed)) {
       throw std::runtime_error(fmt::format("wrong result: C({}, {}) is off by {:.3g}, above {:.3g}",
                                            expected.index % product_.m, expected.index / product_.m, error,
                                            allowed));
     }
+    largest = std::max(largest, error);
   }
+  return largest;
 }
 
 }  // namespace bench

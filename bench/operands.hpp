@@ -12,7 +12,7 @@
 namespace bench {
 
 // A and B are random, in ordinary pageable memory. A result is checked at a grid of elements spread over
-// C, or over some Cs of a batch, corners included, against dot products worked out here in double precision.
+// C, or over some Cs of a batch, corners included, against dot products worked out here in long double.
 class Operands {
  public:
   explicit Operands(const Product& product);
@@ -25,13 +25,13 @@ class Operands {
   // Writes NaN to the checked elements, so that an earlier contender's result cannot pass.
   void spoil(void* c) const;
 
-  // Throws std::runtime_error, naming the first wrong element.
-  void check(const void* c, hetero::Precision precision = hetero::Precision::strict) const;
+  // Returns the largest error. Throws std::runtime_error, naming the first wrong element.
+  double check(const void* c, hetero::Precision precision = hetero::Precision::strict) const;
 
  private:
   struct Expected {
     std::size_t index = 0;
-    std::complex<double> value;
+    std::complex<long double> value;
   };
 
   template <class T>

@@ -59,11 +59,12 @@ std::string format_row(const Product& product, const Row& row, const std::vector
                          rival->sample.seconds / sample.seconds / sample.cores, rival->contender->name,
                          sample.cores > 1 ? " per core" : "");
   }
-  return fmt::format("  {:<18} {:>9} {:>5.0f}% {:>9.1f} {:>5} {:>6} {:>6}  {}\n", row.contender->name,
+  return fmt::format("  {:<18} {:>9} {:>5.0f}% {:>9.1f} {:>5} {:>6} {:>6} {:>8}  {}\n", row.contender->name,
                      format_seconds(sample.seconds), row.spread * 100, product.gflop() / sample.seconds,
                      format_ratio(sample.share),
                      host_to_host && peer ? format_ratio(peer->sample.seconds / sample.seconds) : "",
-                     host_to_host && floor ? format_ratio(floor->seconds / sample.seconds) : "", notes);
+                     host_to_host && floor ? format_ratio(floor->seconds / sample.seconds) : "",
+                     sample.error ? fmt::format("{:.1e}", *sample.error) : "", notes);
 }
 
 // How the adaptive split fares against what a user could have chosen.
@@ -107,8 +108,8 @@ std::string format_table(const Product& product, const std::vector<Result>& resu
   std::string text = product.name();
   if (peer != nullptr) text += fmt::format("; best peer {}", peer->contender->name);
   if (floor) text += fmt::format("; floor {} ({})", format_seconds(floor->seconds), floor->limit);
-  text += fmt::format("\n  {:<18} {:>9} {:>6} {:>9} {:>5} {:>6} {:>6}\n", "", "time", "spread", "GFLOP/s",
-                      "share", "/peer", "/floor");
+  text += fmt::format("\n  {:<18} {:>9} {:>6} {:>9} {:>5} {:>6} {:>6} {:>8}\n", "", "time", "spread",
+                      "GFLOP/s", "share", "/peer", "/floor", "error");
   for (const Row& row : rows) text += format_row(product, row, rows, peer, floor);
   return text + failures + format_verdict(rows);
 }
