@@ -10,9 +10,10 @@
 
 // How emulation has fared in one step. The device decides by it what to do natively, so the host never waits.
 typedef struct {
-  uint emulates;       // until most launches have failed
-  uint redoes_launch;  // the latest launch is done natively
-  uint failed;         // entries of the running launch
+  uint emulates;        // until most launches have failed
+  uint redoes_launch;   // the latest launch is done natively
+  uint redoes_entries;  // or so many of its entries are
+  uint failed;          // entries of the running launch
   uint launches;
   uint failed_launches;
   float redone;  // steps of k, on average over the open tile's entries

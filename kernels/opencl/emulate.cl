@@ -1,8 +1,8 @@
 // Full precision from narrow products, with a proof for each entry. It follows residue.cl or split.cl.
 //
 //     for each panel:    native pack -> measure -> convert                 to PLANES narrow panels
-//     for each launch:   narrow multiply -> count_failures -> decide -+->  finish, if few failed
-//                                                                     +->  native multiply, if many did
+//     for each launch:   narrow multiply -> prove -> decide -+->  redo -> finish, if few entries failed
+//                                                            +->  native multiply, if many did
 //
 // The native panel stays beside the narrow ones, for what has to be redone. NATIVE is its type, and the
 // parameters that begin so give its layout. Sizes count real rows and real steps of k.
@@ -28,7 +28,7 @@ NATIVE native_at(NativePanel panel, uint i, uint p) {
 #define PART(type, panel, offset) ((global type*)((panel) + (offset)))
 
 kernel void begin(global Tally* tally, uint emulates) {
-  const Tally fresh = {emulates, 0, 0, 0, 0, 0};
+  const Tally fresh = {emulates, 0, 0, 0, 0, 0, 0};
   *tally = fresh;
 }
 
@@ -126,8 +126,8 @@ bool is_within_bound(Entry entry, Line row, Line col, uint depth) {
 }
 
 // False if the entry has to be redone.
-__attribute__((always_inline)) bool prove(global const RESULT* results, ulong plane_stride, Line row, Line col,
-                                          uint depth, REAL* value) {
+__attribute__((always_inline)) bool is_proved(global const RESULT* results, ulong plane_stride, Line row, Line col,
+                                              uint depth, REAL* value) {
   *value = 0;
   if (isinf(row.relative_loss) || isinf(col.relative_loss)) return false;
   if (row.terms == 0 || col.terms == 0) return true;
@@ -141,20 +141,32 @@ __attribute__((always_inline)) bool prove(global const RESULT* results, ulong pl
   return is_normal_exponent(exponent_of(entry.value) + unscale);
 }
 
-kernel void count_failures(global Tally* tally, uint rows, uint ld, global const RESULT* results, ulong plane_stride,
-                           global uchar* a, ulong a_lines, global uchar* b, ulong b_lines, uint depth) {
+// After a launch's planes, their buffer holds the entries' values, and then the places of those that failed.
+#define VALUES ((global REAL*)(results + PLANES * plane_stride))
+#define FAILURES ((global uint*)(VALUES + plane_stride))
+
+// Here and in finish, a work-item takes a few columns: a GPU starts work-groups slower than these would end.
+kernel void prove(global Tally* tally, uint rows, uint cols, uint ld, global RESULT* results, ulong plane_stride,
+                  global uchar* a, ulong a_lines, global uchar* b, ulong b_lines, uint depth) {
   const uint i = get_global_id(0);
-  const ulong j = get_global_id(1);
   if (!tally->emulates || i >= rows) return;
-  REAL value;
-  if (!prove(results + i + j * ld, plane_stride, PART(Line, a, a_lines)[i], PART(Line, b, b_lines)[j], depth, &value))
-    atomic_inc(&tally->failed);
+  const Line row = PART(Line, a, a_lines)[i];
+  for (uint j = get_global_id(1); j < cols; j += get_global_size(1)) {
+    const uint place = i + j * ld;
+    REAL value;
+    if (!is_proved(results + place, plane_stride, row, PART(Line, b, b_lines)[j], depth, &value)) {
+      const uint earlier = atomic_inc(&tally->failed);
+      if (earlier < rows * cols / ENTRIES_PER_FAILURE) FAILURES[earlier] = place;
+    }
+    VALUES[place] = value;
+  }
 }
 
 kernel void decide(global Tally* tally, uint entries, uint depth) {
   Tally now = *tally;
   now.redoes_launch = !now.emulates || now.failed > entries / ENTRIES_PER_FAILURE;
   now.redone += now.redoes_launch ? depth : (float)now.failed / entries * depth;
+  now.redoes_entries = now.redoes_launch ? 0 : now.failed;
   now.failed = 0;
   now.launches += 1;
   now.failed_launches += now.redoes_launch;
@@ -162,21 +174,36 @@ kernel void decide(global Tally* tally, uint entries, uint depth) {
   *tally = now;
 }
 
-kernel void finish(global const Tally* tally, uint rows, uint ld, global const RESULT* results, ulong plane_stride,
-                   global uchar* a, ulong a_lines, global uchar* b, ulong b_lines, uint depth, ulong a_native,
-                   ulong b_native, uint native_depth, global REAL* c, uint accumulate) {
-  const uint i = get_global_id(0);
-  const ulong j = get_global_id(1);
-  if (tally->redoes_launch || i >= rows) return;
-  REAL value;
-  if (!prove(results + i + j * ld, plane_stride, PART(Line, a, a_lines)[i], PART(Line, b, b_lines)[j], depth, &value)) {
-    const NativePanel left = {PART(NATIVE, a, a_native), true, native_depth};
-    const NativePanel right = {PART(NATIVE, b, b_native), false, native_depth};
+// A work-group shares each entry, since all that follows waits for the last one.
+kernel __attribute__((reqd_work_group_size(STRANDS, 1, 1))) void redo(
+    global const Tally* tally, uint ld, global RESULT* results, ulong plane_stride, global uchar* a, ulong a_native,
+    global uchar* b, ulong b_native, uint native_depth) {
+  local NATIVE sums[STRANDS];
+  const NativePanel left = {PART(NATIVE, a, a_native), true, native_depth};
+  const NativePanel right = {PART(NATIVE, b, b_native), false, native_depth};
+  for (uint failure = get_group_id(0); failure < tally->redoes_entries; failure += get_num_groups(0)) {
+    const uint place = FAILURES[failure];
     NATIVE sum = 0;
-    for (uint p = 0; p < native_depth; ++p) sum += native_at(left, i, p) * native_at(right, j, p);
-    value = sum;
+    for (uint p = get_local_id(0); p < native_depth; p += STRANDS)
+      sum += native_at(left, place % ld, p) * native_at(right, place / ld, p);
+#if STRANDS > 1
+    barrier(CLK_LOCAL_MEM_FENCE);
+    sums[get_local_id(0)] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int strand = 1; strand < STRANDS && get_local_id(0) == 0; ++strand) sum += sums[strand];
+#endif
+    if (get_local_id(0) == 0) VALUES[place] = sum;
   }
-  c[i + j * ld] = accumulate ? c[i + j * ld] + value : value;
+}
+
+kernel void finish(global const Tally* tally, uint rows, uint cols, uint ld, global RESULT* results, ulong plane_stride,
+                   global REAL* c, uint accumulate) {
+  const uint i = get_global_id(0);
+  if (tally->redoes_launch || i >= rows) return;
+  for (uint j = get_global_id(1); j < cols; j += get_global_size(1)) {
+    const uint place = i + j * ld;
+    c[place] = accumulate ? c[place] + VALUES[place] : VALUES[place];
+  }
 }
 
 kernel void end_tile(global Tally* tally, global float* redone) {

@@ -53,8 +53,9 @@ TEST_F(Methods, TheSelfTestNoticesAFaultInTheProofOrInRedoingAnEntry) {
     mock::offer({{.name = replacement, .edit = {text, replacement}}});
     return examine_kernels(0, Type::f32, 32, {.emulation = Emulation::on}).back().failure;
   };
-  EXPECT_EQ(failure_with("value = sum;", "value = sum; // sound"), std::nullopt);
-  EXPECT_THAT(failure_with("value = sum;", "value = sum + 1;"), Optional(HasSubstr("failed its self-test")));
+  EXPECT_EQ(failure_with("[place] = sum;", "[place] = sum; // sound"), std::nullopt);
+  EXPECT_THAT(failure_with("[place] = sum;", "[place] = sum + 1;"),
+              Optional(HasSubstr("failed its self-test")));
   EXPECT_THAT(failure_with("return allowed >= 0 &&", "return true ||"),
               Optional(HasSubstr("failed its self-test")));
 }

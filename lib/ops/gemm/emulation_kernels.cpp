@@ -9,6 +9,7 @@ namespace hetero::detail {
 namespace {
 
 constexpr Index line_bytes = 32;
+constexpr Index cols_per_item = 8;
 
 // A complex panel is twice as deep, and each of its steps may add 128 * 128 to a sum of residues.
 static_assert(2 * deepest_panel * 128 * 128 <= 1 << 29, "residue.cl counts on this");
@@ -23,7 +24,8 @@ ProgramFacts emulation_facts(const KernelSpec& spec, const KernelSpec& native_sp
   // So that one more byte for each step is room enough for the line.
   facts.block_depth = std::max({facts.block_depth, native.block_depth, line_bytes});
   facts.packed_bytes = native.packed_bytes + conversion.planes * facts.packed_bytes + 1;
-  facts.scratch_bytes = conversion.planes * conversion.result_bytes;
+  // The planes, the value, and room to list the failures.
+  facts.scratch_bytes = conversion.planes * conversion.result_bytes + real_bytes(arithmetic.type) + 1;
   return facts;
 }
 
@@ -35,7 +37,8 @@ EmulationKernels::Groups::Groups(const Traits& device)
       lines(std::min<std::size_t>(8, entries)),
       strands(device.info.kind == DeviceKind::cpu
                   ? 1
-                  : std::bit_floor(std::size_t(std::min<Index>(256, device.largest_group))) / lines) {}
+                  : std::bit_floor(std::size_t(std::min<Index>(256, device.largest_group))) / lines),
+      redoing(strands * std::size_t(device.info.compute_units)) {}
 
 EmulationKernels::EmulationKernels(const Connection& connection, const KernelSpec& spec,
                                    const KernelSpec& native, const Arithmetic& arithmetic,
@@ -118,18 +121,21 @@ void EmulationKernels::multiply(const Launcher& launch, const PackedPanel& a, co
           std::size_t(method().conversion->planes)},
          {group, 1, 1});
 
-  const auto for_each_entry = [&, cols = std::size_t(n), depth = cl_uint(in_reals(depth_axis, k))](
-                                  cl::Kernel& kernel, const auto&... more) {
-    set_arguments(kernel, *scratch.tally, cl_uint(rows), cl_uint(ld), *scratch.results,
-                  cl_ulong(ld * col_blocks * spec()["BLOCK_N"]), *a.buffer, left.lines, *b.buffer,
-                  right.lines, depth, more...);
-    launch(kernel, {std::size_t(round_up(rows, Index(groups_.entries))), cols}, {groups_.entries, 1});
+  const auto plane_stride = cl_ulong(ld * col_blocks * spec()["BLOCK_N"]);
+  const auto for_each_entry = [&, cols = n](cl::Kernel& kernel, const auto&... more) {
+    set_arguments(kernel, *scratch.tally, cl_uint(rows), cl_uint(cols), cl_uint(ld), *scratch.results,
+                  plane_stride, more...);
+    launch(kernel,
+           {std::size_t(round_up(rows, Index(groups_.entries))), std::size_t(ceil_div(cols, cols_per_item))},
+           {groups_.entries, 1});
   };
-  for_each_entry(count_failures_);
+  for_each_entry(prove_, *a.buffer, left.lines, *b.buffer, right.lines, cl_uint(in_reals(depth_axis, k)));
   set_arguments(decide_, *scratch.tally, cl_uint(rows * n), cl_uint(k));
   launch(decide_, {1}, {1});
-  for_each_entry(finish_, left.native, right.native, cl_uint(native_.padded_depth(k)), c,
-                 cl_uint(accumulate));
+  set_arguments(redo_, *scratch.tally, cl_uint(ld), *scratch.results, plane_stride, *a.buffer, left.native,
+                *b.buffer, right.native, cl_uint(native_.padded_depth(k)));
+  launch(redo_, {groups_.redoing * groups_.strands}, {groups_.strands});
+  for_each_entry(finish_, c, cl_uint(accumulate));
   native_.multiply(launch, native_part(row_axis, a), native_part(col_axis, b),
                    {round_up(m, block(row_axis)), n, k}, c, accumulate, scratch);
 }

@@ -36,6 +36,7 @@ class EmulationKernels final : public Multiplier {
     std::size_t entries;
     std::size_t lines;
     std::size_t strands;
+    std::size_t redoing;  // how many groups share the failed entries
   };
 
   // A panel's buffer holds all its native blocks, then all its planes, and then what is known of each line.
@@ -57,8 +58,9 @@ class EmulationKernels final : public Multiplier {
   cl::Kernel measure_ = program_.kernel("measure");
   cl::Kernel convert_ = program_.kernel("convert");
   cl::Kernel multiply_ = program_.kernel("multiply");
-  cl::Kernel count_failures_ = program_.kernel("count_failures");
+  cl::Kernel prove_ = program_.kernel("prove");
   cl::Kernel decide_ = program_.kernel("decide");
+  cl::Kernel redo_ = program_.kernel("redo");
   cl::Kernel finish_ = program_.kernel("finish");
   cl::Kernel end_tile_ = program_.kernel("end_tile");
 };
