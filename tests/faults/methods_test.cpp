@@ -81,6 +81,22 @@ TEST_F(Methods, EmulationGivesWayWhereItsBuffersDoNotFit) {
   EXPECT_EQ(product.report.workers[1].method, "native");
 }
 
+TEST_F(Methods, SelfTestsStayWithinDeviceMemory) {
+  const TemporaryFolder cache;
+  const auto method_within = [&](std::uint64_t memory, auto product) {
+    mock::take_tally();
+    Context context =
+        context_with("devices=0 emulation=on device_memory=" + std::to_string(memory) + cache.as_cache());
+    EXPECT_TRUE(product.run(context, all_on_device));
+    EXPECT_LE(mock::tally().peak_device_bytes, memory);
+    return product.report.workers.at(1).method;
+  };
+  const Product<std::complex<double>> product(9, 9, 9);
+  EXPECT_EQ(method_within(1 << 20, product), "native");
+  EXPECT_EQ(method_within(3 << 20, product), "residue");
+  EXPECT_EQ(method_within(2 << 20, Product<float>(9, 9, 9)), "split");
+}
+
 class Emulating : public OnEachRoute {};
 TEST_ON_EACH_ROUTE(Emulating);
 

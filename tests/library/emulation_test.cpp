@@ -190,15 +190,20 @@ TEST(Emulation, ServesLevel3AndTheFactorisations) {
   EXPECT_LT((a * x - gram).norm(), 1e-15 * a.norm() * x.norm());
 }
 
-TEST(Emulation, IsNotEvenBuiltForACardWithFastDoubles) {
-  const auto card = [](int units, int clock_mhz) {
+TEST(Emulation, IsNotEvenBuiltForACardThatCannotGain) {
+  const auto card = [](int capability, int units, int clock_mhz) {
     detail::Traits traits;
     traits.info.compute_units = units;
+    traits.nvidia_capability = capability;
     traits.clock_mhz = clock_mhz;
     return traits;
   };
-  EXPECT_TRUE(has_slow_doubles(card(84, 2617), 850));
-  EXPECT_FALSE(has_slow_doubles(card(132, 1980), 15000));
+  const detail::Traits gaming = card(120, 84, 2617);
+  EXPECT_TRUE(may_gain_by_emulating(gaming, Type::f64, 850));
+  EXPECT_FALSE(may_gain_by_emulating(gaming, Type::f32, 35000));
+  const detail::Traits data_centre = card(90, 132, 1980);
+  EXPECT_FALSE(may_gain_by_emulating(data_centre, Type::c128, 15000));
+  EXPECT_TRUE(may_gain_by_emulating(data_centre, Type::c64, 45000));
 }
 
 TEST(MatrixUnits, TheKernelsOfCapability75AreRightOnNewerCards) {

@@ -4,6 +4,7 @@
 #include "cpu/cpu_worker.hpp"
 #include "executor/call.hpp"
 #include "ops/dense/task.hpp"
+#include "ops/gemm/method.hpp"
 #include "ops/triangle/substituter.hpp"
 
 namespace hetero::detail {
@@ -51,7 +52,10 @@ class Sequence {
   [[nodiscard]] bool must_split() const { return setup_.is_split_fixed && team_.has_devices; }
   // Whether a product can get on while the CPU does a task.
   [[nodiscard]] bool has_devices() const { return team_.has_devices; }
-  [[nodiscard]] bool devices_emulate() const { return team_.emulates; }
+  // Whether one of them emulates wide products of this depth.
+  [[nodiscard]] bool devices_emulate(Index depth) const {
+    return team_.emulates && depth >= least_emulated_size(setup_.type, setup_.emulation)[depth_axis];
+  }
   [[nodiscard]] int threads() const { return std::min(team_.threads, most_task_threads); }
   [[nodiscard]] int core_speed_ratio() const { return cpu_.core_speed_ratio(); }
   // The side of the diagonal blocks, which the CPU solves with and factors.

@@ -30,8 +30,8 @@ Index split_order(const Sequence& steps, const TriangleProblem& problem) {
   constexpr Index most_for_devices = 8192;
   if (problem.b.cols < enough_cols || problem.order() <= steps.block_size()) return 0;
 
-  // Only products are emulated.
-  if (steps.devices_emulate()) return 0;
+  // Only products are emulated, and most of those between the CPU's blocks are shallow.
+  if (steps.devices_emulate(most_for_cpu)) return 0;
 
   Index most = std::clamp(problem.b.cols, most_for_cpu, most_for_devices);
   // Only the products between blocks pass over a triangular B's zeros.

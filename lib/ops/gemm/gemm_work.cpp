@@ -18,9 +18,9 @@ ProgramNeed gemm_program(const Arithmetic& arithmetic, Emulation emulation) {
 }
 
 bool GemmWork::is_worth_emulating() const {
-  return emulation_ == Emulation::on || std::ranges::all_of(all_axes, [&](Axis axis) {
-           return problem_.whole()[axis].size() >= least_emulated_size[axis];
-         });
+  const Extent least = least_emulated_size(problem_.type, emulation_);
+  return std::ranges::all_of(all_axes,
+                             [&](Axis axis) { return problem_.whole()[axis].size() >= least[axis]; });
 }
 
 GemmWork::OnDevice GemmWork::lay_out_on(const ReadyDevice& ready, int devices) const {

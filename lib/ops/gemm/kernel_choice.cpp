@@ -13,10 +13,11 @@
 namespace hetero::detail {
 namespace {
 
-// Matrix units are either level with the plain kernel or better, or else many times slower; and emulation
-// either loses or wins by far. So noise does not carry a card across this line, which would change the bits
-// of a fixed split.
+// Matrix units are either level with the plain kernel or better, or else many times slower. So noise does not
+// carry a card across this line, which would change the bits of a fixed split.
 constexpr double clearly_faster = 2;
+// Likewise for emulation, which gains more in larger products than in the one that is timed.
+constexpr double least_emulation_gain = 1.2;
 
 struct Candidates {
   Candidates(const std::filesystem::path& cache, const Traits& device, const Arithmetic& arithmetic)
@@ -120,8 +121,11 @@ std::optional<Chosen<EmulationKernels>> choose_emulation(const Connection& conne
                   fmt::format("{} {} {}", type_name(arithmetic.type), arithmetic.method().key, wish),
                   candidates);
   const bool competes = !is_forced && !verdict.settled();
-  const double native_gflops = competes ? time_with_packing(connection, native) : 0;
-  std::size_t place = has_slow_doubles(device, native_gflops) ? verdict.kernel() : specs.size();
+  const Extent least = least_emulated_size(arithmetic.type, Emulation::automatic);
+  const double native_gflops = competes ? time_with_packing(connection, native, least) : 0;
+  std::size_t place = !competes || may_gain_by_emulating(device, arithmetic.type, native_gflops)
+                          ? verdict.kernel()
+                          : specs.size();
   Attempts attempts{connection};
   std::unique_ptr<EmulationKernels> kernels;
   for (; place < specs.size(); ++place) {
@@ -129,7 +133,8 @@ std::optional<Chosen<EmulationKernels>> choose_emulation(const Connection& conne
                                                native.spec(), arithmetic);
     if (kernels) break;
   }
-  if (kernels && competes && time_with_packing(connection, *kernels) < clearly_faster * native_gflops)
+  if (kernels && competes &&
+      time_with_packing(connection, *kernels, least) < least_emulation_gain * native_gflops)
     kernels.reset();
   verdict.settle_on(kernels ? place : specs.size(), attempts.lasting);
   verdict.save();
@@ -162,7 +167,9 @@ std::vector<KernelSpec> specs_by_preference(const std::filesystem::path& cache, 
   return specs;
 }
 
-bool has_slow_doubles(const Traits& device, double gflops) {
+bool may_gain_by_emulating(const Traits& device, Type type, double gflops) {
+  // A gaming card's three products of halves take longer than one of floats.
+  if (!is_double(type)) return is_data_centre_chip(device);
   // For each compute unit. Gaming cards do 4, and data centre cards 128 or more.
   constexpr double flops_per_cycle = 16;
   return gflops * 1e3 <= flops_per_cycle * device.info.compute_units * device.clock_mhz;
@@ -173,8 +180,7 @@ std::unique_ptr<GemmProgram> build_best_kernels(const Connection& connection, co
   Chosen<GemmKernels> direct = choose_direct(connection, arithmetic);
   std::optional<Chosen<EmulationKernels>> emulation;
   const auto emulated = arithmetic.with_emulation();
-  if (emulated && (wish == Emulation::on ||
-                   (wish == Emulation::automatic && emulated->method().conversion->is_automatic)))
+  if (emulated && wish != Emulation::off)
     emulation = choose_emulation(connection, *direct.kernels, *emulated, wish == Emulation::on);
   return std::make_unique<GemmProgram>(std::move(direct), std::move(emulation));
 }

@@ -31,8 +31,8 @@ struct GemmProgram final : Program {
 std::unique_ptr<GemmProgram> build_best_kernels(const Connection& connection, const Arithmetic& arithmetic,
                                                 Emulation wish);
 
-// Whether doubles at this rate are slow enough for emulation to be worth building and timing.
-bool has_slow_doubles(const Traits& device, double gflops);
+// Whether an emulation is worth building and timing, where the native kernel has this rate.
+bool may_gain_by_emulating(const Traits& device, Type type, double gflops);
 
 // In the order in which they would be tried.
 std::vector<KernelSpec> specs_by_preference(const std::filesystem::path& cache, const Traits& device,

@@ -11,10 +11,9 @@ namespace {
 bool matrix_unit_suits(const KernelSpec& spec, const Traits& device, const Arithmetic& arithmetic) {
   const Index bytes = spec.word(arithmetic).bytes;
   // The driver reports 48 KiB, but grants a kernel's own arrays what the chip has. If not, the build fails.
-  const Index local_bytes =
-      device.nvidia_capability < 80
-          ? device.local_bytes
-          : Index{device.nvidia_capability % 10 == 0 && device.nvidia_capability <= 100 ? 160 : 96} << 10;
+  const Index local_bytes = device.nvidia_capability < 80
+                                ? device.local_bytes
+                                : Index{is_data_centre_chip(device) ? 160 : 96} << 10;
   return device.nvidia_capability >= arithmetic.method().least_capability && spec["DEPTH"] >= 16 &&
          spec["STAGES"] >= 2 && spec["WARP_M"] >= 16 && spec["WARP_N"] >= 16 &&
          spec["WARP_M"] <= spec["BLOCK_M"] && spec["WARP_N"] <= spec["BLOCK_N"] &&
@@ -157,6 +156,10 @@ std::string KernelSpec::options(const Traits& device, const Arithmetic& arithmet
                   is_double(arithmetic.type) ? "double" : "float", packed.type, packed.sum_type, packed.name);
   for (const auto& [parameter, value] : numbers) text += fmt::format(" -D{}={}", parameter, value);
   return text;
+}
+
+bool is_data_centre_chip(const Traits& device) {
+  return device.nvidia_capability == 80 || device.nvidia_capability == 90 || device.nvidia_capability == 100;
 }
 
 bool suits(const KernelSpec& spec, const Traits& device, const Arithmetic& arithmetic) {

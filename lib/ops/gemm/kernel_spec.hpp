@@ -42,6 +42,9 @@ struct KernelSpec {
   [[nodiscard]] std::string options(const Traits& device, const Arithmetic& arithmetic) const;
 };
 
+// NVIDIA's A100, H100, B200 and their kin, which have the most local memory and the fastest matrix units.
+bool is_data_centre_chip(const Traits& device);
+
 // Whether the parameters are consistent, and within what the device reports.
 bool suits(const KernelSpec& spec, const Traits& device, const Arithmetic& arithmetic);
 

@@ -19,10 +19,12 @@ constexpr Word f16_pairs{"F16_PAIRS", "ulong", "float", 8, 2};
 
 namespace methods {
 
-constexpr Conversion to_residues{[] { return moduli_tables() + source::residue; }, moduli.size() + 1, "uchar",
-                                 1, true};
-// Its sums depend on how each card's matrix units round, so it is used only on request.
-constexpr Conversion to_pairs{[] { return std::string(source::split); }, 1, "float", 4, false};
+constexpr Conversion to_residues{
+    [] { return moduli_tables() + source::residue; }, moduli.size() + 1, "uchar", 1, 31, {512, 512, 256}};
+// It proves nothing unless it is sure of 68 terms, and a quarter of the self-test's values are zeros. In
+// smaller products, the cards that gain from it wait for their link.
+constexpr Conversion to_pairs{
+    [] { return std::string(source::split); }, 1, "float", 4, 283, {4096, 4096, 4096}};
 
 constexpr Method native_f64{"native", "f64", words::f64, 80, words::f64, {53, 26}};
 // Some matrix units multiply doubles faster than their chip does floats.
@@ -45,6 +47,11 @@ const Method& Arithmetic::method(bool on_matrix_units) const {
 std::optional<Arithmetic> Arithmetic::with_emulation() const {
   if (&method() != &methods::native_f64 && &method() != &methods::native_f32) return std::nullopt;
   return Arithmetic{type, Precision::strict, true};
+}
+
+Extent least_emulated_size(Type type, Emulation wish) {
+  const auto emulated = Arithmetic{type}.with_emulation();
+  return emulated && wish != Emulation::on ? emulated->method().conversion->least_size : Extent{};
 }
 
 }  // namespace hetero::detail

@@ -4,6 +4,7 @@
 #include <hetero/options.hpp>
 #include <string>
 
+#include "core/box.hpp"
 #include "core/problem.hpp"
 
 namespace hetero::detail {
@@ -23,7 +24,10 @@ struct Conversion {
   Index planes;
   const char* result_type;  // of each plane, in OpenCL C
   Index result_bytes;
-  bool is_automatic;  // emulation=auto may choose it
+  Index least_depth;  // at which it proves the self-test's products
+  // That emulation=auto gives it. It pays for each element and each entry, so a product must be wide and
+  // deep.
+  Extent least_size;
 };
 
 // Of whole numbers: the most bits that a method keeps of an operand times one, and of both operands at once.
@@ -55,5 +59,8 @@ struct Arithmetic {
   // The same with the precision that emulation is for; nothing if there is none.
   [[nodiscard]] std::optional<Arithmetic> with_emulation() const;
 };
+
+// Of the products that a device emulates, if it has an emulation for this type.
+Extent least_emulated_size(Type type, Emulation wish);
 
 }  // namespace hetero::detail

@@ -34,6 +34,14 @@ class Sample {
            round_up(size[col_axis], kernels.block(col_axis)) * element_bytes(sum_type(kernels.type()));
   }
 
+  static Index bytes(const Multiplier& kernels, const Extent& size) {
+    const auto [m, n, k] = size;
+    return (m + n) * k * element_bytes(kernels.type()) + kernels.packed_size(row_axis, m, k) +
+           kernels.packed_size(col_axis, n, k) + result_bytes(kernels, size) + scratch_bytes(kernels, size) +
+           Scratch::tally_bytes;
+  }
+
+  // With room to spare.
   static bool fits(const Connection& connection, const Multiplier& kernels, const Extent& size) {
     const Index largest = std::max({kernels.packed_size(row_axis, size[row_axis], size[depth_axis]),
                                     kernels.packed_size(col_axis, size[col_axis], size[depth_axis]),
@@ -44,6 +52,8 @@ class Sample {
 
   void load(const std::byte* a, const std::byte* b, Range depth) {
     depth_ = depth;
+    raws_ = {};
+    panels_ = {};
     for (const Axis axis : {row_axis, col_axis}) {
       const Index line = size_[axis] * element_bytes(kernels_.type());
       raws_[axis] = {
@@ -118,8 +128,11 @@ class Sample {
   std::vector<cl::Event> events_;
 };
 
-// A quarter of the values are zeros, and `split` proves nothing unless it is sure of 68 terms.
-constexpr Index emulated_depth = 283;
+// `depth`, or as much more as an emulation needs to prove anything.
+Index provable(const Multiplier& kernels, Index depth) {
+  const Conversion* conversion = kernels.method().conversion;
+  return conversion != nullptr ? std::max(depth, conversion->least_depth) : depth;
+}
 
 // What emulation is made to do natively.
 enum class Redo { nothing, one_row, all };
@@ -127,8 +140,11 @@ enum class Redo { nothing, one_row, all };
 // One launch of this size, and a shallow one that adds to it. Returns the first one's seconds.
 double test(const Connection& connection, Multiplier& kernels, const Extent& size,
             Redo redo = Redo::nothing) {
+  if (kernels.arithmetic().emulated &&
+      Sample::bytes(kernels, size) > connection.settings.memory_on(connection.traits))
+    throw std::runtime_error("its self-test does not fit in device_memory");
   const Index depth = size[depth_axis];
-  const Index added_depth = kernels.arithmetic().emulated ? emulated_depth : 5;
+  const Index added_depth = provable(kernels, 5);
   ExactProduct product(kernels.type(), {size[row_axis], size[col_axis], depth + added_depth},
                        kernels.method().exact);
   if (redo == Redo::one_row) product.spoil_first_row();
@@ -145,22 +161,23 @@ double test(const Connection& connection, Multiplier& kernels, const Extent& siz
 
 // On a GPU, more than one block, and deep enough to use every slot of local memory twice.
 Extent quick_size(const Connection& connection, const Multiplier& kernels) {
-  const bool emulated = kernels.arithmetic().emulated;
-  if (connection.traits.info.kind == DeviceKind::cpu) return {67, 67, emulated ? emulated_depth : 19};
   const Index side = std::max(kernels.block(row_axis), kernels.block(col_axis)) + 3;
-  return {side, side, emulated ? emulated_depth : 83 * kernels.spec().word(kernels.arithmetic()).steps};
+  const Extent size{side, side, provable(kernels, 83 * kernels.spec().word(kernels.arithmetic()).steps)};
+  const bool has_room = !kernels.arithmetic().emulated || Sample::fits(connection, kernels, size);
+  if (connection.traits.info.kind != DeviceKind::cpu && has_room) return size;
+  return {67, 67, provable(kernels, 19)};
 }
 
 void test_redoing(const Connection& connection, Multiplier& kernels) {
   if (!kernels.arithmetic().emulated) return;
   test(connection, kernels, quick_size(connection, kernels), Redo::all);
   // One row among so many is redone entry by entry.
-  test(connection, kernels, {128, 3, emulated_depth}, Redo::one_row);
+  test(connection, kernels, {128, 3, provable(kernels, 5)}, Redo::one_row);
 }
 
 // The median of up to `runs`. Full mantissas draw more power than whole numbers do, and so run slower.
 double time_on_fractions(const Connection& connection, Multiplier& kernels, const Extent& size,
-                         std::size_t runs, bool with_packing = false) {
+                         std::size_t runs, double packing_share = 0) {
   Sample sample(connection, kernels, size);
   with_type(sum_type(kernels.type()), [&]<class T>(T) {
     using Real = decltype(std::abs(T{}));
@@ -175,7 +192,8 @@ double time_on_fractions(const Connection& connection, Multiplier& kernels, cons
   });
   std::vector<double> seconds;
   for (double total = 0; seconds.size() < runs && total < 1;)
-    total += seconds.emplace_back((with_packing ? sample.pack() : 0) + sample.multiply());
+    total +=
+        seconds.emplace_back((packing_share > 0 ? packing_share * sample.pack() : 0) + sample.multiply());
   std::ranges::sort(seconds);
   return seconds[(seconds.size() - 1) / 2];
 }
@@ -188,6 +206,7 @@ Extent filling_size(const Connection& connection, const Multiplier& kernels, Ind
   Extent size{2048 / reals_per_element(kernels.type()), 2048, depth};
   while (size[row_axis] > widest_block && !Sample::fits(connection, kernels, size))
     size = {size[0] / 2, size[1] / 2, depth};
+  while (size[depth_axis] > 64 && !Sample::fits(connection, kernels, size)) size[depth_axis] /= 2;
   return size;
 }
 
@@ -220,8 +239,7 @@ void full_self_test(const Connection& connection, Multiplier& kernels) {
 }
 
 double time_multiply(const Connection& connection, Multiplier& kernels, const Extent& size) {
-  test(connection, kernels,
-       {size[0], size[1], std::max(size[2], kernels.arithmetic().emulated ? emulated_depth : 3)});
+  test(connection, kernels, {size[0], size[1], provable(kernels, std::max<Index>(size[2], 3))});
   return gflops_of(kernels, size, time_on_fractions(connection, kernels, size, 7));
 }
 
@@ -234,9 +252,11 @@ double time_briefly(const Connection& connection, Multiplier& kernels) {
   return gflops_of(kernels, size, seconds);
 }
 
-double time_with_packing(const Connection& connection, Multiplier& kernels) {
-  const Extent size = filling_size(connection, kernels, least_emulated_size[depth_axis]);
-  return gflops_of(kernels, size, time_on_fractions(connection, kernels, size, 5, true));
+double time_with_packing(const Connection& connection, Multiplier& kernels, const Extent& product) {
+  const Extent size = filling_size(connection, kernels,
+                                   std::min(product[depth_axis], 2048 / reals_per_element(kernels.type())));
+  const double share = std::min(1.0, double(size[col_axis]) / double(product[col_axis]));
+  return gflops_of(kernels, size, time_on_fractions(connection, kernels, size, 5, share));
 }
 
 }  // namespace hetero::detail

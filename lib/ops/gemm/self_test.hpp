@@ -5,7 +5,8 @@
 
 namespace hetero::detail {
 
-// A small ragged product. Throws WrongResult if any bit differs.
+// A small ragged product. Throws WrongResult if any bit differs, and std::runtime_error if an emulation has
+// no room.
 void quick_self_test(const Connection& connection, Multiplier& kernels);
 
 // That, and then ever deeper and wider ones, up to the size of real launches or until they take too long.
@@ -17,11 +18,8 @@ double time_multiply(const Connection& connection, Multiplier& kernels, const Ex
 // GFLOP/s on a launch that fills a large device, and takes a few milliseconds on any.
 double time_briefly(const Connection& connection, Multiplier& kernels);
 
-// Emulation pays for each element and each entry, so it is worth most on a product that is wide and deep.
-inline constexpr Extent least_emulated_size{512, 512, 256};
-
-// GFLOP/s of packing and multiplying, on a launch that fills a large device and is only that deep.
-double time_with_packing(const Connection& connection, Multiplier& kernels);
+// GFLOP/s of one launch of such a product, with its share of the packing. The launch fills a large device.
+double time_with_packing(const Connection& connection, Multiplier& kernels, const Extent& product);
 
 // With less than this, that launch may have to be smaller.
 inline constexpr Index memory_for_timing = Index{512} << 20;
