@@ -221,5 +221,32 @@ TEST_F(SimulatedUnits, EmulateLargeProductsOfDoublesIfTheseAreSlow) {
   EXPECT_EQ(method_for(roomier, large), "native");
 }
 
+// A product that is large enough would take a minute to simulate.
+TEST_F(SimulatedUnits, HaveSplitReadyButLeaveSmallerWorkInFloatsNative) {
+  card_.slow_options = "-DPATCH=1";
+  offer_with_small_blocks();
+  Context context = context_with(options_ + "split=1" + cache_.as_cache());
+  constexpr Index n = 64;
+  const std::vector ones(n * n, 1.0F);
+  std::vector b = ones;
+  Report report;
+  context.trmm(Side::left, Uplo::lower, Diag::non_unit, 1, col_major(ones.data(), n, n),
+               col_major(b.data(), n, n), {.report = &report});
+  EXPECT_EQ(b.back(), n);
+  EXPECT_TRUE(device_did(report, 1)) << "the CPU has done the substitution";
+
+  Product<float> product(20, 20, 300);
+  EXPECT_TRUE(product.run(context));
+  EXPECT_EQ(product.report.workers.at(1).method, "native");
+
+  const detail::Connection connection(detail::await_devices({}).at(0),
+                                      {.cache = cache_.path(), .memory_cap = 6 << 20});
+  EXPECT_STREQ(build_best_kernels(connection, {Type::f32}, Emulation::automatic)
+                   ->emulation.value()
+                   .kernels->method()
+                   .name,
+               "split");
+}
+
 }  // namespace
 }  // namespace hetero::test
