@@ -34,7 +34,7 @@ enum class Routine : char {
 // One call's arguments, unchecked. The options are upper-case letters as in Fortran; any other is bad.
 struct Call {
   Routine routine = Routine::gemm;
-  char type = 'd';  // s, d, c or z; or h, for NumPy's float16
+  char type = 'd';  // s, d, c or z; or h and b, for Python's float16 and bfloat16
   bool cblas = false;
   char layout = 'C';  // or R
   char side = 'L';

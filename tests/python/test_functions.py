@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as shapes
+from ml_dtypes import bfloat16
 from numpy.testing import assert_allclose, assert_array_equal
 from support import counting, device_share
 
@@ -140,6 +141,27 @@ def test_float16_is_summed_in_float32_and_rounded_once(accelerated, stack):
     report = hetero.last_report()
     assert (report["type"], report["operation"], report["workers"][1]["method"]) == ("f16", "gemm", "half")
     assert device_share() > 0.2
+
+
+@pytest.mark.parametrize("stack", [(), (6,)])
+def test_bfloat16_gives_float32_as_in_numpy(stack):
+    random = np.random.default_rng(1)
+    a, b = (random.integers(-99, 99, (*stack, *shape)).astype(bfloat16) for shape in ((130, 200), (200, 90)))
+    with counting() as calls, hetero.keep(b):
+        found = hetero.matmul(a, b)
+    assert_array_equal(found, a @ b, strict=True)
+    assert calls == {"bgemm_batch_strided" if stack else "bgemm": 1}
+    report = hetero.last_report()
+    assert (report["type"], report["workers"][1]["method"]) == ("bf16", "half")
+    assert device_share() > 0.2
+    for left, right in (
+        (a, a.mT),
+        (a[..., ::-2, ::2], b[..., ::2, :]),
+        (a, b.ravel()[:200]),
+        (a, b.astype("f4")),
+    ):
+        assert_array_equal(hetero.matmul(left, right), left @ right, strict=True)
+    assert_array_equal(hetero.matmul(a, b, out=np.empty_like(found, bfloat16)), found.astype(bfloat16))
 
 
 def test_a_matrix_times_its_transpose_is_exactly_symmetric():

@@ -182,6 +182,7 @@ auto with_element(Type type, const Function& function) {
 
 Type element_type(const Call& call) {
   if (call.type == 'h') return Type::f16;
+  if (call.type == 'b') return Type::bf16;
   if (call.is_complex()) return call.type == 'c' ? Type::c64 : Type::c128;
   return call.type == 's' ? Type::f32 : Type::f64;
 }

@@ -49,9 +49,10 @@ struct Loop {
 using Loops = std::array<Loop, 5>;
 
 template <class T>
-inline constexpr char letter_of = "sdczh"[int(type_of<T>)];
+inline constexpr char letter_of = "sdczhb"[int(type_of<T>)];
 
 extern const Loops matmul_loops;
+extern const Loops bfloat16_matmul_loops;
 extern const Loops solve_loops;
 extern const Loops solve_vector_loops;
 extern const Loops inv_loops;

@@ -27,16 +27,19 @@ struct Ufunc {
   int inputs;
   int outputs;  // a second one is real
   const Loops* loops;
+  bool takes_bits = false;  // as uint16, of a type that NumPy lacks
 };
 
-constexpr std::array ufuncs{Ufunc{"matmul", "(n?,k),(k,m?)->(n?,m?)", 2, 1, &matmul_loops},
-                            Ufunc{"solve", "(m,m),(m,n)->(m,n)", 2, 1, &solve_loops},
-                            Ufunc{"solve1", "(m,m),(m)->(m)", 2, 1, &solve_vector_loops},
-                            Ufunc{"inv", "(m, m)->(m, m)", 1, 1, &inv_loops},
-                            Ufunc{"cholesky_lo", "(m,m)->(m,m)", 1, 1, &cholesky_lower_loops},
-                            Ufunc{"cholesky_up", "(m,m)->(m,m)", 1, 1, &cholesky_upper_loops},
-                            Ufunc{"det", "(m,m)->()", 1, 1, &det_loops},
-                            Ufunc{"slogdet", "(m,m)->(),()", 1, 2, &slogdet_loops}};
+constexpr std::array ufuncs{
+    Ufunc{"matmul", "(n?,k),(k,m?)->(n?,m?)", 2, 1, &matmul_loops},
+    Ufunc{"bfloat16_matmul", "(n?,k),(k,m?)->(n?,m?)", 2, 1, &bfloat16_matmul_loops, true},
+    Ufunc{"solve", "(m,m),(m,n)->(m,n)", 2, 1, &solve_loops},
+    Ufunc{"solve1", "(m,m),(m)->(m)", 2, 1, &solve_vector_loops},
+    Ufunc{"inv", "(m, m)->(m, m)", 1, 1, &inv_loops},
+    Ufunc{"cholesky_lo", "(m,m)->(m,m)", 1, 1, &cholesky_lower_loops},
+    Ufunc{"cholesky_up", "(m,m)->(m,m)", 1, 1, &cholesky_upper_loops},
+    Ufunc{"det", "(m,m)->()", 1, 1, &det_loops},
+    Ufunc{"slogdet", "(m,m)->(),()", 1, 2, &slogdet_loops}};
 constexpr std::array<int, 5> type_numbers{NPY_HALF, NPY_FLOAT, NPY_DOUBLE, NPY_CFLOAT, NPY_CDOUBLE};
 // A slot is one type of one ufunc.
 constexpr std::size_t slots = ufuncs.size() * type_numbers.size();
@@ -48,6 +51,7 @@ const Loop& loop_in(std::size_t slot) {
 std::vector<int> types_in(std::size_t slot) {
   const Ufunc& ufunc = ufuncs[slot / type_numbers.size()];
   std::vector<int> types(ufunc.inputs + 1, type_numbers[slot % type_numbers.size()]);
+  if (ufunc.takes_bits) std::fill_n(types.begin(), ufunc.inputs, NPY_UINT16);
   types.resize(ufunc.inputs + ufunc.outputs, NPY_DOUBLE);
   return types;
 }

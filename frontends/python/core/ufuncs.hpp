@@ -9,7 +9,8 @@
 
 namespace hetero::python {
 
-// Each has the name and the signature of NumPy's. A loop cannot raise, so call raise_from_loop() after one.
+// Each that NumPy has too has its name and signature. A loop cannot raise, so call raise_from_loop() after
+// one.
 void add_ufuncs(nanobind::module_& module);
 void raise_from_loop();
 // Whether this thread's loops should stop for Ctrl-C.

@@ -4,6 +4,7 @@ import numpy as np
 
 version: str
 matmul: np.ufunc
+bfloat16_matmul: np.ufunc
 solve: np.ufunc
 solve1: np.ufunc
 inv: np.ufunc

@@ -27,18 +27,26 @@ def _call(ufunc: np.ufunc, *operands: NDArray[Any], **keywords: Any) -> Any:
         _core.raise_from_loop()
 
 
+def _is_bfloat16(array: NDArray[Any]) -> bool:
+    return array.dtype.type.__name__ == "bfloat16" and array.dtype.isnative
+
+
 def matmul(a: object, b: object, out: object = None) -> Any:
     """Returns `a @ b`, as `numpy.matmul` does.
 
-    A float16 product is summed in float32 and rounded once. Integers and other types go to NumPy.
+    A float16 product is summed in float32 and rounded once. One of ml_dtypes' bfloat16 is a float32, as in
+    NumPy. Integers and other types go to NumPy.
     """
     left, right = as_array(a), as_array(b)
     target = None if out is None else as_array(out)
     if target is not None and target is not out and target.flags.owndata:
         raise TypeError(f"out must be an array, not a {type(out).__name__}")
-    is_numeric = left.dtype.kind in "biufc" and right.dtype.kind in "biufc"
-    is_ours = is_numeric and np.result_type(left, right).char in "efdFD"
-    result = _call(_core.matmul if is_ours else np.matmul, left, right, out=target)
+    if _is_bfloat16(left) and _is_bfloat16(right):
+        result = _call(_core.bfloat16_matmul, left.view(np.uint16), right.view(np.uint16), out=target)
+    else:
+        is_numeric = left.dtype.kind in "biufc" and right.dtype.kind in "biufc"
+        is_ours = is_numeric and np.result_type(left, right).char in "efdFD"
+        result = _call(_core.matmul if is_ours else np.matmul, left, right, out=target)
     return result if out is None else out
 
 
