@@ -93,8 +93,20 @@ TEST_F(Methods, SelfTestsStayWithinDeviceMemory) {
   };
   const Product<std::complex<double>> product(9, 9, 9);
   EXPECT_EQ(method_within(1 << 20, product), "native");
-  EXPECT_EQ(method_within(3 << 20, product), "residue");
-  EXPECT_EQ(method_within(2 << 20, Product<float>(9, 9, 9)), "split");
+  EXPECT_EQ(method_within(4 << 20, product), "residue");
+  EXPECT_EQ(method_within(4 << 20, Product<std::complex<float>>(9, 9, 9)), "split");
+}
+
+TEST_F(Methods, ADeviceWithNoRoomToTimeAnEmulationMultipliesNatively) {
+  mock::offer({{.claims_gpu = true, .nvidia_capability = 75}});
+  const TemporaryFolder cache;
+  const detail::Connection connection(detail::await_devices({}).at(0),
+                                      {.cache = cache.path(), .memory_cap = 4 << 20});
+  build_best_kernels(connection, {Type::f64}, Emulation::off);
+  // The native kernel's self-test needs fewer buffers, and the timing comes next.
+  mock::inject({.function = "clCreateBuffer", .after = 10});
+  EXPECT_FALSE(build_best_kernels(connection, {Type::f64}, Emulation::automatic)->emulation);
+  EXPECT_EQ(mock::tally().last_struck, "clCreateBuffer");
 }
 
 class Emulating : public OnEachRoute {};

@@ -198,12 +198,13 @@ TEST(Emulation, IsNotEvenBuiltForACardThatCannotGain) {
     traits.clock_mhz = clock_mhz;
     return traits;
   };
+  const auto at = [](double gflops) { return [=] { return gflops; }; };
   const detail::Traits gaming = card(120, 84, 2617);
-  EXPECT_TRUE(may_gain_by_emulating(gaming, Type::f64, 850));
-  EXPECT_FALSE(may_gain_by_emulating(gaming, Type::f32, 35000));
+  EXPECT_TRUE(may_gain_by_emulating(gaming, Type::f64, at(850)));
+  EXPECT_FALSE(may_gain_by_emulating(gaming, Type::f32, at(35000)));
   const detail::Traits data_centre = card(90, 132, 1980);
-  EXPECT_FALSE(may_gain_by_emulating(data_centre, Type::c128, 15000));
-  EXPECT_TRUE(may_gain_by_emulating(data_centre, Type::c64, 45000));
+  EXPECT_FALSE(may_gain_by_emulating(data_centre, Type::c128, at(15000)));
+  EXPECT_TRUE(may_gain_by_emulating(data_centre, Type::c64, at(45000)));
 }
 
 TEST(MatrixUnits, TheKernelsOfCapability75AreRightOnNewerCards) {

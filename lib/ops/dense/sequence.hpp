@@ -54,7 +54,7 @@ class Sequence {
   [[nodiscard]] bool has_devices() const { return team_.has_devices; }
   // Whether one of them emulates wide products of this depth.
   [[nodiscard]] bool devices_emulate(Index depth) const {
-    return team_.emulates && depth >= least_emulated_size(setup_.type, setup_.emulation)[depth_axis];
+    return team_.emulates && depth >= emulated_products(setup_.type, setup_.emulation).least_size[depth_axis];
   }
   [[nodiscard]] int threads() const { return std::min(team_.threads, most_task_threads); }
   [[nodiscard]] int core_speed_ratio() const { return cpu_.core_speed_ratio(); }

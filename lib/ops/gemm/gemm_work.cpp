@@ -17,12 +17,6 @@ ProgramNeed gemm_program(const Arithmetic& arithmetic, Emulation emulation) {
       [arithmetic](const Device& device) { return obstacle_to_double(device, is_double(arithmetic.type)); }};
 }
 
-bool GemmWork::is_worth_emulating() const {
-  const Extent least = least_emulated_size(problem_.type, emulation_);
-  return std::ranges::all_of(all_axes,
-                             [&](Axis axis) { return problem_.whole()[axis].size() >= least[axis]; });
-}
-
 GemmWork::OnDevice GemmWork::lay_out_on(const ReadyDevice& ready, int devices) const {
   const Device& device = *ready.device;
   OnDevice layout{&device};
@@ -40,8 +34,12 @@ GemmWork::OnDevice GemmWork::lay_out_on(const ReadyDevice& ready, int devices) c
     layout.tiling = choose_tiling(problem_, workload_, limits);
     return layout.tiling.fits(limits);
   };
+  const EmulatedProducts worth = emulated_products(problem_.type, emulation_);
+  const auto is_large = [&](Axis axis) { return problem_.whole()[axis].size() >= worth.least_size[axis]; };
   // What is redone depends on the tiles, so other calls must not change those. Its buffers may not fit.
-  if (ready.facts.emulated && is_worth_emulating() && fits_with(*ready.facts.emulated, false)) {
+  if (ready.facts.emulated && std::ranges::all_of(all_axes, is_large) &&
+      fits_with(*ready.facts.emulated, false) &&
+      (worth.if_streamed || layout.tiling.grid.reuse == Reuse::all_panels)) {
     layout.redone = std::make_shared<std::atomic<double>>(0);
   } else {
     fits_with(ready.facts, ready.busy);

@@ -50,7 +50,6 @@ class GemmWork final : public Work {
   };
 
   [[nodiscard]] OnDevice lay_out_on(const ReadyDevice& ready, int devices) const;
-  [[nodiscard]] bool is_worth_emulating() const;
   Problem target_of(int worker);
 
   const Problem problem_;

@@ -108,7 +108,7 @@ std::optional<Chosen<EmulationKernels>> choose_emulation(const Connection& conne
   std::vector<KernelSpec> specs = default_specs(device, arithmetic);
   // Sixteen products in floats would not be clearly faster than one in doubles on any card.
   if (!is_forced) std::erase_if(specs, std::not_fn(&KernelSpec::uses_matrix_units));
-  if (specs.empty()) return std::nullopt;
+  if (specs.empty() || connection.settings.memory_on(device) < memory_for_emulation) return std::nullopt;
   std::string candidates = native.program().key();
   for (const KernelSpec& spec : specs) {
     candidates += EmulationKernels::options_of(spec, native.spec(), device, arithmetic) +
@@ -121,8 +121,8 @@ std::optional<Chosen<EmulationKernels>> choose_emulation(const Connection& conne
                   fmt::format("{} {} {}", type_name(arithmetic.type), arithmetic.method().key, wish),
                   candidates);
   const bool competes = !is_forced && !verdict.settled();
-  const Extent least = least_emulated_size(arithmetic.type, Emulation::automatic);
-  const double native_gflops = competes ? time_with_packing(connection, native, least) : 0;
+  const Extent least = arithmetic.method().conversion->automatic.least_size;
+  const auto native_gflops = [&] { return time_with_packing(connection, native, least); };
   std::size_t place = !competes || may_gain_by_emulating(device, arithmetic.type, native_gflops)
                           ? verdict.kernel()
                           : specs.size();
@@ -134,7 +134,7 @@ std::optional<Chosen<EmulationKernels>> choose_emulation(const Connection& conne
     if (kernels) break;
   }
   if (kernels && competes &&
-      time_with_packing(connection, *kernels, least) < least_emulation_gain * native_gflops)
+      time_with_packing(connection, *kernels, least) < least_emulation_gain * native_gflops())
     kernels.reset();
   verdict.settle_on(kernels ? place : specs.size(), attempts.lasting);
   verdict.save();
@@ -167,12 +167,12 @@ std::vector<KernelSpec> specs_by_preference(const std::filesystem::path& cache, 
   return specs;
 }
 
-bool may_gain_by_emulating(const Traits& device, Type type, double gflops) {
+bool may_gain_by_emulating(const Traits& device, Type type, const std::function<double()>& native_gflops) {
   // A gaming card's three products of halves take longer than one of floats.
   if (!is_double(type)) return is_data_centre_chip(device);
   // For each compute unit. Gaming cards do 4, and data centre cards 128 or more.
   constexpr double flops_per_cycle = 16;
-  return gflops * 1e3 <= flops_per_cycle * device.info.compute_units * device.clock_mhz;
+  return native_gflops() * 1e3 <= flops_per_cycle * device.info.compute_units * device.clock_mhz;
 }
 
 std::unique_ptr<GemmProgram> build_best_kernels(const Connection& connection, const Arithmetic& arithmetic,
@@ -180,8 +180,13 @@ std::unique_ptr<GemmProgram> build_best_kernels(const Connection& connection, co
   Chosen<GemmKernels> direct = choose_direct(connection, arithmetic);
   std::optional<Chosen<EmulationKernels>> emulation;
   const auto emulated = arithmetic.with_emulation();
-  if (emulated && wish != Emulation::off)
-    emulation = choose_emulation(connection, *direct.kernels, *emulated, wish == Emulation::on);
+  if (emulated && wish != Emulation::off) {
+    try {
+      emulation = choose_emulation(connection, *direct.kernels, *emulated, wish == Emulation::on);
+    } catch (const cl::Error&) {
+      // A device that has no room for the timing can still multiply natively.
+    }
+  }
   return std::make_unique<GemmProgram>(std::move(direct), std::move(emulation));
 }
 

@@ -31,8 +31,8 @@ struct GemmProgram final : Program {
 std::unique_ptr<GemmProgram> build_best_kernels(const Connection& connection, const Arithmetic& arithmetic,
                                                 Emulation wish);
 
-// Whether an emulation is worth building and timing, where the native kernel has this rate.
-bool may_gain_by_emulating(const Traits& device, Type type, double gflops);
+// Whether an emulation is worth building and timing. `native_gflops` is called only if that decides it.
+bool may_gain_by_emulating(const Traits& device, Type type, const std::function<double()>& native_gflops);
 
 // In the order in which they would be tried.
 std::vector<KernelSpec> specs_by_preference(const std::filesystem::path& cache, const Traits& device,

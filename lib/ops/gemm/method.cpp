@@ -20,11 +20,23 @@ constexpr Word f16_pairs{"F16_PAIRS", "ulong", "float", 8, 2};
 namespace methods {
 
 constexpr Conversion to_residues{
-    [] { return moduli_tables() + source::residue; }, moduli.size() + 1, "uchar", 1, 31, {512, 512, 256}};
-// It proves nothing unless it is sure of 68 terms, and a quarter of the self-test's values are zeros. In
-// smaller products, the cards that gain from it wait for their link.
+    .source = [] { return moduli_tables() + source::residue; },
+    .planes = moduli.size() + 1,
+    .result_type = "uchar",
+    .result_bytes = 1,
+    .least_depth = 31,
+    .automatic = {.least_size = {512, 512, 256}},
+};
 constexpr Conversion to_pairs{
-    [] { return std::string(source::split); }, 1, "float", 4, 283, {4096, 4096, 4096}};
+    .source = [] { return std::string(source::split); },
+    .planes = 1,
+    .result_type = "float",
+    .result_bytes = 4,
+    // It proves nothing unless it is sure of 68 terms, and a quarter of the self-test's values are zeros.
+    .least_depth = 283,
+    // With other products, the cards that gain from it wait for their link.
+    .automatic = {.least_size = {8192, 8192, 8192}, .if_streamed = false},
+};
 
 constexpr Method native_f64{"native", "f64", words::f64, 80, words::f64, {53, 26}};
 // Some matrix units multiply doubles faster than their chip does floats.
@@ -49,9 +61,9 @@ std::optional<Arithmetic> Arithmetic::with_emulation() const {
   return Arithmetic{type, Precision::strict, true};
 }
 
-Extent least_emulated_size(Type type, Emulation wish) {
+EmulatedProducts emulated_products(Type type, Emulation wish) {
   const auto emulated = Arithmetic{type}.with_emulation();
-  return emulated && wish != Emulation::on ? emulated->method().conversion->least_size : Extent{};
+  return emulated && wish != Emulation::on ? emulated->method().conversion->automatic : EmulatedProducts{};
 }
 
 }  // namespace hetero::detail

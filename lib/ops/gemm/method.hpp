@@ -18,6 +18,13 @@ struct Word {
   Index steps = 1;
 };
 
+// Which products a device emulates, if it has an emulation for their type. Conversion pays for each element
+// and each entry, so it is worth most on a product that is wide and deep.
+struct EmulatedProducts {
+  Extent least_size{};
+  bool if_streamed = true;  // even if their larger panels do not all fit on the device
+};
+
 // Full precision from narrow products: see kernels/opencl/emulate.cl.
 struct Conversion {
   std::string (*source)();
@@ -25,9 +32,7 @@ struct Conversion {
   const char* result_type;  // of each plane, in OpenCL C
   Index result_bytes;
   Index least_depth;  // at which it proves the self-test's products
-  // That emulation=auto gives it. It pays for each element and each entry, so a product must be wide and
-  // deep.
-  Extent least_size;
+  EmulatedProducts automatic;
 };
 
 // Of whole numbers: the most bits that a method keeps of an operand times one, and of both operands at once.
@@ -60,7 +65,6 @@ struct Arithmetic {
   [[nodiscard]] std::optional<Arithmetic> with_emulation() const;
 };
 
-// Of the products that a device emulates, if it has an emulation for this type.
-Extent least_emulated_size(Type type, Emulation wish);
+EmulatedProducts emulated_products(Type type, Emulation wish);
 
 }  // namespace hetero::detail

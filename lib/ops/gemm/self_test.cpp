@@ -34,14 +34,6 @@ class Sample {
            round_up(size[col_axis], kernels.block(col_axis)) * element_bytes(sum_type(kernels.type()));
   }
 
-  static Index bytes(const Multiplier& kernels, const Extent& size) {
-    const auto [m, n, k] = size;
-    return (m + n) * k * element_bytes(kernels.type()) + kernels.packed_size(row_axis, m, k) +
-           kernels.packed_size(col_axis, n, k) + result_bytes(kernels, size) + scratch_bytes(kernels, size) +
-           Scratch::tally_bytes;
-  }
-
-  // With room to spare.
   static bool fits(const Connection& connection, const Multiplier& kernels, const Extent& size) {
     const Index largest = std::max({kernels.packed_size(row_axis, size[row_axis], size[depth_axis]),
                                     kernels.packed_size(col_axis, size[col_axis], size[depth_axis]),
@@ -140,9 +132,6 @@ enum class Redo { nothing, one_row, all };
 // One launch of this size, and a shallow one that adds to it. Returns the first one's seconds.
 double test(const Connection& connection, Multiplier& kernels, const Extent& size,
             Redo redo = Redo::nothing) {
-  if (kernels.arithmetic().emulated &&
-      Sample::bytes(kernels, size) > connection.settings.memory_on(connection.traits))
-    throw std::runtime_error("its self-test does not fit in device_memory");
   const Index depth = size[depth_axis];
   const Index added_depth = provable(kernels, 5);
   ExactProduct product(kernels.type(), {size[row_axis], size[col_axis], depth + added_depth},

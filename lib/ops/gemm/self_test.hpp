@@ -5,8 +5,10 @@
 
 namespace hetero::detail {
 
-// A small ragged product. Throws WrongResult if any bit differs, and std::runtime_error if an emulation has
-// no room.
+// An emulation's smallest self-tests take nearly this much device memory.
+inline constexpr Index memory_for_emulation = Index{4} << 20;
+
+// A small ragged product. Throws WrongResult if any bit differs.
 void quick_self_test(const Connection& connection, Multiplier& kernels);
 
 // That, and then ever deeper and wider ones, up to the size of real launches or until they take too long.
