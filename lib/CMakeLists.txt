@@ -58,6 +58,7 @@ add_library(hetero_objects OBJECT
   ops/gemm/kernels.cpp
   ops/gemm/method.cpp
   ops/gemm/probation.cpp
+  ops/gemm/rounded_product.cpp
   ops/gemm/self_test.cpp
   ops/gemm/tile_check.cpp
   ops/gemm/tiling.cpp

@@ -48,7 +48,7 @@ TEST_F(Methods, AnEmulationThatFailsItsSelfTestGivesWayToNativeArithmetic) {
   EXPECT_THAT(trial.failure, Optional(HasSubstr("failed its self-test")));
 }
 
-TEST_F(Methods, TheSelfTestNoticesAFaultInTheProofOrInRedoingAnEntry) {
+TEST_F(Methods, TheSelfTestNoticesAFaultInTheProofInRedoingOrInRounding) {
   const auto failure_with = [](const char* text, const char* replacement) {
     mock::offer({{.name = replacement, .edit = {text, replacement}}});
     return examine_kernels(0, Type::f32, 32, {.emulation = Emulation::on}).back().failure;
@@ -56,6 +56,11 @@ TEST_F(Methods, TheSelfTestNoticesAFaultInTheProofOrInRedoingAnEntry) {
   EXPECT_EQ(failure_with("[place] = sum;", "[place] = sum; // sound"), std::nullopt);
   EXPECT_THAT(failure_with("[place] = sum;", "[place] = sum + 1;"),
               Optional(HasSubstr("failed its self-test")));
+  // As a device would that flushes denormal halves.
+  EXPECT_THAT(
+      failure_with("return vload_half8(0, (const half*)&bits);",
+                   "const float8 x = vload_half8(0, (const half*)&bits); return fabs(x) < 0x1p-14f ? 0 : x;"),
+      Optional(HasSubstr("units of rounding error")));
   EXPECT_THAT(failure_with("return allowed >= 0 &&", "return true ||"),
               Optional(HasSubstr("failed its self-test")));
 }

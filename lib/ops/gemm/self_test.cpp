@@ -5,7 +5,7 @@
 #include "core/clock.hpp"
 #include "core/merge.hpp"
 #include "ops/gemm/emulation_kernels.hpp"
-#include "ops/gemm/exact_product.hpp"
+#include "ops/gemm/rounded_product.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -83,7 +83,8 @@ class Sample {
     return redone != 0;
   }
 
-  void check(const ExactProduct& product) const {
+  template <class Product>
+  void check(const Product& product) const {
     std::vector<std::byte> result(ld_ * size_[col_axis] * element_bytes(sum_type(kernels_.type())));
     connection_.compute_queue.enqueueReadBuffer(*c_, CL_TRUE, 0, result.size(), result.data());
     product.check(result.data(), ld_);
@@ -157,11 +158,23 @@ Extent quick_size(const Connection& connection, const Multiplier& kernels) {
   return {67, 67, provable(kernels, 19)};
 }
 
-void test_redoing(const Connection& connection, Multiplier& kernels) {
+void test_rounding(const Connection& connection, Multiplier& kernels) {
+  const Extent size{16, 16, provable(kernels, 1)};
+  const RoundedProduct product(kernels.type(), size);
+  Sample sample(connection, kernels, size);
+  sample.load(product.operand(row_axis), product.operand(col_axis), {0, size[depth_axis]});
+  sample.multiply();
+  sample.check(product);
+  if (sample.has_redone()) throw WrongResult("it failed to prove a product of positive numbers");
+}
+
+void test_emulation(const Connection& connection, Multiplier& kernels) {
   if (!kernels.arithmetic().emulated) return;
   test(connection, kernels, quick_size(connection, kernels), Redo::all);
   // One row among so many is redone entry by entry.
   test(connection, kernels, {128, 3, provable(kernels, 5)}, Redo::one_row);
+  // Sums of residues are exact.
+  if (!is_double(kernels.type())) test_rounding(connection, kernels);
 }
 
 // The median of up to `runs`. Full mantissas draw more power than whole numbers do, and so run slower.
@@ -203,7 +216,7 @@ Extent filling_size(const Connection& connection, const Multiplier& kernels, Ind
 
 void quick_self_test(const Connection& connection, Multiplier& kernels) {
   test(connection, kernels, quick_size(connection, kernels));
-  test_redoing(connection, kernels);
+  test_emulation(connection, kernels);
 }
 
 void full_self_test(const Connection& connection, Multiplier& kernels) {
@@ -212,7 +225,7 @@ void full_self_test(const Connection& connection, Multiplier& kernels) {
   constexpr Index widest = 1100;
   const Extent quick = quick_size(connection, kernels);
   const double quick_seconds = test(connection, kernels, quick);
-  test_redoing(connection, kernels);
+  test_emulation(connection, kernels);
   const auto grow = [&](const auto& next) {
     double seconds = quick_seconds;
     for (Extent size = quick; seconds < long_enough && next(size) != size;) {
