@@ -35,15 +35,20 @@ kernel void begin(global Tally* tally, uint emulates) {
 // STRANDS work-items share a line. Each gets the sums of x and y over them all, and the greatest z and w.
 float4 over_line(float4 own, local float4* shared) {
 #if STRANDS > 1
+  const uint strand = get_local_id(1);
   shared += get_local_id(0);
   barrier(CLK_LOCAL_MEM_FENCE);
-  shared[get_local_id(1) * LINES] = own;
+  shared[strand * LINES] = own;
+  for (uint distance = STRANDS / 2; distance > 0; distance /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (strand < distance) {
+      const float4 other = shared[(strand + distance) * LINES];
+      own = (float4)(own.xy + other.xy, fmax(own.zw, other.zw));
+      shared[strand * LINES] = own;
+    }
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
   own = shared[0];
-  for (int strand = 1; strand < STRANDS; ++strand) {
-    const float4 other = shared[strand * LINES];
-    own = (float4)(own.xy + other.xy, fmax(own.zw, other.zw));
-  }
 #endif
   return own;
 }
@@ -105,11 +110,18 @@ kernel void convert(global const Tally* tally, uint is_a, global uchar* panel, u
     const bool has_value = p < native_depth && line.terms > 0 && isfinite(line.relative_loss);
     add_to_words(has_value ? bits_of(native_at(native, i, p)) : 0, line, step, words);
   }
-  const ulong first = is_a ? word_position(true, BLOCK_M, FRAGMENTS, sizeof(PACKED), i, word, PLANES * depth)
-                           : word_position(false, BLOCK_N, FRAGMENTS, sizeof(PACKED), i, word, PLANES * depth);
+  const ulong first = is_a ? word_position(true, BLOCK_M, FRAGMENTS, sizeof(uint), i, word, PLANES * depth)
+                           : word_position(false, BLOCK_N, FRAGMENTS, sizeof(uint), i, word, PLANES * depth);
+#if FRAGMENTS && WORD_F16_PAIRS
+  // All of a fragment's highs, and then its lows: see multiply_matrix_unit.cl.
+  global uint* high = PART(uint, panel, planes_offset) + first + first / 128 * 128;
+  high[0] = words[0];
+  high[128] = words[0] >> 32;
+#else
   UNROLLED for (uint plane = 0; plane < PLANES; ++plane) {
     PART(PACKED, panel, planes_offset)[first + plane * depth * (is_a ? BLOCK_M : BLOCK_N)] = words[plane];
   }
+#endif
 }
 
 // What one line's absolute losses can add up to, in a product with another.
@@ -175,22 +187,22 @@ kernel void decide(global Tally* tally, uint entries, uint depth) {
 }
 
 // A work-group shares each entry, since all that follows waits for the last one.
-kernel __attribute__((reqd_work_group_size(STRANDS, 1, 1))) void redo(
+kernel __attribute__((reqd_work_group_size(REDO_STRANDS, 1, 1))) void redo(
     global const Tally* tally, uint ld, global RESULT* results, ulong plane_stride, global uchar* a, ulong a_native,
     global uchar* b, ulong b_native, uint native_depth) {
-  local NATIVE sums[STRANDS];
+  local NATIVE sums[REDO_STRANDS];
   const NativePanel left = {PART(NATIVE, a, a_native), true, native_depth};
   const NativePanel right = {PART(NATIVE, b, b_native), false, native_depth};
   for (uint failure = get_group_id(0); failure < tally->redoes_entries; failure += get_num_groups(0)) {
     const uint place = FAILURES[failure];
     NATIVE sum = 0;
-    for (uint p = get_local_id(0); p < native_depth; p += STRANDS)
+    for (uint p = get_local_id(0); p < native_depth; p += REDO_STRANDS)
       sum += native_at(left, place % ld, p) * native_at(right, place / ld, p);
-#if STRANDS > 1
+#if REDO_STRANDS > 1
     barrier(CLK_LOCAL_MEM_FENCE);
     sums[get_local_id(0)] = sum;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int strand = 1; strand < STRANDS && get_local_id(0) == 0; ++strand) sum += sums[strand];
+    for (int strand = 1; strand < REDO_STRANDS && get_local_id(0) == 0; ++strand) sum += sums[strand];
 #endif
     if (get_local_id(0) == 0) VALUES[place] = sum;
   }

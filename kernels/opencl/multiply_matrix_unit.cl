@@ -11,7 +11,7 @@
 //
 //     global --cp.async--> STAGES slots of local memory, each DEPTH deep --> two sets of registers --> mma
 //
-// The layout is the same for every kind of word. Under emulation the third dimension counts planes, whose sums
+// That order is the same for every kind of word. Under emulation the third dimension counts planes, whose sums
 // are stored through result_of().
 
 #if WORD_BYTES == 4
@@ -98,6 +98,9 @@ inline void await_oldest_stage(void) {
 inline Fragment read_fragment(local const Vector* from) {
 #if VECTORS_PER_LANE == 1
   return from[0];
+#elif WORD_F16_PAIRS
+  // The highs lie apart from the lows, since `mma` wants each kind in neighbouring registers.
+  return upsample(as_uint4(from[32]), as_uint4(from[0]));
 #else
   return (Fragment)(from[0], from[32]);
 #endif

@@ -31,14 +31,17 @@ ProgramFacts emulation_facts(const KernelSpec& spec, const KernelSpec& native_sp
 
 }  // namespace
 
-// A CPU gains nothing from sharing a line, and its compiler is slow over the barriers.
+// A panel has too few lines to fill a GPU, unless many work-items share each. A CPU gains nothing from that,
+// and its compiler is slow over the barriers.
 EmulationKernels::Groups::Groups(const Traits& device)
     : entries(std::bit_floor(std::size_t(std::min<Index>(64, device.largest_group)))),
       lines(std::min<std::size_t>(8, entries)),
       strands(device.info.kind == DeviceKind::cpu
                   ? 1
-                  : std::bit_floor(std::size_t(std::min<Index>(256, device.largest_group))) / lines),
-      redoing(strands * std::size_t(device.info.compute_units)) {}
+                  : std::bit_floor(
+                        std::size_t(std::min<Index>({1024, device.largest_group, device.local_bytes / 32}))) /
+                        lines),
+      redo_strands(std::min<std::size_t>(32, strands)) {}
 
 EmulationKernels::EmulationKernels(const Connection& connection, const KernelSpec& spec,
                                    const KernelSpec& native, const Arithmetic& arithmetic,
@@ -46,6 +49,7 @@ EmulationKernels::EmulationKernels(const Connection& connection, const KernelSpe
     : Multiplier(spec, arithmetic, emulation_facts(spec, native, arithmetic)),
       word_(spec.word(arithmetic)),
       groups_(connection.traits),
+      redo_groups_(groups_.redo_strands * std::size_t(connection.traits.info.compute_units)),
       native_(connection, native, {arithmetic.type}, from, true),
       program_(connection, source_of(spec, arithmetic),
                options_of(spec, native, connection.traits, arithmetic), from) {}
@@ -61,11 +65,11 @@ std::string EmulationKernels::options_of(const KernelSpec& spec, const KernelSpe
   const Groups groups(device);
   return fmt::format(
       "{} -DUSES_FP64={:d} -DDIGITS={} -DPLANES={} -DRESULT={} -DGATE=emulates -DLINES={} -DSTRANDS={} "
-      "-DNATIVE={} "
+      "-DREDO_STRANDS={} -DNATIVE={} "
       "-DNATIVE_SLIVER_M={} -DNATIVE_SLIVER_N={} -DNATIVE_FRAGMENTS={:d}",
       spec.options(device, arithmetic), native_word.bytes == 8, is_double(arithmetic.type) ? 53 : 24,
-      conversion.planes, conversion.result_type, groups.lines, groups.strands, native_word.type,
-      native.sliver(row_axis), native.sliver(col_axis), native.uses_matrix_units());
+      conversion.planes, conversion.result_type, groups.lines, groups.strands, groups.redo_strands,
+      native_word.type, native.sliver(row_axis), native.sliver(col_axis), native.uses_matrix_units());
 }
 
 EmulationKernels::Parts EmulationKernels::parts_of(Axis axis, const PackedPanel& panel, Index depth) const {
@@ -134,7 +138,7 @@ void EmulationKernels::multiply(const Launcher& launch, const PackedPanel& a, co
   launch(decide_, {1}, {1});
   set_arguments(redo_, *scratch.tally, cl_uint(ld), *scratch.results, plane_stride, *a.buffer, left.native,
                 *b.buffer, right.native, cl_uint(native_.padded_depth(k)));
-  launch(redo_, {groups_.redoing * groups_.strands}, {groups_.strands});
+  launch(redo_, {redo_groups_ * groups_.redo_strands}, {groups_.redo_strands});
   for_each_entry(finish_, c, cl_uint(accumulate));
   native_.multiply(launch, native_part(row_axis, a), native_part(col_axis, b),
                    {round_up(m, block(row_axis)), n, k}, c, accumulate, scratch);

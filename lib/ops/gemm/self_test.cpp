@@ -256,7 +256,7 @@ double time_briefly(const Connection& connection, Multiplier& kernels) {
 
 double time_with_packing(const Connection& connection, Multiplier& kernels, const Extent& product) {
   const Extent size = filling_size(connection, kernels,
-                                   std::min(product[depth_axis], 2048 / reals_per_element(kernels.type())));
+                                   std::min(product[depth_axis], 4096 / reals_per_element(kernels.type())));
   const double share = std::min(1.0, double(size[col_axis]) / double(product[col_axis]));
   return gflops_of(kernels, size, time_on_fractions(connection, kernels, size, 5, share));
 }

@@ -24,6 +24,6 @@ double time_briefly(const Connection& connection, Multiplier& kernels);
 double time_with_packing(const Connection& connection, Multiplier& kernels, const Extent& product);
 
 // With less than this, that launch may have to be smaller.
-inline constexpr Index memory_for_timing = Index{512} << 20;
+inline constexpr Index memory_for_timing = Index{1} << 30;
 
 }  // namespace hetero::detail

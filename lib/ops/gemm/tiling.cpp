@@ -132,8 +132,9 @@ class Tiler {
     const double flops_per_step = flops_per_point(problem_.type) * double(cell(row_axis) * cell(col_axis));
     const Index by_launch = std::max<Index>(
         256, Index(std::min(1e6, launch_flops(limits_.traits, problem_.type) / flops_per_step)));
-    const Index by_bytes =
-        largest_panel_bytes / (std::max(cell(row_axis) * reals_, cell(col_axis)) * reals_ * 8);
+    // Emulation proves every entry again for each panel.
+    const Index bytes = largest_panel_bytes * (limits_.kernel.scratch_bytes > 0 ? 2 : 1);
+    const Index by_bytes = bytes / (std::max(cell(row_axis) * reals_, cell(col_axis)) * reals_ * 8);
     tiling_.panel_depth = evened(problem_.k, std::min({by_launch, by_bytes, deepest_panel}), depth_grain_);
   }
 
