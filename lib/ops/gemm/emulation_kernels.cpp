@@ -41,7 +41,8 @@ EmulationKernels::Groups::Groups(const Traits& device)
                   : std::bit_floor(
                         std::size_t(std::min<Index>({1024, device.largest_group, device.local_bytes / 32}))) /
                         lines),
-      redo_strands(std::min<std::size_t>(32, strands)) {}
+      redo_strands(std::min<std::size_t>(32, strands)),
+      redo_groups(redo_strands * std::size_t(device.info.compute_units)) {}
 
 EmulationKernels::EmulationKernels(const Connection& connection, const KernelSpec& spec,
                                    const KernelSpec& native, const Arithmetic& arithmetic,
@@ -49,7 +50,6 @@ EmulationKernels::EmulationKernels(const Connection& connection, const KernelSpe
     : Multiplier(spec, arithmetic, emulation_facts(spec, native, arithmetic)),
       word_(spec.word(arithmetic)),
       groups_(connection.traits),
-      redo_groups_(groups_.redo_strands * std::size_t(connection.traits.info.compute_units)),
       native_(connection, native, {arithmetic.type}, from, true),
       program_(connection, source_of(spec, arithmetic),
                options_of(spec, native, connection.traits, arithmetic), from) {}
@@ -138,7 +138,7 @@ void EmulationKernels::multiply(const Launcher& launch, const PackedPanel& a, co
   launch(decide_, {1}, {1});
   set_arguments(redo_, *scratch.tally, cl_uint(ld), *scratch.results, plane_stride, *a.buffer, left.native,
                 *b.buffer, right.native, cl_uint(native_.padded_depth(k)));
-  launch(redo_, {redo_groups_ * groups_.redo_strands}, {groups_.redo_strands});
+  launch(redo_, {groups_.redo_groups * groups_.redo_strands}, {groups_.redo_strands});
   for_each_entry(finish_, c, cl_uint(accumulate));
   native_.multiply(launch, native_part(row_axis, a), native_part(col_axis, b),
                    {round_up(m, block(row_axis)), n, k}, c, accumulate, scratch);

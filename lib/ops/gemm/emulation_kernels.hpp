@@ -37,6 +37,7 @@ class EmulationKernels final : public Multiplier {
     std::size_t lines;
     std::size_t strands;
     std::size_t redo_strands;
+    std::size_t redo_groups;  // how many share the failed entries
   };
 
   // A panel's buffer holds all its native blocks, then all its planes, and then what is known of each line.
@@ -52,7 +53,6 @@ class EmulationKernels final : public Multiplier {
 
   Word word_;
   Groups groups_;
-  std::size_t redo_groups_;  // that share the failed entries
   GemmKernels native_;
   BuiltProgram program_;
   cl::Kernel begin_ = program_.kernel("begin");

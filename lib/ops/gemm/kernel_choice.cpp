@@ -16,7 +16,7 @@ namespace {
 // Matrix units are either level with the plain kernel or better, or else many times slower. So noise does not
 // carry a card across this line, which would change the bits of a fixed split.
 constexpr double clearly_faster = 2;
-// Likewise for emulation, which gains more in larger products than in the one that is timed.
+// Emulation gains more in larger products than in the one that is timed, so it needs less of a lead.
 constexpr double least_emulation_gain = 1.2;
 
 struct Candidates {
@@ -122,7 +122,11 @@ std::optional<Chosen<EmulationKernels>> choose_emulation(const Connection& conne
                   candidates);
   const bool competes = !is_forced && !verdict.settled();
   const Extent least = arithmetic.method().conversion->automatic.least_size;
-  const auto native_gflops = [&] { return time_with_packing(connection, native, least); };
+  double timed = 0;
+  const auto native_gflops = [&] {
+    if (timed == 0) timed = time_with_packing(connection, native, least);
+    return timed;
+  };
   std::size_t place = !competes || may_gain_by_emulating(device, arithmetic.type, native_gflops)
                           ? verdict.kernel()
                           : specs.size();
