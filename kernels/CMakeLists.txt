@@ -1,9 +1,10 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
-
 if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
   message(FATAL_ERROR "The CPU kernels use GNU vector types. Install Visual Studio's \"C++ Clang tools for Windows\", "
-                      "and configure with -T ClangCL or -DCMAKE_CXX_COMPILER=clang-cl")
+                      "and configure with -T ClangCL or -DCMAKE_CXX_COMPILER=clang-cl. Under pip, set CC and CXX "
+                      "to clang-cl, and CMAKE_GENERATOR to Ninja")
 endif()
+find_package(Eigen3 REQUIRED NO_MODULE)
+
 set(as_gnu "")
 if(CMAKE_CXX_COMPILER_FRONTEND_VARIANT STREQUAL "MSVC")
   set(as_gnu /clang:)

@@ -8,7 +8,9 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(_core PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(_core PRIVATE hetero_blas_parts Python::NumPy)
+# Python's own folder of headers may hold the distribution's NumPy, so the one that was asked for goes first.
+target_include_directories(_core SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+target_link_libraries(_core PRIVATE hetero_blas_parts)
 if(TARGET hetero_blas_names)
   target_sources(_core PRIVATE core/redirect.cpp)
   target_link_libraries(_core PRIVATE hetero_blas_names)

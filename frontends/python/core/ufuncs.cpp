@@ -5,6 +5,10 @@
 #include <numpy/ndarraytypes.h>
 #include <numpy/ufuncobject.h>
 
+#if NPY_ABI_VERSION < 0x02000000
+#error "These are NumPy 1's headers, and a package built with them cannot be imported. Build with NumPy 2."
+#endif
+
 #include <chrono>
 #include <utility>
 
