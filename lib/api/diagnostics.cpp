@@ -96,7 +96,7 @@ class Examiner {
     Tried blank{{}, size};
     std::tie(blank.trial.name, blank.trial.source, blank.trial.build_options) =
         std::tie(name, source, options);
-    const auto pending = thread_.submit(settings_.deadline(), [=, device = device_, settings = settings_] {
+    const auto pending = thread_.submit(settings_.patience, [=, device = device_, settings = settings_] {
       Tried tried = blank;
       try {
         const Connection connection(device, settings);
@@ -123,7 +123,7 @@ class Examiner {
   Arithmetic arithmetic_;
   std::optional<Arithmetic> emulated_;
   Traits device_;
-  DriverThread thread_;
+  DriverThread thread_{settings_.clock};
   bool stuck_ = false;
 };
 

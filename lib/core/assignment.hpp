@@ -30,6 +30,12 @@ struct HostTask {
   std::atomic<double> busy_seconds{0};
 };
 
+// What a step's watchdog reads of a device.
+struct Pulse {
+  double grace = 0;               // seconds for which it may be silent anyway, as in a build
+  std::size_t signs_of_life = 0;  // how often its driver has finished something, or had nothing to finish
+};
+
 class Assignment {
  public:
   virtual ~Assignment() = default;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 
 #include "platform/time.hpp"
 
@@ -10,14 +11,29 @@ namespace hetero::detail {
 // What time limits and rests are measured by: now(), unless a test passes in its own.
 using Clock = double (*)();
 
-class Deadline {
+// Measures for how long something has shown no sign of life, for a waiter that looks often. A long gap
+// between two looks means that the process was stopped or the machine asleep, and so counts for little.
+class Watchdog {
  public:
-  Deadline(Clock clock, double seconds) : clock_(clock), time_(clock() + seconds) {}
-  [[nodiscard]] bool has_passed() const { return clock_() > time_; }
+  explicit Watchdog(Clock clock) : clock_(clock) {}
+
+  // `signs_of_life` is a count that rises with each.
+  bool has_expired(std::size_t signs_of_life, double limit_seconds) {
+    const double time = clock_();
+    const double gap = std::min(time - last_look_, limit_seconds / fewest_looks);
+    silence_ = signs_of_life == signs_seen_ ? silence_ + gap : 0;
+    signs_seen_ = signs_of_life;
+    last_look_ = time;
+    return silence_ > limit_seconds;
+  }
 
  private:
+  static constexpr double fewest_looks = 10;
+
   Clock clock_;
-  double time_;
+  std::optional<std::size_t> signs_seen_;
+  double last_look_ = 0;
+  double silence_ = 0;
 };
 
 // For timed waits. A year stands for any longer time, which the clock's type could not hold.

@@ -215,7 +215,7 @@ Outcome Call::execute(Work& work, const Workload& workload, const Decision& deci
   executor_.pool().run(step, begin, [&] {
     if (!first_orders.empty()) return start_devices(std::exchange(first_orders, {}));
     for (int worker = 1; worker <= std::ssize(workers.devices); ++worker)
-      step->dismiss_if_silent(worker, workers.devices[worker - 1].device->last_sign_of_life(), timeout);
+      step->dismiss_if_silent(worker, workers.devices[worker - 1].device->pulse(), timeout);
     if (step->aborted()) return;
     throw_if_stopped(options_.stop);
     if (!workers.devices.empty()) {

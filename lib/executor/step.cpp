@@ -255,7 +255,7 @@ std::shared_ptr<Assignment> Step::assign(int worker, std::shared_ptr<EventCount>
   const std::lock_guard lock(mutex_);
   Account& account = accounts_[worker];
   account.events = std::move(events);
-  account.started_at = setup_.clock();
+  account.watchdog.emplace(setup_.clock);
   account.started = true;
   has_started_devices_ = true;
   threads_wanted_ = setup_.threads;
@@ -277,10 +277,10 @@ void Step::dismiss(int worker, const std::optional<std::string>& failure) noexce
   if (failure || aborted_) tasks_->events.notify();
 }
 
-void Step::dismiss_if_silent(int worker, double last_sign, double timeout) {
-  const Account& account = accounts_[worker];
+void Step::dismiss_if_silent(int worker, const Pulse& pulse, double timeout) {
+  Account& account = accounts_[worker];
   if (!account.started || account.dismissed) return;
-  if (setup_.clock() - std::max(last_sign, account.started_at) > timeout)
+  if (account.watchdog->has_expired(pulse.signs_of_life, timeout + pulse.grace))
     dismiss(worker, fmt::format("the driver was silent for {:.3g} s, so the device was given up", timeout));
 }
 

@@ -72,8 +72,8 @@ class Step : public std::enable_shared_from_this<Step> {
   // `events` hears whatever the device's thread may be waiting for.
   std::shared_ptr<Assignment> assign(int worker, std::shared_ptr<EventCount> events);
   void dismiss(int worker, const std::optional<std::string>& failure) noexcept;
-  // `last_sign` is when its driver last showed life, by the setup's clock.
-  void dismiss_if_silent(int worker, double last_sign, double timeout);
+  // For the calling thread, which must ask often.
+  void dismiss_if_silent(int worker, const Pulse& pulse, double timeout);
   void activate_all();
 
  private:
@@ -84,7 +84,7 @@ class Step : public std::enable_shared_from_this<Step> {
     WorkerOutcome outcome;
     std::optional<double> busy_since;
     int running = 0;
-    double started_at = 0;
+    std::optional<Watchdog> watchdog;
     std::shared_ptr<EventCount> events;
     std::atomic<bool> started{false};
     std::atomic<bool> dismissed{false};

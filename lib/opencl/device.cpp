@@ -21,13 +21,13 @@ constexpr double a_moment = 1;
 
 // Pinned memory may outlive its device, so it is given back on a thread that belongs to the process.
 void unpin(Mapping* mapping, Clock clock) noexcept try {
-  if (is_exiting() || threads_were_lost()) return;
-  static DriverThread& thread = *new DriverThread;
+  if (is_exiting() || driver_threads_were_lost()) return;
+  static DriverThread& thread = *new DriverThread(clock);
   const bool was_busy = thread.busy();
   thread.post([mapping] {
     if (!is_exiting()) delete mapping;
   });
-  if (!was_busy) thread.await_idle({clock, a_moment});
+  if (!was_busy) thread.await_idle(a_moment);
 } catch (const std::exception&) {
   // With no thread or no memory, it stays pinned.
 }
@@ -36,7 +36,7 @@ void unpin(Mapping* mapping, Clock clock) noexcept try {
 
 Device::Device(const Traits& traits, const DeviceSettings& settings)
     : worker_(std::make_shared<DeviceWorker>(traits, settings)),
-      thread_([worker = worker_] { return worker->poll(); }) {}
+      thread_(settings.clock, [worker = worker_] { return worker->poll(); }) {}
 
 Device::~Device() {
   try {
@@ -55,12 +55,12 @@ Device::~Device() {
 
 const Traits& Device::traits() const { return worker_->traits; }
 const DeviceSettings& Device::settings() const { return worker_->settings; }
-double Device::last_sign_of_life() const { return worker_->last_sign_of_life(); }
+Pulse Device::pulse() const { return worker_->pulse(); }
 
 Readiness Device::prepare(const std::string& key, const ProgramBuilder& builder,
                           const std::optional<std::stop_token>& wait) {
   std::unique_lock lock(mutex_);
-  if (failure_ && (!rest_->has_passed() || thread_.busy())) return {std::nullopt, failure_};
+  if (failure_ && (settings().clock() <= rests_until_ || thread_.busy())) return {std::nullopt, failure_};
   failure_.reset();
   const auto ticket = find_or_build(key, builder);
   if (!ticket || !finish_builds(lock, wait) || !ticket->facts.ready()) return {std::nullopt, failure_};
@@ -82,7 +82,7 @@ std::shared_ptr<const ProgramTicket> Device::find_or_build(const std::string& ke
     try {
       if (programs_.size() >= most_programs) evict_a_program();
       builds_.push_back(thread_.submit(
-          settings().deadline(), [worker = worker_, key, builder] { return worker->build(key, builder); }));
+          settings().patience, [worker = worker_, key, builder] { return worker->build(key, builder); }));
     } catch (const Error& no_thread) {
       rest(no_thread.what());
       return nullptr;
@@ -148,8 +148,8 @@ void Device::note_outcome(const ReadyDevice& ready, const std::optional<std::str
 }
 
 void Device::rest(const std::string& failure) {
-  rest_.emplace(settings().clock,
-                std::min(std::ldexp(first_rest_seconds, failures_in_a_row_++), longest_rest_seconds));
+  rests_until_ = settings().clock() +
+                 std::min(std::ldexp(first_rest_seconds, failures_in_a_row_++), longest_rest_seconds);
   failure_ = failure;
   programs_.clear();
   builds_.clear();
@@ -168,7 +168,7 @@ std::shared_ptr<std::byte> Device::pin(std::size_t bytes) {
         mapping->data(), [mapping, clock = worker->settings.clock](std::byte*) { unpin(mapping, clock); });
   };
   try {
-    const auto pending = thread_.submit(settings().deadline(), allocate);
+    const auto pending = thread_.submit(settings().patience, allocate);
     return pending.wait() ? pending.result.get() : nullptr;
   } catch (const std::exception&) {
     return nullptr;
@@ -185,7 +185,7 @@ void Device::await_tidying() {
   std::unique_lock lock(mutex_);
   const double seconds = failure_ ? std::min(a_moment, settings().patience) : settings().patience;
   lock.unlock();
-  thread_.await_idle({settings().clock, seconds});
+  thread_.await_idle(seconds);
 }
 
 }  // namespace hetero::detail

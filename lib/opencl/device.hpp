@@ -24,8 +24,6 @@ struct DeviceSettings {
   double patience = default_patience;
   Clock clock = now;
 
-  [[nodiscard]] Deadline deadline() const { return {clock, patience}; }
-
   // A quarter is left for the driver, the display and other programs.
   [[nodiscard]] Index memory_on(const Traits& device) const {
     const std::uint64_t usable = device.info.memory_bytes / 4 * 3;
@@ -102,8 +100,7 @@ class Device {
   // Works for the assignment, beside any others that it has. Returns at once.
   void start(const ReadyDevice& ready, DeviceWork work, std::shared_ptr<Assignment> assignment);
   [[nodiscard]] std::shared_ptr<EventCount> events() const { return thread_.events(); }
-  // When the driver last finished something, or had nothing to finish; by the settings' clock.
-  [[nodiscard]] double last_sign_of_life() const;
+  [[nodiscard]] Pulse pulse() const;
 
   // After each step in which it worked.
   void note_outcome(const ReadyDevice& ready, const std::optional<std::string>& failure);
@@ -134,7 +131,7 @@ class Device {
   std::deque<Pending<ProgramFacts>> builds_;
   std::uint64_t uses_ = 0;
   std::optional<std::string> failure_;
-  std::optional<Deadline> rest_;
+  double rests_until_ = 0;
   int failures_in_a_row_ = 0;
 };
 

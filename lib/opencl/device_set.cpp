@@ -44,10 +44,10 @@ bool is_cpu(const Traits& device) { return device.info.kind == DeviceKind::cpu; 
 
 std::vector<Traits> await_devices(const DeviceSettings& settings) {
   if (!drivers_are_usable()) return {};
-  DriverThread thread;
-  const auto pending = thread.submit(settings.deadline(), [] { return find_devices(CpuDevices::wanted); });
+  DriverThread thread(settings.clock);
+  const auto pending = thread.submit(settings.patience, [] { return find_devices(CpuDevices::wanted); });
   if (!pending.wait()) drivers_are_silent(settings.patience);
-  thread.await_idle(pending.deadline);
+  thread.await_idle(settings.patience);
   return pending.result.get();
 }
 
@@ -70,7 +70,7 @@ DeviceSet::DeviceSet(DeviceChoice choice, DeviceSettings settings, std::optional
 }
 
 DeviceSet::~DeviceSet() {
-  if (search_) thread_.await_idle(search_->deadline);
+  if (search_) thread_.await_idle(settings_.patience);
 }
 
 DeviceSet::Selection DeviceSet::select(const DeviceChoice& choice, std::optional<int> threads, int cores) {
@@ -98,7 +98,7 @@ DeviceSet::Selection DeviceSet::select(const DeviceChoice& choice, std::optional
 }
 
 Pending<DeviceSet::Selection> DeviceSet::begin_search() {
-  return thread_.submit(settings_.deadline(), [choice = choice_, threads = threads_, cores = cores_] {
+  return thread_.submit(settings_.patience, [choice = choice_, threads = threads_, cores = cores_] {
     return select(choice, threads, cores);
   });
 }

@@ -61,7 +61,7 @@ class DeviceSet {
   std::atomic<bool> timed_out_{false};
   std::mutex mutex_;
   std::optional<Pending<Selection>> search_;
-  DriverThread thread_;
+  DriverThread thread_{settings_.clock};
   std::vector<std::unique_ptr<Device>> devices_;
 };
 

@@ -29,10 +29,12 @@ Connection& DeviceWorker::connect() {
 
 ProgramFacts DeviceWorker::build(const std::string& key, const ProgramBuilder& builder) {
   // The steps in flight stand still meanwhile, which is no silence until the build is overdue.
-  last_sign_ = settings.clock() + settings.patience;
-  const std::unique_ptr<DeviceWorker,
-                        decltype([](auto* worker) { worker->last_sign_ = worker->settings.clock(); })>
-      afterwards(this);
+  is_building_ = true;
+  const auto end_build = [](DeviceWorker* worker) {
+    ++worker->signs_of_life_;
+    worker->is_building_ = false;
+  };
+  const std::unique_ptr<DeviceWorker, decltype(end_build)> afterwards(this);
   std::shared_ptr<Program> program = builder(connect());
   return (connection_->programs[key] = std::move(program))->facts();
 }
@@ -131,7 +133,7 @@ bool DeviceWorker::advance() {
     served->turn_began = now();
     running_.splice(running_.end(), running_, served);
   }
-  if (driver_answered || !waits_for_driver) last_sign_ = settings.clock();
+  if (driver_answered || !waits_for_driver) ++signs_of_life_;
   return moved;
 }
 

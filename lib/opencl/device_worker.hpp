@@ -18,7 +18,7 @@ class DeviceWorker {
   const DeviceSettings settings;
 
   // The one function that any thread may call.
-  [[nodiscard]] double last_sign_of_life() const { return last_sign_; }
+  [[nodiscard]] Pulse pulse() const { return {is_building_ ? settings.patience : 0, signs_of_life_}; }
 
   Connection& connect();
   ProgramFacts build(const std::string& key, const ProgramBuilder& builder);
@@ -54,7 +54,8 @@ class DeviceWorker {
   std::optional<SignalGuard> guard_;
   bool has_own_core_ = false;
   double last_moved_ = 0;
-  std::atomic<double> last_sign_{0};
+  std::atomic<bool> is_building_{false};
+  std::atomic<std::size_t> signs_of_life_{0};
 };
 
 }  // namespace hetero::detail

@@ -9,7 +9,11 @@
 namespace hetero::detail {
 
 struct DriverThread::Queue {
-  Poll poll;
+  Queue(Clock clock, Poll between_jobs)
+      : poll(std::move(between_jobs)), watch(std::make_shared<JobWatch>(clock)) {}
+
+  const Poll poll;
+  const std::shared_ptr<JobWatch> watch;
   EventCount events;
   std::mutex mutex;
   std::condition_variable job_finished;
@@ -42,19 +46,21 @@ struct DriverThread::Queue {
       job();
     }
     lock.lock();
+    watch->restart();
     ++finished;
     job_finished.notify_all();
   }
 
-  bool await(std::size_t count, const Deadline& deadline) {
+  bool await(std::size_t count, double patience) {
     std::unique_lock lock(mutex);
-    while (finished < count && !deadline.has_passed())
+    while (finished < count && !watch->is_stuck(patience))
       job_finished.wait_for(lock, as_duration(seconds_between_looks));
     return finished >= count;
   }
 };
 
-DriverThread::DriverThread(Poll poll) : queue_(std::make_shared<Queue>()) { queue_->poll = std::move(poll); }
+DriverThread::DriverThread(Clock clock, Poll poll)
+    : queue_(std::make_shared<Queue>(clock, std::move(poll))) {}
 
 DriverThread::~DriverThread() {
   if (!thread_) return;
@@ -69,7 +75,7 @@ void DriverThread::post(std::function<void()> job) {
   {
     const std::lock_guard lock(queue_->mutex);
     if (!thread_) {
-      note_threads_started();
+      note_driver_started();
       try {
         thread_.emplace([queue = queue_] { queue->serve(); });
       } catch (const std::system_error&) {
@@ -78,6 +84,7 @@ void DriverThread::post(std::function<void()> job) {
                     "or use devices=none");
       }
     }
+    if (!busy()) queue_->watch->restart();
     queue_->jobs.push_back(std::move(job));
     ++queue_->posted;
   }
@@ -87,9 +94,8 @@ void DriverThread::post(std::function<void()> job) {
 std::shared_ptr<EventCount> DriverThread::events() const { return {queue_, &queue_->events}; }
 bool DriverThread::started() const { return queue_->posted > 0; }
 bool DriverThread::busy() const { return queue_->finished < queue_->posted; }
-bool DriverThread::await_idle(const Deadline& deadline) const {
-  return queue_->await(queue_->posted, deadline);
-}
+bool DriverThread::await_idle(double patience) const { return queue_->await(queue_->posted, patience); }
+std::shared_ptr<JobWatch> DriverThread::watch() const { return queue_->watch; }
 
 void DriverThread::as_guest(const std::function<void()>& job) {
   const SignalGuard guard;
@@ -102,7 +108,7 @@ struct DriverThread::Submitted {
   struct Job {
     std::weak_ptr<Queue> queue;
     std::size_t number;
-    Deadline deadline;
+    double patience;
   };
 
   // Never destroyed, since exit handlers may make calls.
@@ -127,8 +133,10 @@ struct DriverThread::Submitted {
   }
 
   void await() {
+    // Until then nothing takes the lock, so a child that may still start a driver finds it free.
+    if (!has_started_driver()) return;
     for (const auto held = snapshot(); const Job& job : *held) {
-      if (const auto queue = job.queue.lock()) queue->await(job.number, job.deadline);
+      if (const auto queue = job.queue.lock()) queue->await(job.number, job.patience);
     }
   }
 
@@ -139,21 +147,21 @@ struct DriverThread::Submitted {
 // Exit handlers would pull a driver's objects from under a build in the background. A thread's own objects
 // are destroyed before any handler runs, so the wait belongs in one of those.
 void DriverThread::delay_exit() {
-  if (!threads_run_during_exit || threads_were_lost()) return;
+  if (!threads_run_during_exit || driver_threads_were_lost()) return;
   Submitted& submitted = Submitted::all();
   thread_local bool thread_is_ending = false;
   struct AtEnd {
     ~AtEnd() {
       thread_is_ending = true;
-      if (!threads_were_lost()) Submitted::all().await();
+      if (!driver_threads_were_lost()) Submitted::all().await();
     }
   };
   if (thread_is_ending) return submitted.await();
   thread_local const AtEnd at_end;
 }
 
-void DriverThread::delay_exit_until(const Deadline& deadline) const {
-  Submitted::all().add({queue_, queue_->posted, deadline});
+void DriverThread::delay_exit_for_jobs(double patience) const {
+  Submitted::all().add({queue_, queue_->posted, patience});
   delay_exit();
 }
 

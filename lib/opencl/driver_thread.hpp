@@ -15,20 +15,38 @@ namespace hetero::detail {
 
 // How long starting a driver or building a kernel may take, unless the option `timeout` says otherwise.
 inline constexpr double default_patience = 60;
-// How soon a waiting thread notices a deadline or a stop.
+// How soon a waiting thread notices a time limit or a stop.
 inline constexpr double seconds_between_looks = 0.005;
+
+// Whether a thread's present job is taking too long. Those that wait behind it each get their own time.
+class JobWatch {
+ public:
+  explicit JobWatch(Clock clock) : watchdog_(clock) {}
+
+  void restart() { ++restarts_; }
+  bool is_stuck(double patience) {
+    const std::lock_guard lock(mutex_);
+    return watchdog_.has_expired(restarts_, patience);
+  }
+
+ private:
+  std::atomic<std::size_t> restarts_{0};
+  std::mutex mutex_;
+  Watchdog watchdog_;
+};
 
 template <class Result>
 struct Pending {
   std::shared_future<Result> result;
-  Deadline deadline;
+  std::shared_ptr<JobWatch> watch;
+  double patience = 0;
 
   [[nodiscard]] bool ready() const { return result.wait_for(as_duration(0)) == std::future_status::ready; }
-  [[nodiscard]] bool overdue() const { return deadline.has_passed() && !ready(); }
+  [[nodiscard]] bool overdue() const { return watch->is_stuck(patience) && !ready(); }
 
   // Until it is ready, overdue or stopped. True if it is ready.
   bool wait(const std::stop_token& stop = {}) const {
-    while (!ready() && !deadline.has_passed() && !stop.stop_requested())
+    while (!ready() && !overdue() && !stop.stop_requested())
       result.wait_for(as_duration(seconds_between_looks));
     return ready();
   }
@@ -39,7 +57,7 @@ class DriverThread {
   // Runs between jobs, and returns for how many seconds the thread may sleep. It must not throw.
   using Poll = std::function<double()>;
 
-  explicit DriverThread(Poll poll = {});
+  explicit DriverThread(Clock clock, Poll poll = {});
   DriverThread(const DriverThread&) = delete;
   DriverThread& operator=(const DriverThread&) = delete;
   ~DriverThread();
@@ -49,16 +67,17 @@ class DriverThread {
 
   // For a job that loads or builds something, and so may install signal handlers and exit handlers.
   template <class Job>
-  auto submit(const Deadline& deadline, Job job) {
+  auto submit(double patience, Job job) {
     using Result = decltype(job());
-    const auto task = std::make_shared<std::packaged_task<Result()>>([job = std::move(job)] {
+    const auto task = std::make_shared<std::packaged_task<Result()>>([job = std::move(job), watch = watch()] {
       Result result;
       as_guest([&] { result = job(); });
+      watch->restart();  // before anyone sees the result
       return result;
     });
-    Pending<Result> pending{task->get_future().share(), deadline};
+    Pending<Result> pending{task->get_future().share(), watch(), patience};
     post([task] { (*task)(); });
-    delay_exit_until(deadline);
+    delay_exit_for_jobs(patience);
     return pending;
   }
 
@@ -68,8 +87,8 @@ class DriverThread {
   [[nodiscard]] bool started() const;
   [[nodiscard]] bool busy() const;
 
-  // True if it finished the jobs that it has now in time.
-  bool await_idle(const Deadline& deadline) const;
+  // True if it finished the jobs that it has now, each within `patience` seconds.
+  bool await_idle(double patience) const;
 
   // Makes this thread's end wait for submitted jobs, as it does after a submit() of its own.
   static void delay_exit();
@@ -79,7 +98,8 @@ class DriverThread {
   struct Submitted;
 
   static void as_guest(const std::function<void()>& job);
-  void delay_exit_until(const Deadline& deadline) const;
+  [[nodiscard]] std::shared_ptr<JobWatch> watch() const;
+  void delay_exit_for_jobs(double patience) const;
 
   std::shared_ptr<Queue> queue_;
   std::optional<Thread> thread_;

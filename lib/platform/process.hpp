@@ -7,14 +7,16 @@ namespace hetero::detail {
 // before a DLL's objects are destroyed, which leaves those in the same state. So that counts as a fork.
 int fork_generation();
 
-// To be called before this library starts a thread or a driver.
+// To be called before this library starts a thread; or one that calls a driver.
 void note_threads_started();
+void note_driver_started();
+bool has_started_driver();
 
-// This is a child of a process that had started them. They are gone here, their locks may be held, and an
-// OpenCL call would hang.
+// This is a child of a process that had started them. They are gone here, and their locks may be held.
 bool threads_were_lost();
+bool driver_threads_were_lost();
 
-// That, or the parent itself had started a driver.
+// That, or the parent itself had started a driver. An OpenCL call would hang.
 bool drivers_were_lost();
 
 // To be called after a driver has loaded or built something. Exit handlers run newest first, so this makes

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <future>
+#include <semaphore>
 #include <thread>
 
 #include "api/validate.hpp"
@@ -144,7 +145,7 @@ class Concurrency : public testing::Test {
             });
           }
           for (int worker = 1; worker <= std::ssize(devices); ++worker) {
-            if (devices[worker - 1]->is_silent()) step->dismiss_if_silent(worker, 0, -1);
+            if (devices[worker - 1]->is_silent()) step->dismiss_if_silent(worker, {}, -1);
           }
           step->open_cpu_tile();
           if (supervise) supervise();
@@ -284,12 +285,35 @@ TEST_F(Concurrency, ThreadsShareOneCpuTile) {
   }
 }
 
+TEST_F(Concurrency, EachQueuedJobHasItsOwnTimeAndAStoppedProcessSpendsLittle) {
+  static std::atomic<double> time;
+  std::counting_semaphore<> may_end(0);
+  detail::DriverThread thread([] { return time.load(); });
+  const auto job = [&] {
+    may_end.acquire();
+    return true;
+  };
+  const std::array jobs{thread.submit(60, job), thread.submit(60, job), thread.submit(60, job)};
+  const auto is_overdue_after = [&](int looks, double seconds_between) {
+    for (int look = 0; look < looks && !jobs.back().overdue(); ++look) time += seconds_between;
+    return jobs.back().overdue();
+  };
+  for (const int index : {0, 1}) {
+    EXPECT_FALSE(is_overdue_after(50, 1));
+    may_end.release();
+    jobs.at(index).result.wait();
+  }
+  EXPECT_FALSE(is_overdue_after(3, 3600));
+  EXPECT_TRUE(is_overdue_after(70, 1));
+  may_end.release();
+}
+
 TEST_F(Concurrency, ADriverThreadRunsEachCallersJobsInOrder) {
   std::array<std::vector<int>, 4> done;
-  detail::DriverThread thread;
+  detail::DriverThread thread(detail::now);
   on_threads(done.size(), [&](int caller) {
     for (int job = 0; job < 200; ++job) thread.post([&, caller, job] { done[caller].push_back(job); });
-    const auto count = thread.submit({detail::now, 600}, [&, caller] { return done[caller].size(); });
+    const auto count = thread.submit(600, [&, caller] { return done[caller].size(); });
     EXPECT_EQ(count.result.get(), 200U);
   });
   for (const auto& jobs : done) EXPECT_TRUE(std::ranges::is_sorted(jobs));

@@ -54,6 +54,18 @@ TEST_P(Recovery, ADownloadNeverEnds) {
                    .function = has_link() ? "clEnqueueReadBuffer" : "clEnqueueMapBuffer"});
 }
 
+// To the library, Ctrl-Z or a closed lid is a clock that leaps.
+TEST_P(Recovery, TimeInWhichTheProcessWasStoppedIsNoSilence) {
+  Context context = working_context(short_timeout);
+  mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel"});
+  CallOptions call = half_each;
+  call.progress = [leaps = 0](double) mutable {
+    if (mock::is_stuck()) ++leaps <= 3 ? advance_clock(3600) : mock::heal();
+  };
+  EXPECT_TRUE(product_.run(context, call));
+  EXPECT_TRUE(device_did(product_.report, 0.4));
+}
+
 TEST_P(Recovery, ACallNeverReturns) { expect_given_up({.effect = Effect::hang, .function = "clFlush"}); }
 
 TEST_P(Recovery, AnotherDeviceCarriesOn) {

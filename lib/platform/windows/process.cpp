@@ -26,10 +26,13 @@ bool is_exiting() {
 
 int fork_generation() { return is_exiting() ? 1 : 0; }
 bool threads_were_lost() { return is_exiting(); }
+bool driver_threads_were_lost() { return is_exiting(); }
 bool drivers_were_lost() { return is_exiting(); }
 
 // The system tells all that these would record.
 void note_threads_started() {}
+void note_driver_started() {}
+bool has_started_driver() { return true; }
 void watch_for_exit() {}
 
 const bool threads_run_during_exit = false;
