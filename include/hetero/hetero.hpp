@@ -60,7 +60,8 @@ class Kept {
   std::shared_ptr<const void> handle_;
 };
 
-// A call in flight. It waits in its destructor, but only wait() tells of an error.
+// A call in flight. It waits in its destructor. If it has failed and wait() was never called, that ends the
+// process, unless it was stopped or an exception is on its way.
 class HETERO_API Operation {
  public:
   // One that is done.

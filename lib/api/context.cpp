@@ -34,7 +34,7 @@ struct Operation::State : Instance::Started {
 
   ~State() {
     if (!call) return;
-    call->finish();
+    call->abandon();
     claim->released = true;
   }
 };

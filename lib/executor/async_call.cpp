@@ -1,5 +1,6 @@
 #include "executor/async_call.hpp"
 
+#include <cstdio>
 #include <utility>
 
 namespace hetero::detail {
@@ -29,6 +30,7 @@ void AsyncCall::try_run() noexcept {
 }
 
 void AsyncCall::wait() {
+  was_awaited_ = true;
   if (was_forked() && !done_)
     throw Error(ErrorCode::stopped, "the process forked during this call, which goes on only in the parent");
   if (!begun_.exchange(true)) {
@@ -55,6 +57,22 @@ void AsyncCall::wait() {
 void AsyncCall::finish() noexcept {
   if (!was_forked()) try_run();
   while (!done()) ended_.wait(0, 1);
+}
+
+void AsyncCall::abandon() noexcept {
+  finish();
+  // A program that stopped the call, or is handling another error, expects nothing of C.
+  if (was_forked() || !error_ || was_awaited_ || stop_.stop_requested() || std::uncaught_exceptions() > 0)
+    return;
+  std::fputs(
+      "libhetero: an operation failed, and was destroyed without wait(), so its result is unfinished\n",
+      stderr);
+  try {
+    std::rethrow_exception(error_);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "libhetero: the cause: %s\n", error.what());
+    std::terminate();
+  }
 }
 
 AsyncQueue::AsyncQueue(int pool_threads) : most_threads_(std::min(pool_threads, most_calls_at_once)) {}

@@ -25,6 +25,9 @@ class AsyncCall {
   void wait();
   // Does neither.
   void finish() noexcept;
+  // For when nobody can wait any more. If it failed unseen, the program would go on with an unfinished C, so
+  // this ends the process.
+  void abandon() noexcept;
 
   [[nodiscard]] bool done() const { return done_ || was_forked(); }
   void cancel() noexcept { stop_.request_stop(); }
@@ -49,6 +52,7 @@ class AsyncCall {
   std::exception_ptr error_;
   EventCount ended_;
   bool progress_is_complete_ = false;
+  bool was_awaited_ = false;
 };
 
 class AsyncQueue {

@@ -150,6 +150,23 @@ TEST_F(Process, AForkedChildInsideACallGetsAnError) {
   });
 }
 
+TEST_F(Process, AnOperationCannotFailUnseen) {
+  const auto fail_and = [](const std::function<void(Operation&)>& then) {
+    Context context = context_with("devices=0");
+    Product<double> product(200, 200, 200);
+    Operation operation = context.gemm_async(1.0, product.a.view(), product.b.view(), 0.0,
+                                             product.before.view(), {.split = Split::weighted({1, 1, 1, 1})});
+    then(operation);
+  };
+  const char* message = "destroyed without wait.*split has 4 weights";
+  EXPECT_DEATH(fail_and([](Operation&) {}), message);
+  EXPECT_DEATH(fail_and([](Operation& operation) { operation = {}; }), message);
+  EXPECT_DEATH(fail_and([](Operation& operation) { eventually([&] { return operation.done(); }); }), message);
+  fail_and([](Operation& operation) { EXPECT_THROW(operation.wait(), Error); });
+  fail_and([](Operation& operation) { operation.cancel(); });
+  EXPECT_THROW(fail_and([](Operation&) { throw std::range_error("another"); }), std::range_error);
+}
+
 TEST_F(Process, ACallFromAnExitHandler) {
   static Context* context = nullptr;
   const auto at_exit = [] {
