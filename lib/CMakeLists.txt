@@ -97,22 +97,15 @@ target_link_libraries(hetero PRIVATE $<BUILD_INTERFACE:hetero_objects>)
 target_include_directories(hetero PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(hetero PUBLIC cxx_std_20)
-# The soname rises when a public C++ struct changes its layout.
-set_target_properties(hetero PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} SOVERSION 1)
+# It rises when a public C++ struct changes its layout, so that an older program does not load the library.
+set(soversion 2)
+set_target_properties(hetero PROPERTIES
+  VERSION ${soversion}.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} SOVERSION ${soversion}
+  RUNTIME_OUTPUT_NAME hetero${soversion})
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # nodelete: oneTBB's workers, and a thread left inside a hung driver, may run our code after a dlclose.
   target_link_options(hetero PRIVATE
     LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-
-  # The same code under the earlier soname, for C programs. A C++ one finds none of its symbols there, and so
-  # cannot pass structs of the old layout. In a folder of its own, since it too comes with a libhetero.so.
-  add_library(hetero_so0 SHARED)
-  target_link_libraries(hetero_so0 PRIVATE hetero_objects)
-  set_target_properties(hetero_so0 PROPERTIES
-    OUTPUT_NAME hetero VERSION 0.1.0 SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/so0)
-  target_link_options(hetero_so0 PRIVATE
-    LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c_exports.map)
-  install(TARGETS hetero_so0 LIBRARY NAMELINK_SKIP)
 elseif(MSVC)
   # OpenCL.dll is loaded at the first call into it, so that a program starts on a machine without one.
   target_link_options(hetero PRIVATE LINKER:/DELAYLOAD:OpenCL.dll)

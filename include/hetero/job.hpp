@@ -50,7 +50,8 @@ struct JobArgument {
   const void* data = nullptr;  // for a reduction, its identity
   std::size_t elements = 1;
   std::int64_t per_index = 1;
-  void* result = nullptr;  // for in(), null or its halo
+  std::int64_t halo = 0;
+  void* result = nullptr;
   std::function<void(void* sum, const void* value)> combine{};
 };
 
@@ -72,7 +73,6 @@ JobArgument describe(JobArgument::Kind kind, const T* data, std::size_t elements
 template <class Parameter>
 struct Wrapped {
   JobArgument argument;
-  std::int64_t halo = 0;
 };
 
 template <class T>
@@ -87,12 +87,7 @@ struct Passing {
 
 template <class Parameter>
 struct Passing<Wrapped<Parameter>> {
-  static JobArgument erased(const Wrapped<Parameter>& wrapped) {
-    JobArgument argument = wrapped.argument;
-    // Programs have JobArgument's layout built in, so the halo gets no field of its own.
-    if (wrapped.halo != 0) argument.result = const_cast<std::int64_t*>(&wrapped.halo);
-    return argument;
-  }
+  static JobArgument erased(const Wrapped<Parameter>& wrapped) { return wrapped.argument; }
   static Parameter restored(void* address) {
     if constexpr (std::is_pointer_v<Parameter>) {
       return static_cast<Parameter>(address);
@@ -130,7 +125,7 @@ auto in(const Array& array, std::int64_t per_index = 1) {
 template <std::ranges::contiguous_range Array>
 auto in(const Array& array, std::int64_t per_index, std::int64_t halo) {
   auto wrapped = in(array, per_index);
-  wrapped.halo = halo;
+  wrapped.argument.halo = halo;
   return wrapped;
 }
 

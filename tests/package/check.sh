@@ -18,18 +18,6 @@ expect_output() {
   [[ $output == *"$wanted"* ]] || fail "$1 printed '$output', not '$wanted'"
 }
 
-exports_of() { nm --dynamic --defined-only --format=just-symbols "$1"; }
-
-# check_sonames LIBDIR INCLUDEDIR: libhetero.so.0 runs C programs, and has nothing that a C++ one could call.
-check_sonames() {
-  [[ $(objdump -p "$1/libhetero.so") =~ SONAME\ +libhetero\.so\.1 ]] || fail "new programs do not get libhetero.so.1"
-  diff <(exports_of "$1/libhetero.so.0") <(exports_of "$1/libhetero.so.1" | grep ^hetero_) ||
-    fail "libhetero.so.0 does not export exactly the C functions"
-  "${CC:-cc}" "$source/examples/multiply.c" -I"$2" -L"$1" -Wl,-rpath,"$1" -l:libhetero.so.0 -o "$work/old_c"
-  expect_output "libhetero.so.0 => $1/" ldd "$work/old_c"
-  expect_output 'C = [58 64; 139 154]' "$work/old_c"
-}
-
 # check_tree PREFIX: a C program builds through pkg-config, and the installed programs find their libraries.
 check_tree() {
   local libdir flags
@@ -39,7 +27,7 @@ check_tree() {
   flags+=("-Wl,-rpath,$(pkg-config --variable=libdir hetero)")
   "${CC:-cc}" -std=c99 -Wall -Wextra -pedantic -Werror "$source/examples/multiply.c" "${flags[@]}" -o "$work/c"
   expect_output 'C = [58 64; 139 154]' "$work/c"
-  check_sonames "$libdir" "$1/include"
+  expect_output libhetero.so.2 objdump -p "$work/c"
   diff -r "$source/include" "$1/include" || fail "the installed headers are not the source's"
   if [[ -e $build/bin/hetero_gemm ]]; then
     expect_output '"verified"' "$1/bin/hetero_gemm" --size 64 --devices none --verify --json

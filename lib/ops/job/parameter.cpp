@@ -27,7 +27,7 @@ Parameter parameter_from(const Job& job, const JobArgument& argument, std::size_
            argument.elements, job.size, argument.per_index);
   }
   parameter.index_bytes = job.size > 0 ? argument.per_index * element : 0;
-  const Index halo = argument.result != nullptr ? *static_cast<const Index*>(argument.result) : 0;
+  const Index halo = argument.halo;
   if (halo < 0) refuse("argument {} has a halo of {}: use 0 or more indexes", position, halo);
   parameter.halo_bytes =
       std::min(halo, Index(argument.elements) / argument.per_index + 1) * parameter.index_bytes;

@@ -48,7 +48,7 @@ make_zip() {
   cp "$windows/build/bin/hetero_bench.exe" "$tree/bin"
   add_runtime "$tree/bin" "$tree/licences"
   # GNU ld writes import libraries in a form of its own. This is Microsoft's, which both linkers take.
-  lld-link /machine:x64 "/def:$windows/build/lib/hetero.def" /out:hetero.dll "/implib:$tree/lib/hetero.lib"
+  lld-link /machine:x64 "/def:$windows/build/lib/hetero.def" /out:hetero2.dll "/implib:$tree/lib/hetero.lib"
   cmake -E chdir "$windows/packing" cmake -E tar cf "$windows/$name.zip" --format=zip "$name"
 }
 
