@@ -89,16 +89,17 @@ AsyncQueue::~AsyncQueue() {
 
 void AsyncQueue::submit(const std::shared_ptr<AsyncCall>& call) {
   std::unique_lock lock(mutex_);
-  if (calls_.size() >= idle_threads_ && threads_.size() < most_threads_) {
+  if (calls_.size() >= idle_threads_ && threads_.size() < most_threads_ && affordable_threads() > 0) {
     note_threads_started();
     try {
       threads_.emplace_back([this] { serve(); });
     } catch (const std::system_error&) {
-      if (threads_.empty()) {
-        lock.unlock();
-        return call->try_run();
-      }
+      // Those that there are will do.
     }
+  }
+  if (threads_.empty()) {
+    lock.unlock();
+    return call->try_run();
   }
   calls_.push_back(call);
   lock.unlock();

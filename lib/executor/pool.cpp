@@ -1,6 +1,7 @@
 #include "executor/pool.hpp"
 
 #include "platform/float_mode.hpp"
+#include "platform/thread.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -18,6 +19,11 @@ Pool::~Pool() {
   helpers_allowed_ = 0;
   tasks_->events.notify();
   while (presence_->inside > 0) std::this_thread::yield();
+}
+
+int Pool::limit() const {
+  if (affordable_ == 0) affordable_ = 1 + affordable_threads();
+  return std::min(spawner_->limit(), affordable_.load());
 }
 
 void Pool::run(const std::shared_ptr<Step>& step, const std::function<void()>& begin,

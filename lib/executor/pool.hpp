@@ -17,7 +17,7 @@ class Pool {
   ~Pool();
 
   // The most threads that the host allows just now.
-  [[nodiscard]] int limit() const { return spawner_->limit(); }
+  [[nodiscard]] int limit() const;
   [[nodiscard]] const std::shared_ptr<HostQueue>& tasks() const { return tasks_; }
 
   // Works on the step until it is over; this thread can do it all alone. It calls `begin` before any thread
@@ -61,6 +61,7 @@ class Pool {
   const std::shared_ptr<Presence> presence_ = std::make_shared<Presence>();
   SpinLock lock_;
   std::list<std::shared_ptr<Step>> steps_;
+  mutable std::atomic<int> affordable_{0};  // threads, once that has been asked
   std::atomic<int> holds_{0};
   std::atomic<int> helpers_{0};
   std::atomic<int> helpers_wanted_{0};

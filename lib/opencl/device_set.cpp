@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include "platform/cores.hpp"
+#include "platform/memory.hpp"
 #include "platform/process.hpp"
 
 namespace hetero::detail {
 namespace {
+
+// The loader maps every installed driver, and PoCL's compiler alone takes 300 MiB.
+constexpr double address_space_of_drivers = 512 << 20;
 
 bool drivers_are_usable() { return !is_exiting() && !drivers_were_lost(); }
 
@@ -76,6 +80,13 @@ DeviceSet::~DeviceSet() {
 DeviceSet::Selection DeviceSet::select(const DeviceChoice& choice, std::optional<int> threads, int cores) {
   using Rule = DeviceChoice::Rule;
   const bool cpus_wanted = choice.rule == Rule::all || choice.rule == Rule::listed;
+  if (!cpus_wanted && !is_safe_to_start_loader()) {
+    if (choice.rule == Rule::automatic) return {{}, threads.value_or(cores)};
+    throw Error(
+        ErrorCode::out_of_memory,
+        "the limits on threads or memory leave no room to start the OpenCL drivers: raise them, or set "
+        "OCL_ICD_PLATFORM_SORT=none");
+  }
   const auto all = find_devices(cpus_wanted ? CpuDevices::wanted : CpuDevices::unwanted);
   std::vector<Traits> chosen;
   for (const int index : choice.indexes) chosen.push_back(device_at(all, index));
@@ -107,6 +118,10 @@ void DeviceSet::search() {
   if (found_) return;
   const std::lock_guard lock(mutex_);
   if (search_ && !ran_out_of_memory(*search_)) return;
+  if (choice_.rule == DeviceChoice::Rule::automatic && spare_address_space() < address_space_of_drivers) {
+    found_ = true;
+    return;
+  }
   try {
     search_ = begin_search();
   } catch (const Error&) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
@@ -109,15 +110,6 @@ bool offers_only_cpus(const cl::Platform& platform) {
                               [&](const char* name) { return drivers.find(name) != std::string::npos; });
 }
 
-// To sort several platforms, the ocl-icd loader asks each for its devices. The host may count on that order,
-// so the sorting is turned off only where PoCL would take what little the limits leave.
-void keep_loader_from_starting_pocl() {
-  static bool done = false;  // under starting_drivers
-  if (std::exchange(done, true) || has_room_for_threads(2 * int(std::thread::hardware_concurrency()))) return;
-  if (!environment_variable("OCL_ICD_PLATFORM_SORT"))
-    set_environment_variable("OCL_ICD_PLATFORM_SORT", "none");
-}
-
 bool can_be_divided(const cl::Device& device) {
   const auto ways = device.getInfo<CL_DEVICE_PARTITION_PROPERTIES>();
   return std::ranges::find(ways, CL_DEVICE_PARTITION_EQUALLY) != ways.end();
@@ -125,10 +117,18 @@ bool can_be_divided(const cl::Device& device) {
 
 }  // namespace
 
+bool is_safe_to_start_loader() {
+  static std::atomic<bool> was_safe{false};
+  if (!was_safe) {
+    was_safe = environment_variable("OCL_ICD_PLATFORM_SORT") == "none" ||
+               has_room_for_threads(2 * int(std::thread::hardware_concurrency()));
+  }
+  return was_safe;
+}
+
 std::vector<Traits> find_devices(CpuDevices cpus) {
   if (!has_opencl_loader()) return {};
   const std::lock_guard lock(starting_drivers);
-  if (cpus == CpuDevices::unwanted) keep_loader_from_starting_pocl();
   std::vector<cl::Platform> platforms;
   unless_it_fails([&] { cl::Platform::get(&platforms); });
   std::vector<Traits> found;

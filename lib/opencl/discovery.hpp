@@ -28,6 +28,10 @@ struct Traits {
 
 enum class CpuDevices { wanted, unwanted };
 
+// To sort several platforms, the ocl-icd loader starts them all, and PoCL aborts the process if the limits
+// leave no room for its threads.
+bool is_safe_to_start_loader();
+
 // GPUs first. A platform or device that fails to answer is left out, and a GPU that two platforms offer is
 // listed once. If CPU devices are unwanted, a platform that has no others may not be started.
 std::vector<Traits> find_devices(CpuDevices cpus);

@@ -13,6 +13,11 @@ inline constexpr std::size_t huge_page_bytes = 2 << 20;
 // The bytes that this process can still have, within its limits. A double, so that no shape overflows it.
 double available_memory();
 
+// The address space that the library may spend on threads and drivers, which a call can do without. Under a
+// limit that is a small part of what is left, since the program may yet need the rest. Infinite with no
+// limit.
+double spare_address_space();
+
 // The most bytes that this process has had in memory.
 double peak_memory();
 

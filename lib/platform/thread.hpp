@@ -38,4 +38,7 @@ class Thread {
 // Whether the limits on processes and memory leave room for this many more threads of the default kind.
 bool has_room_for_threads(int count);
 
+// How many more fit in spare_address_space().
+int affordable_threads();
+
 }  // namespace hetero::detail

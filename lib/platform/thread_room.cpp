@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <future>
 #include <system_error>
 #include <thread>
 #include <vector>
 
+#include "platform/memory.hpp"
 #include "platform/thread.hpp"
 
 namespace hetero::detail {
@@ -18,6 +20,12 @@ bool has_room_for_threads(int count) {
   }
   counted.set_value();
   return std::ssize(threads) == count;
+}
+
+int affordable_threads() {
+  constexpr double bytes_each = 80 << 20;  // a stack, and the 64 MiB that malloc reserves for a thread
+  constexpr double plenty = 1 << 20;
+  return int(std::min(spare_address_space() / bytes_each, plenty));
 }
 
 }  // namespace hetero::detail

@@ -5,6 +5,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
+#include "platform/memory.hpp"
 #include "platform/private_file.hpp"
 
 namespace hetero::detail {
@@ -12,7 +13,7 @@ namespace hetero::detail {
 class StoredJson {
  public:
   StoredJson(const std::filesystem::path& folder, const char* name, int version)
-      : path_(folder.empty() ? folder : folder / name), version_(version) {}
+      : path_(folder.empty() || !has_memory() ? std::filesystem::path{} : folder / name), version_(version) {}
 
   // An empty object if the file is absent, damaged or of another version.
   [[nodiscard]] nlohmann::json read() const {
@@ -40,6 +41,10 @@ class StoredJson {
   }
 
  private:
+  // nlohmann-json allocates in its destructors, where a failure ends the process. So under a limit it is used
+  // only with more to spare than any of the files needs.
+  static bool has_memory() { return spare_address_space() >= 8 << 20; }
+
   [[nodiscard]] nlohmann::json parse() const {
     const auto text = path_.empty() ? std::nullopt : read_private_file(path_);
     // Copying and writing a value recurse, so one nested without end would overflow the stack.

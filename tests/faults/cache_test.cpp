@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "faults/rig.hpp"
+#include "store/stored_json.hpp"
 
 namespace hetero::test {
 namespace {
@@ -137,6 +138,18 @@ TEST_F(Cache, NoFileMayBeWritten) {
 }
 
 // On the real driver, whose binaries hold machine code.
+TEST_F(Cache, JsonIsLeftAloneWhenMemoryIsNearlyGone) {
+  EXPECT_IN_FRESH_PROCESS([] {
+    const TemporaryFolder folder;
+    const auto update = [&] {
+      return detail::StoredJson(folder.path(), "file.json", 1).update([](auto&) {});
+    };
+    EXPECT_TRUE(update());
+    const AddressSpaceLimit limit(RLIMIT_AS, 10 << 20);
+    EXPECT_FALSE(update());
+  });
+}
+
 TEST_F(Cache, EightColdProcessesAtOnce) {
   EXPECT_IN_FRESH_PROCESS([&] {
     use_drivers({pocl_library()});

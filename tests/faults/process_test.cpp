@@ -283,7 +283,26 @@ TEST_F(Process, PoclIsNotStartedUnlessItIsWanted) {
     pthread_attr_setstacksize(&attributes, std::size_t{1} << 60);
     ASSERT_EQ(pthread_setattr_default_np(&attributes), 0);
     EXPECT_FALSE(default_call_starts_pocl());
+    EXPECT_THAT(error_from([] { context_with("devices=gpu"); }), HasSubstr("leave no room to start"));
+    EXPECT_EQ(std::getenv("OCL_ICD_PLATFORM_SORT"), nullptr) << "a change would race with the host's getenv";
   });
+}
+
+TEST_F(Process, UnderALimitOnAddressSpaceTheProgramKeepsNearlyAllOfIt) {
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    EXPECT_IN_FRESH_PROCESS([&] {
+      if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return;  // it maps memory of its own as it goes
+      constexpr std::size_t mebibyte = 1 << 20;
+      Product<double> product(300, 300, 300, -1, 2);
+      const AddressSpaceLimit limit(resource, 500 * mebibyte);
+      Context context = context_with("threads=4");
+      context.prepare(Type::f64);
+      EXPECT_TRUE(product.run(context));
+      context.gemm_async(1.0, product.a.view(), product.b.view(), 0.0, product.before.view()).wait();
+      EXPECT_THAT(mock::tally().calls, testing::IsEmpty());
+      EXPECT_NE(mmap(nullptr, 480 * mebibyte, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), MAP_FAILED);
+    });
+  }
 }
 
 TEST_F(Process, AChildOfAHostThatUsedOpenClItselfMultipliesOnTheCpu) {

@@ -34,6 +34,15 @@ void advance_clock(double seconds) { clock_time += seconds; }
 Impatience::Impatience() { impatient = true; }
 Impatience::~Impatience() { impatient = false; }
 
+AddressSpaceLimit::AddressSpaceLimit(int resource, std::size_t spare_bytes) : resource_(resource) {
+  std::array<std::size_t, 6> pages{};
+  for (std::ifstream statm("/proc/self/statm"); std::size_t & each : pages) statm >> each;
+  getrlimit(resource, &before_);
+  const rlimit limit{(resource == RLIMIT_AS ? pages.front() : pages.back()) * getpagesize() + spare_bytes,
+                     before_.rlim_max};
+  EXPECT_EQ(setrlimit(resource, &limit), 0);
+}
+
 void use_drivers(const std::vector<std::string>& libraries) {
   static const TemporaryFolder vendors;
   for (std::size_t i = 0; i < libraries.size(); ++i)

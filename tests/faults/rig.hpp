@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "faults/mock/mock.hpp"
 #include "faults/watching.hpp"
@@ -41,6 +42,19 @@ class Impatience {
   Impatience(const Impatience&) = delete;
   Impatience& operator=(const Impatience&) = delete;
   ~Impatience();
+};
+
+// While this lives, RLIMIT_AS or RLIMIT_DATA leaves so many bytes beyond what the process has.
+class AddressSpaceLimit {
+ public:
+  AddressSpaceLimit(int resource, std::size_t spare_bytes);
+  AddressSpaceLimit(const AddressSpaceLimit&) = delete;
+  AddressSpaceLimit& operator=(const AddressSpaceLimit&) = delete;
+  ~AddressSpaceLimit() { setrlimit(resource_, &before_); }
+
+ private:
+  int resource_;
+  rlimit before_{};
 };
 
 // Offers one device, and ends by requiring that no OpenCL object has leaked.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "platform/cores.hpp"
@@ -18,6 +19,7 @@ void unpin_this_thread() {}
 
 void prefer_huge_pages(std::byte* /*memory*/, std::size_t /*bytes*/) {}
 double available_memory() { return double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE)); }
+double spare_address_space() { return HUGE_VAL; }
 
 double peak_memory() {
   rusage usage{};

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "platform/linux/address_space.hpp"
 #include "platform/linux/limits.hpp"
 
 namespace hetero::detail {
@@ -10,6 +11,8 @@ namespace hetero::detail {
 void prefer_huge_pages(std::byte* memory, std::size_t bytes) { madvise(memory, bytes, MADV_HUGEPAGE); }
 
 double available_memory() { return memory_within_limits("/"); }
+
+double spare_address_space() { return room_within_rlimits() / 8; }
 
 double peak_memory() {
   rusage usage{};

@@ -1,6 +1,7 @@
 #include "platform/memory.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "platform/windows/win32.hpp"
 // It needs windows.h first.
@@ -18,6 +19,8 @@ double available_memory() {
   // The second is what the process may still commit.
   return double(std::min(status.ullAvailPhys, status.ullAvailPageFile));
 }
+
+double spare_address_space() { return HUGE_VAL; }
 
 double peak_memory() {
   PROCESS_MEMORY_COUNTERS counters{};
