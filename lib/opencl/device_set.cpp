@@ -74,7 +74,7 @@ DeviceSet::DeviceSet(DeviceChoice choice, DeviceSettings settings, std::optional
 }
 
 DeviceSet::~DeviceSet() {
-  if (search_) thread_.await_idle(settings_.patience);
+  if (search_ && search_->wait()) thread_.await_idle(settings_.patience);
 }
 
 DeviceSet::Selection DeviceSet::select(const DeviceChoice& choice, std::optional<int> threads, int cores) {

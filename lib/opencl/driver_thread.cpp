@@ -9,11 +9,11 @@
 namespace hetero::detail {
 
 struct DriverThread::Queue {
-  Queue(Clock clock, Poll between_jobs)
-      : poll(std::move(between_jobs)), watch(std::make_shared<JobWatch>(clock)) {}
+  Queue(Clock for_limits, Poll between_jobs) : clock(for_limits), poll(std::move(between_jobs)) {}
 
+  const Clock clock;
   const Poll poll;
-  const std::shared_ptr<JobWatch> watch;
+  const std::shared_ptr<JobWatch> watch = std::make_shared<JobWatch>(clock);
   EventCount events;
   std::mutex mutex;
   std::condition_variable job_finished;
@@ -51,10 +51,10 @@ struct DriverThread::Queue {
     job_finished.notify_all();
   }
 
-  bool await(std::size_t count, double patience) {
+  template <class GivesUp>
+  bool await(std::size_t count, const GivesUp& gives_up) {
     std::unique_lock lock(mutex);
-    while (finished < count && !watch->is_stuck(patience))
-      job_finished.wait_for(lock, as_duration(seconds_between_looks));
+    while (finished < count && !gives_up()) job_finished.wait_for(lock, as_duration(seconds_between_looks));
     return finished >= count;
   }
 };
@@ -94,7 +94,10 @@ void DriverThread::post(std::function<void()> job) {
 std::shared_ptr<EventCount> DriverThread::events() const { return {queue_, &queue_->events}; }
 bool DriverThread::started() const { return queue_->posted > 0; }
 bool DriverThread::busy() const { return queue_->finished < queue_->posted; }
-bool DriverThread::await_idle(double patience) const { return queue_->await(queue_->posted, patience); }
+bool DriverThread::await_idle(double patience) const {
+  Watchdog watchdog(queue_->clock);
+  return queue_->await(queue_->posted, [&] { return watchdog.has_expired(queue_->finished, patience); });
+}
 std::shared_ptr<JobWatch> DriverThread::watch() const { return queue_->watch; }
 
 void DriverThread::as_guest(const std::function<void()>& job) {
@@ -136,7 +139,8 @@ struct DriverThread::Submitted {
     // Until then nothing takes the lock, so a child that may still start a driver finds it free.
     if (!has_started_driver()) return;
     for (const auto held = snapshot(); const Job& job : *held) {
-      if (const auto queue = job.queue.lock()) queue->await(job.number, job.patience);
+      if (const auto queue = job.queue.lock())
+        queue->await(job.number, [&] { return queue->watch->is_stuck(job.patience); });
     }
   }
 

@@ -77,7 +77,7 @@ TEST_F(Process, AChildHasItsDevicesIfTheParentStartedOnlyThreads) {
     use_drivers({pocl_library()});
     Context inherited = context_with("devices=all threads=2 cache=off");
     Product<double> product(150, 150, 150, -1, 2);
-    EXPECT_TRUE(product.run(inherited, {.split = Split::fixed(0)}));
+    EXPECT_TRUE(product.run(inherited));
     Matrix<double> c = product.before;
     inherited.gemm_async(1.0, product.a.view(), product.b.view(), 0.0, c.view()).wait();
     if (fork() == 0) {
