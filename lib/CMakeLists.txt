@@ -19,6 +19,7 @@ add_library(hetero_objects OBJECT
   api/validate.cpp
   core/block.cpp
   core/copy.cpp
+  core/flags_due.cpp
   core/merge.cpp
   cpu/cpu_worker.cpp
   cpu/instruction_set.cpp

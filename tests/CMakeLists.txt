@@ -40,6 +40,7 @@ add_library_test(library_test
   library/batch_test.cpp
   library/device_test.cpp
   library/emulation_test.cpp
+  library/flags_test.cpp
   library/half_test.cpp
   library/host_opencl_test.cpp
   library/interface_test.cpp

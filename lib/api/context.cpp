@@ -176,14 +176,16 @@ Operation Context::gemm_async(std::complex<double> alpha, MatrixView<const std::
 
 void Context::gemm_erased(Types types, Scalar alpha, const AnyView& a, const AnyView& b, Scalar beta,
                           const AnyView& c, const CallOptions& call) {
-  State::call(state_,
-              [&](Instance& instance) { instance.gemm(make_problem(types, alpha, a, b, beta, c), call); });
+  detail::raise_float_flags(State::call(state_, [&](Instance& instance) {
+    return instance.gemm(make_problem(types, alpha, a, b, beta, c), call);
+  }));
 }
 
 void Context::gemm_erased(Types types, Scalar alpha, const AnyBatch& a, const AnyBatch& b, Scalar beta,
                           const AnyBatch& c, const CallOptions& call) {
-  State::call(state_,
-              [&](Instance& instance) { instance.gemm(make_batch(types, alpha, a, b, beta, c), call); });
+  detail::raise_float_flags(State::call(state_, [&](Instance& instance) {
+    return instance.gemm(make_batch(types, alpha, a, b, beta, c), call);
+  }));
 }
 
 Operation Context::gemm_async_erased(Types types, Scalar alpha, const AnyView& a, const AnyView& b,
@@ -198,8 +200,10 @@ Operation Context::gemm_async_erased(Types types, Scalar alpha, const AnyView& a
 }
 
 std::int64_t Context::run_routine(const detail::RoutineCall& routine, const CallOptions& call) {
-  return State::call(state_,
-                     [&](Instance& instance) { return instance.run(detail::Routine(routine), call); });
+  const auto [info, flags] =
+      State::call(state_, [&](Instance& instance) { return instance.run(detail::Routine(routine), call); });
+  detail::raise_float_flags(flags);
+  return info;
 }
 
 void Context::run_erased(const Job& job, const std::vector<detail::JobArgument>& arguments,

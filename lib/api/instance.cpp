@@ -1,6 +1,7 @@
 #include "api/instance.hpp"
 
 #include "api/options.hpp"
+#include "core/flags_due.hpp"
 #include "core/merge.hpp"
 #include "core/stop.hpp"
 #include "cpu/instruction_set.hpp"
@@ -34,18 +35,24 @@ bool Instance::is_solo(const Batch& batch, const CallOptions& options) const {
 }
 
 template <class RunSplit>
-void Instance::perform(const Batch& batch, const Box& box, int kind, const CallOptions& options,
-                       RunSplit run_split) {
+FloatFlags Instance::perform(const Batch& batch, const Box& box, int kind, const CallOptions& options,
+                             RunSplit run_split) {
   throw_if_stopped(options.stop);
   Report own_report;
   Report& report = options.report != nullptr ? *options.report : own_report;
   const double flops = flops_of(batch);
+  FloatFlags seen = 0;
   if (is_solo(batch, options)) {
     const bool timed = options.report != nullptr || options.trace != nullptr || log_.enabled();
     const double start = timed ? now() : 0;
-    if (flops > 0) cpu_.multiply(batch);
-    for (Index index = 0; flops == 0 && index < batch.count; ++index) scale(batch.at(index));
-    if (!timed) return conclude(options, report, "gemm");
+    seen = flags_raised_by([&] {
+      if (flops > 0) cpu_.multiply(batch);
+      for (Index index = 0; flops == 0 && index < batch.count; ++index) scale(batch.at(index));
+    });
+    if (!timed) {
+      conclude(options, report, "gemm");
+      return seen;
+    }
     report.seconds = std::max(now() - start, 1e-9);
     executor_.report_solo(cpu_.kernel_name(), report.seconds, report);
     if (options.trace != nullptr)
@@ -53,7 +60,8 @@ void Instance::perform(const Batch& batch, const Box& box, int kind, const CallO
           {0, Activity::multiply, 0, report.seconds, 0, 0, box.rows.end, box.cols.end, box.depth.end}};
   } else {
     Call call(executor_, options, report, flops);
-    run_split(call, thresholds_.start_for(kind, flops));
+    const Start start = thresholds_.start_for(kind, flops);
+    seen = flags_raised_by([&] { run_split(call, start); });
     report.seconds = call.seconds();
     thresholds_.learn(kind, flops, report.seconds, call.used_devices());
   }
@@ -67,19 +75,21 @@ void Instance::perform(const Batch& batch, const Box& box, int kind, const CallO
     for (Span& span : *options.trace) span = transposed(span);
   }
   conclude(options, report, "gemm");
+  return seen;
 }
 
-void Instance::gemm(const Problem& problem, const CallOptions& options) {
+FloatFlags Instance::gemm(const Problem& problem, const CallOptions& options) {
   if (options.split) validate(*options.split);
   in_flight_.check(Batch{problem, 1});
-  multiply(problem, kept_.find(problem), options);
+  return flags_due(std::span(&problem, 1), multiply(problem, kept_.find(problem), options));
 }
 
-void Instance::multiply(const Problem& problem, KeptHandles kept, const CallOptions& options) {
-  perform({problem, 1}, problem.whole(), int(problem.operand_type()), options, [&](Call& call, Start start) {
-    GemmWork work = work_for(problem, std::move(kept));
-    call.run(work, problem.whole(), start);
-  });
+FloatFlags Instance::multiply(const Problem& problem, KeptHandles kept, const CallOptions& options) {
+  return perform({problem, 1}, problem.whole(), int(problem.operand_type()), options,
+                 [&](Call& call, Start start) {
+                   GemmWork work = work_for(problem, std::move(kept));
+                   call.run(work, problem.whole(), start);
+                 });
 }
 
 GemmWork Instance::work_for(const Problem& problem, KeptHandles kept) {
@@ -107,16 +117,18 @@ Instance::Started Instance::gemm_async(const Problem& problem, const CallOptions
   return started;
 }
 
-void Instance::gemm(const Batch& batch, const CallOptions& options) {
+FloatFlags Instance::gemm(const Batch& batch, const CallOptions& options) {
   if (options.split) validate(*options.split);
   in_flight_.check(batch);
   kept_.check_not_kept(batch.results());
-  perform(batch, batch.whole(), batch_kinds + int(batch.first.operand_type()), options,
-          [&](Call& call, Start start) {
-            if (!BatchWork::suits(batch)) return multiply_in_turn(call, batch, start, options.trace);
-            BatchWork work(batch, executor_.settings(), cpu_);
-            call.run(work, batch.whole(), start);
-          });
+  const FloatFlags seen = perform(batch, batch.whole(), batch_kinds + int(batch.first.operand_type()),
+                                  options, [&](Call& call, Start start) {
+                                    if (!BatchWork::suits(batch))
+                                      return multiply_in_turn(call, batch, start, options.trace);
+                                    BatchWork work(batch, executor_.settings(), cpu_);
+                                    call.run(work, batch.whole(), start);
+                                  });
+  return flags_due(batch, seen);
 }
 
 void Instance::multiply_in_turn(Call& call, const Batch& batch, Start start, Trace* trace) {
@@ -156,7 +168,7 @@ void Instance::run(const Job& job, std::span<const JobArgument> arguments, const
   conclude(options, report, "job");
 }
 
-Index Instance::run(Routine routine, const CallOptions& options) {
+Instance::Finished Instance::run(Routine routine, const CallOptions& options) {
   if (options.split) validate(*options.split);
   const Block& result = routine.result;
   in_flight_.check({{Stack{routine.inputs[0].lines()}, Stack{routine.inputs[1].lines()}}, {result.lines()}});
@@ -169,7 +181,8 @@ Index Instance::run(Routine routine, const CallOptions& options) {
                  {result.type, routine.order(), thresholds_.start_for(int(result.type), routine.flops),
                   executor_.settings().check, !executor_.split_of(options).is_automatic(), options.trace,
                   executor_.settings().emulation});
-  const Index info = routine.run(steps);
+  Index info = 0;
+  const FloatFlags seen = flags_raised_by([&] { info = routine.run(steps); });
 
   // The steps' flops add up only nearly to the customary count.
   double shares = 0;
@@ -183,7 +196,7 @@ Index Instance::run(Routine routine, const CallOptions& options) {
   report.seconds = call.seconds();
   report.gflops = routine.flops / report.seconds * 1e-9;
   conclude(options, report, routine.name());
-  return info;
+  return {info, routine.flags_due(seen)};
 }
 
 void Instance::trim() {

@@ -20,17 +20,23 @@ class Instance {
     std::shared_ptr<InFlight::Claim> claim;
   };
 
+  struct Finished {
+    Index info = 0;
+    FloatFlags flags = 0;  // that are due to the caller
+  };
+
   explicit Instance(const Settings& settings);
 
   [[nodiscard]] int generation() const { return generation_; }
   Executor& executor() { return executor_; }
   KeptMatrices& kept() { return kept_; }
 
-  void gemm(const Problem& problem, const CallOptions& options);
+  // These two return the flags that are due to the caller.
+  FloatFlags gemm(const Problem& problem, const CallOptions& options);
+  FloatFlags gemm(const Batch& batch, const CallOptions& options);
   Started gemm_async(const Problem& problem, const CallOptions& options);
-  void gemm(const Batch& batch, const CallOptions& options);
   void run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function);
-  Index run(Routine routine, const CallOptions& options);
+  Finished run(Routine routine, const CallOptions& options);
   void trim();
 
  private:
@@ -38,12 +44,13 @@ class Instance {
 
   // Whether the calling thread does it alone, at once.
   [[nodiscard]] bool is_solo(const Batch& batch, const CallOptions& options) const;
-  void multiply(const Problem& problem, KeptHandles kept, const CallOptions& options);
+  FloatFlags multiply(const Problem& problem, KeptHandles kept, const CallOptions& options);
   [[nodiscard]] GemmWork work_for(const Problem& problem, KeptHandles kept);
   void multiply_in_turn(Call& call, const Batch& batch, Start start, Trace* trace);
-  // Does it solo, or else through run_split(call, start), and fills the report.
+  // Does it solo, or else through run_split(call, start), and fills the report. Returns what that raised.
   template <class RunSplit>
-  void perform(const Batch& batch, const Box& box, int kind, const CallOptions& options, RunSplit run_split);
+  FloatFlags perform(const Batch& batch, const Box& box, int kind, const CallOptions& options,
+                     RunSplit run_split);
   // What every call ends with.
   void conclude(const CallOptions& options, Report& report, const char* operation);
 

@@ -1,6 +1,7 @@
 #include "api/routine.hpp"
 
 #include "api/validate.hpp"
+#include "core/flags_due.hpp"
 #include "core/refuse.hpp"
 #include "ops/dense/cholesky.hpp"
 #include "ops/dense/inverse.hpp"
@@ -119,19 +120,44 @@ void Routine::check_memory() {
   }
 }
 
+Block Routine::triangle_of(Block block) const {
+  const Kind kind = call_.routine;
+  block.triangle = {call_.uplo == Uplo::lower ? Triangle::lower : Triangle::upper};
+  if (call_.diag == Diag::unit) block.triangle = block.triangle.without_diagonal();
+  block.hermitian =
+      is_complex(block.type) && (kind == Kind::hemm || kind == Kind::herk || kind == Kind::her2k);
+  return block;
+}
+
+FloatFlags Routine::flags_due(FloatFlags seen) const {
+  if (seen == 0 || result.empty()) return 0;
+  const auto& [a, b] = inputs;
+  const auto term = [&](const Block& left, const Block& right, const Block& c) {
+    return product_of(call_.alpha, left, right, call_.beta, c);
+  };
+  const Block triangle = triangle_of(result);
+  switch (call_.routine) {
+    case Kind::symm:
+    case Kind::hemm:
+      return detail::flags_due(std::array{call_.side == Side::left ? term(triangle_of(a), b, result)
+                                                                   : term(b, triangle_of(a), result)},
+                               seen);
+    case Kind::syrk:
+    case Kind::herk: return detail::flags_due(std::array{term(a, a.transposed(), triangle)}, seen);
+    case Kind::syr2k:
+    case Kind::her2k:
+      return detail::flags_due(
+          std::array{term(a, b.transposed(), triangle), term(b, a.transposed(), triangle)}, seen);
+    default: return 0;
+  }
+}
+
 Index Routine::run(Sequence& steps) const {
   if (result.empty()) return 0;
   const auto& [a, b] = inputs;
   const Kind kind = call_.routine;
   const bool left = call_.side == Side::left;
   const Pivots pivots(const_cast<std::int64_t*>(call_.pivots.data()), call_.pivots.size());
-  const auto triangle_of = [&](Block block) {
-    block.triangle = {call_.uplo == Uplo::lower ? Triangle::lower : Triangle::upper};
-    if (call_.diag == Diag::unit) block.triangle = block.triangle.without_diagonal();
-    block.hermitian =
-        is_complex(block.type) && (kind == Kind::hemm || kind == Kind::herk || kind == Kind::her2k);
-    return block;
-  };
   switch (kind) {
     case Kind::symm:
     case Kind::hemm: {

@@ -4,6 +4,7 @@
 #include <hetero/hetero.hpp>
 
 #include "ops/dense/sequence.hpp"
+#include "platform/float_flags.hpp"
 
 namespace hetero::detail {
 
@@ -24,11 +25,14 @@ class Routine {
 
   // Returns LAPACK's info.
   Index run(Sequence& steps) const;
+  // Afterwards, given what that raised. None are due from a routine that overwrites an operand.
+  [[nodiscard]] FloatFlags flags_due(FloatFlags seen) const;
 
  private:
   void check_sizes();
   void check_pivots() const;
   void check_memory();
+  [[nodiscard]] Block triangle_of(Block block) const;
 
   const RoutineCall& call_;
 };

@@ -9,6 +9,7 @@ namespace hetero::detail {
 void scale(const Problem& problem);
 
 // C = alpha * product + beta * C, where `product` is m x n and column-major. With beta == 0, C is not read.
+// A device has no flags, so any result that is not finite raises this thread's invalid flag, for flags_due().
 void merge(const Problem& problem, const std::byte* product, Index ld);
 
 // Writes `count` numbers of sum_type(type) as `type`.

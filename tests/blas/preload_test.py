@@ -99,6 +99,21 @@ class PreloadTest(unittest.TestCase):
             for call in "gemm 150x90x70", "gemm 67x40x145", "syrk 150x150x70":
                 self.assertRegex(log, letter + call + ON_DEVICE)
 
+    def test_products_raise_the_flags_that_numpy_reads(self):
+        program = """
+            np.seterr(all="raise")
+            a, b = np.ones((2, 150, 150))
+            for a[-1, -1] in np.nan, np.inf:
+                a @ b, a @ a.T
+            b[-1, -1] = 0
+            np.testing.assert_raises_regex(FloatingPointError, "invalid", np.matmul, a, b)
+            a[-1, -1] = b[-1, -1] = 1e200
+            for other in b, a.T:
+                np.testing.assert_raises_regex(FloatingPointError, "overflow", np.matmul, a, other)
+        """
+        self.assertEqual(len(re.findall(ON_DEVICE, self.log_of(program, SPLIT))), 7)
+        self.assertEqual(self.log_of(program, CPU_ONLY).count("-> hetero"), 7)
+
     @unittest.skipUnless(importlib.util.find_spec("scipy"), "SciPy is not installed")
     def test_scipy_reaches_the_device(self):
         program = """

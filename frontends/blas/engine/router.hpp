@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "call.hpp"
+#include "platform/float_flags.hpp"
 #include "schedule/history.hpp"
 
 namespace hetero::blas {
@@ -21,7 +22,8 @@ struct Routing {
 struct Timing {
   double seconds = 0;
   double device_share = 0;
-  int threads = 0;  // that libhetero was allowed
+  int threads = 0;               // that libhetero was allowed
+  detail::FloatFlags flags = 0;  // that its work raised
 };
 
 class Router {

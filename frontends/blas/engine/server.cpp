@@ -8,6 +8,7 @@
 #include "engine/arguments.hpp"
 #include "engine/routines.hpp"
 #include "platform/environment.hpp"
+#include "platform/float_mode.hpp"
 #include "platform/host.hpp"
 
 namespace hetero::blas {
@@ -16,24 +17,14 @@ namespace {
 // A many-core CPU takes longer over this than a GPU's driver takes to start, so such a call waits for it.
 constexpr double worth_waiting_flops = 5e11;
 
-// Our arithmetic neither traps nor shows in the flags that NumPy reads after a call.
-class HeldFloatFlags {
- public:
-  HeldFloatFlags() { std::feholdexcept(&saved_); }
-  HeldFloatFlags(const HeldFloatFlags&) = delete;
-  HeldFloatFlags& operator=(const HeldFloatFlags&) = delete;
-  ~HeldFloatFlags() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
-
 // By arithmetic, since fegetround misses a mode that was set in the SSE register alone.
 bool rounds_to_nearest() {
-  const HeldFloatFlags flags;
+  std::fenv_t saved{};
+  std::feholdexcept(&saved);
   const volatile double tiny = 0x1p-80;
   const volatile double above = 1 + tiny;
   const volatile double below = 1 - tiny;
+  std::fesetenv(&saved);
   return above == below;
 }
 
@@ -135,14 +126,15 @@ void Server::route(const Call& call, OwnBlas own_blas, bool passes_inner_calls, 
     timing = Timing{seconds_for(own_blas)};
   }
   record(call, limit, routing, *timing);
+  detail::raise_float_flags(timing->flags);
 }
 
 void Server::run(const Call& call, ThreadQuery threads, const Work& work) {
-  const HeldFloatFlags flags;
   const int limit = thread_limit(threads);
   bool committed = true;
-  record(call, limit, {Route::hetero, "asked for"},
-         time_hetero(call, *context_within(limit), work, committed));
+  const Timing timing = time_hetero(call, *context_within(limit), work, committed);
+  record(call, limit, {Route::hetero, "asked for"}, timing);
+  detail::raise_float_flags(timing.flags);
 }
 
 Routing Server::decide(const Call& call, bool has_own_blas, int limit) try {
@@ -164,6 +156,7 @@ std::shared_ptr<StartedContext> Server::context(ThreadQuery threads) {
 }
 
 std::shared_ptr<StartedContext> Server::context_within(int limit) {
+  const detail::DefaultFloatMode mode;
   const std::lock_guard lock(contexts_mutex_);
   if (!contexts_) {
     contexts_.emplace(options_, local_rank());
@@ -185,7 +178,6 @@ std::shared_ptr<StartedContext> Server::context_unless_off(int limit) {
 
 // Empty if the call was refused, and the program's BLAS can still take it.
 std::optional<Timing> Server::try_hetero(const Call& call, bool has_own_blas, int limit, const Work& work) {
-  const HeldFloatFlags flags;
   bool committed = !has_own_blas;
   try {
     const auto started = context_unless_off(limit);
@@ -199,16 +191,21 @@ std::optional<Timing> Server::try_hetero(const Call& call, bool has_own_blas, in
 }
 
 Timing Server::time_hetero(const Call& call, StartedContext& started, const Work& work, bool& committed) {
+  // Of our arithmetic, only the work's may show in the flags that NumPy reads after a call.
+  const detail::DefaultFloatMode mode;
   if (call.flops() >= worth_waiting_flops) started.context.prepare(element_type(call));
   Report report = started.rehearsal;
   Timing timing{.threads = started.threads};
-  timing.seconds = seconds_for([&] { timing.device_share = work(started, report, committed); });
+  timing.seconds = seconds_for([&] {
+    timing.flags = detail::flags_raised_by([&] { timing.device_share = work(started, report, committed); });
+  });
   const std::lock_guard lock(records_mutex_);
   last_report_ = std::move(report);
   return timing;
 }
 
 void Server::record(const Call& call, int limit, const Routing& routing, const Timing& timing) try {
+  const detail::DefaultFloatMode mode;
   if (log_ == Log::calls) std::fputs(describe_call(call, routing, timing).c_str(), stderr);
   const std::lock_guard lock(records_mutex_);
   if (call.flops() >= small_call_flops && !found_a_bad_pivot(call))

@@ -17,7 +17,7 @@
 #include "engine/routines.hpp"
 #include "engine/server.hpp"
 #include "front/intercept.hpp"
-#include "platform/float_mode.hpp"
+#include "platform/float_flags.hpp"
 
 namespace hetero::python {
 namespace {
@@ -68,22 +68,14 @@ struct LoopWork {
   }
   LoopWork(const LoopWork&) = delete;
   LoopWork& operator=(const LoopWork&) = delete;
-  ~LoopWork() {
-    if (invalid == 0) return;
-    // By arithmetic, since MinGW's feraiseexcept sets the x87's flag, and NumPy reads the SSE register.
-    volatile double zero = 0;
-    zero = zero / zero;  // NOLINT(misc-redundant-expression)
-  }
 
   // It writes to no input, so it is never committed.
   double operator()(blas::StartedContext& started, Report& report, bool& /*committed*/) {
-    const detail::DefaultFloatMode
-        mode;  // MinGW's feholdexcept, in the server, leaves the SSE register alone
     const CallOptions options{.report = &report, .progress = progress};
-    invalid =
-        loop.run(arguments, {started.context, options, started.threads, has_original}) == Verdict::invalid
-            ? 1
-            : 0;
+    if (loop.run(arguments, {started.context, options, started.threads, has_original}) == Verdict::invalid) {
+      invalid = 1;
+      detail::raise_float_flags(detail::invalid_flag);
+    }
     return blas::device_share(report);
   }
 

@@ -1,5 +1,6 @@
 """NumPy's matmul and numpy.linalg's solvers, computed by libhetero."""
 
+import contextlib
 import threading
 from typing import Any, NamedTuple, NoReturn
 
@@ -66,15 +67,18 @@ def _result_type(*arrays: NDArray[Any]) -> np.dtype[Any]:
     return np.result_type(*(array.dtype.char if array.dtype.kind in "fc" else "d" for array in arrays))
 
 
-def _in_double(ufunc: np.ufunc, failure: str, *arrays: NDArray[Any]) -> Any:
-    """Computes in double precision and rounds the result, as numpy.linalg does."""
+def _in_double(ufunc: np.ufunc, failure: str | None, *arrays: NDArray[Any]) -> Any:
+    """Computes in double precision and rounds the result, as numpy.linalg does.
+
+    `failure` is the error that the invalid flag stands for. Without one, the flags are the caller's to see.
+    """
 
     def fail(*_: object) -> NoReturn:
         raise LinAlgError(failure)
 
     dtype = _result_type(*arrays)
     signature = (np.result_type(dtype, "d"),) * len(arrays) + (None,) * ufunc.nout
-    with np.errstate(all="ignore", invalid="call", call=fail):
+    with np.errstate(all="ignore", invalid="call", call=fail) if failure else contextlib.nullcontext():
         result = _call(ufunc, *arrays, signature=signature)
     if ufunc.nout == 1:
         return result.astype(dtype, copy=False)
@@ -123,7 +127,7 @@ def cholesky(a: object, /, *, upper: bool = False) -> Any:
 def det(a: object) -> Any:
     """Returns the determinant, as `numpy.linalg.det` does. That of a large matrix overflows: see `slogdet`."""
     matrix = _square(a)
-    return np.linalg.det(matrix) if matrix.shape[-1] <= _TINY else _in_double(_core.det, "", matrix)
+    return np.linalg.det(matrix) if matrix.shape[-1] <= _TINY else _in_double(_core.det, None, matrix)
 
 
 def slogdet(a: object) -> SlogdetResult:
@@ -131,4 +135,4 @@ def slogdet(a: object) -> SlogdetResult:
     matrix = _square(a)
     if matrix.shape[-1] <= _TINY:
         return SlogdetResult(*np.linalg.slogdet(matrix))
-    return SlogdetResult(*_in_double(_core.slogdet, "", matrix))
+    return SlogdetResult(*_in_double(_core.slogdet, None, matrix))

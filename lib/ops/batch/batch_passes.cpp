@@ -49,8 +49,8 @@ class BatchPasses final : public PassBuilder {
            {{result, (begin - tile_.rows.begin) * result_bytes_, matrices.size() * result_bytes_}},
            int(ceil_div(cols.size(), cols_per_chunk)),
            [=, this](int chunk, auto slices) {
-             merge_columns(begin, cols.clipped_to({chunk * cols_per_chunk, (chunk + 1) * cols_per_chunk}),
-                           slices[0], trial);
+             const Range part = cols.clipped_to({chunk * cols_per_chunk, (chunk + 1) * cols_per_chunk});
+             order_.flags->watch([&] { merge_columns(begin, part, slices[0], trial); });
            }});
     }
     return pass;

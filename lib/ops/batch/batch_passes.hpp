@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/batch.hpp"
+#include "core/flag_relay.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "opencl/device.hpp"
 
@@ -16,7 +17,8 @@ struct BatchOrder {
   Index slot_bytes = 0;
   std::array<std::shared_ptr<const void>, 2> pinned;  // set if the As, or the Bs, need no staging
   bool check_every_tile = false;
-  CpuWorker* cpu = nullptr;  // for the checks
+  CpuWorker* cpu = nullptr;    // for the checks
+  FlagRelay* flags = nullptr;  // for the merges
 };
 
 PassBuilderFactory batch_passes(BatchOrder order);

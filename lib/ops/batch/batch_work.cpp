@@ -140,7 +140,7 @@ StepShape BatchWork::lay_out(const Box& part, std::span<const ReadyDevice> devic
 }
 
 std::unique_ptr<CpuTile> BatchWork::cpu_tile(const Box& tile, int threads) {
-  return std::make_unique<BatchTile>(batch_.part(tile.rows), threads, cpu_);
+  return flags_.watched(std::make_unique<BatchTile>(batch_.part(tile.rows), threads, cpu_));
 }
 
 DeviceWork BatchWork::device_work(int worker) {
@@ -149,7 +149,8 @@ DeviceWork BatchWork::device_work(int worker) {
   };
   const auto [cell, slot_bytes] = sizes_[worker - 1];
   return {
-      batch_passes({batch_, cell, slot_bytes, {pinned(row_axis), pinned(col_axis)}, settings_.check, &cpu_}),
+      batch_passes(
+          {batch_, cell, slot_bytes, {pinned(row_axis), pinned(col_axis)}, settings_.check, &cpu_, &flags_}),
       Footprint(batch_).of_tiles(cell)};
 }
 

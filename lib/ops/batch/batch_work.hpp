@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/batch.hpp"
+#include "core/flag_relay.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "executor/settings.hpp"
 #include "executor/work.hpp"
@@ -31,6 +32,7 @@ class BatchWork final : public Work {
   const Batch batch_;
   const Settings& settings_;
   CpuWorker& cpu_;
+  FlagRelay flags_;
   std::span<const ReadyDevice> devices_;
   std::vector<Sizes> sizes_;  // for each device
 };

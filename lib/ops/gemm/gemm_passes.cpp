@@ -203,8 +203,11 @@ class GemmPasses final : public PassBuilder {
         part.cols = box.cols.clipped_to({col + chunk * cols_per_chunk, col + (chunk + 1) * cols_per_chunk});
         const std::byte* product = slices[0] + top + chunk * cols_per_chunk * ld * element;
         const Problem target = order_.target.part(part);
-        if (trial == nullptr) return merge(target, product, ld);
-        probation_.merge(*trial, target, product, ld, !check_->plausible(part, product, ld));
+        const bool in_doubt = trial != nullptr && !check_->plausible(part, product, ld);
+        order_.flags->watch([&] {
+          trial == nullptr ? merge(target, product, ld)
+                           : probation_.merge(*trial, target, product, ld, in_doubt);
+        });
       };
       const Slice slice{result, (col - covered(col_axis).begin) * ld * element,
                         box.cols.size() * ld * element};

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "core/flag_relay.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "ops/gemm/kept_copy.hpp"
 #include "ops/gemm/tiling.hpp"
@@ -19,6 +20,7 @@ struct GemmOrder {
   std::array<std::optional<KeptCopy>, 2> kept;        // as yet without their parts
   bool check_every_tile = false;
   CpuWorker* cpu = nullptr;                       // for the checks
+  FlagRelay* flags = nullptr;                     // for the merges
   std::shared_ptr<std::atomic<double>> redone{};  // set if it emulates: gets the work that failed its proof
 };
 

@@ -99,7 +99,7 @@ Problem GemmWork::target_of(int worker) {
 }
 
 std::unique_ptr<CpuTile> GemmWork::cpu_tile(const Box& tile, int threads) {
-  return cpu_.tile(target_of(0).part(tile), threads);
+  return flags_.watched(cpu_.tile(target_of(0).part(tile), threads));
 }
 
 DeviceWork GemmWork::device_work(int worker) {
@@ -113,6 +113,7 @@ DeviceWork GemmWork::device_work(int worker) {
       {},
       checks_,
       &cpu_,
+      &flags_,
       redone};
   for (const Axis axis : {row_axis, col_axis}) {
     if (keeps[axis]) order.kept[axis].emplace(kept_[axis], *device);
@@ -126,7 +127,7 @@ DeviceUse GemmWork::use_of(int worker, const ProgramFacts& program) const {
 }
 
 void GemmWork::begin() {
-  if (workload_.cut_depth) scale(problem_.part(workload_.whole));
+  if (workload_.cut_depth) flags_.watch([&] { scale(problem_.part(workload_.whole)); });
 }
 
 // In the order of the workers, so that a fixed split gives the same bits each time.
@@ -134,11 +135,10 @@ void GemmWork::end() {
   const Box& part = workload_.whole;
   Problem target = problem_.part(part);
   target.beta = 1;
-  for (const auto& [worker, sum] : partial_sums_) {
-    merge(target,
-          sum.data() + (part.rows.begin + part.cols.begin * problem_.m) * element_bytes(problem_.type),
-          problem_.m);
-  }
+  const Index offset = (part.rows.begin + part.cols.begin * problem_.m) * element_bytes(problem_.type);
+  flags_.watch([&] {
+    for (const auto& [worker, sum] : partial_sums_) merge(target, sum.data() + offset, problem_.m);
+  });
   partial_sums_.clear();
   adds_to_c_.reset();
 }

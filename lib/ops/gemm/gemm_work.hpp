@@ -1,6 +1,7 @@
 // A multiply, as work for the executor.
 #pragma once
 
+#include "core/flag_relay.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "executor/work.hpp"
 #include "ops/gemm/kept_copy.hpp"
@@ -58,6 +59,7 @@ class GemmWork final : public Work {
   const bool checks_;
   CpuWorker& cpu_;
   std::array<KeptHandle, 2> kept_;
+  FlagRelay flags_;
   Workload workload_;
   std::vector<OnDevice> devices_;
 
