@@ -3,6 +3,7 @@
 #include <bit>
 #include <random>
 #include <span>
+#include <utility>
 
 #include "run/random.hpp"
 #include "support.hpp"
@@ -16,19 +17,23 @@ Product random_product(Type type, std::int64_t m, std::int64_t n, std::int64_t k
           .is_random = true};
 }
 
-// One running sum for each element, in the arithmetic of the type's sums: the least accurate order in use.
-Matrix plain_multiply(const Product& product) {
+// One running sum for each panel of k, in the arithmetic of the type's sums. The deepest and the shallowest
+// panels are the least accurate orders in use.
+Matrix plain_multiply(const Product& product, std::int64_t panel = 16384) {
   Matrix result = Matrix::zeros(product.a.type, product.a.rows, product.b.cols);
   with_element(result.type, [&]<class T>(T) {
     const Matrix& a = product.a;
     using Sum = SumType<T>;
     for (std::int64_t col = 0; col < result.cols; ++col) {
-      std::vector<Sum> column(result.rows);
-      Sum* const sums = column.data();
+      std::vector<Sum> columns(2 * result.rows);
+      Sum* const sums = columns.data();
+      Sum* const panel_sums = sums + result.rows;
       for (std::int64_t l = 0; l < a.cols && product.alpha != 0.0; ++l) {
         const Sum factor = narrowed<Sum>(product.b.at(l, col));
         for (std::int64_t row = 0; row < a.rows; ++row)
-          sums[row] += Sum(a.data<T>()[a.index(row, l)]) * factor;
+          panel_sums[row] += Sum(a.data<T>()[a.index(row, l)]) * factor;
+        if ((l + 1) % panel != 0 && l + 1 != a.cols) continue;
+        for (std::int64_t row = 0; row < a.rows; ++row) sums[row] += std::exchange(panel_sums[row], Sum{});
       }
       for (std::int64_t row = 0; row < a.rows; ++row) {
         sums[row] *= narrowed<Sum>(product.alpha);
@@ -107,12 +112,36 @@ TEST(Checker, FindsErrorsThatCancelOrAreScattered) {
 // Equal terms all round the same way, so their errors grow with k and not with its root.
 TEST(Checker, RaisesNoAlarmWhenErrorsAddUp) {
   for (const Type type : all_types) {
-    Product product{Matrix::zeros(type, 2, 200'000), Matrix::zeros(type, 200'000, 2)};
+    Product product{Matrix::zeros(type, 1, 200'000), Matrix::zeros(type, 200'000, 1)};
     fill(product.a, {0.1, 0.3});
     fill(product.b, {0.7, 0.7 / 3});
-    EXPECT_TRUE(Checker(product, Precision::strict).check(plain_multiply(product)).passed())
-        << type_name(type);
+    const Checker checker(product, Precision::strict);
+    for (const std::int64_t panel : {256, 16384})
+      EXPECT_TRUE(checker.check(plain_multiply(product, panel)).passed()) << type_name(type);
   }
+  Product product{Matrix::zeros(Type::f32, 1, 200'000), Matrix::zeros(Type::f32, 200'000, 1)};
+  fill(product.a, 1 + 0x1p-11);  // halfway between two numbers of tf32
+  fill(product.b, 1 + 0x1p-11);
+  const Matrix result = plain_multiply({rounded_to_tf32(product.a), rounded_to_tf32(product.b)});
+  EXPECT_TRUE(Checker(product, Precision::tf32).check(result).passed());
+}
+
+TEST(Checker, FindsGrossErrorsInTheLongestProductsOfFiles) {
+  const auto expect_strict = [](Product product, Precision precision) {
+    product.is_random = false;
+    Matrix result = plain_multiply(product, 256);
+    const Checker checker(product, precision);
+    const Verdict right = checker.check(result);
+    EXPECT_TRUE(right.passed());
+    EXPECT_LT(right.expected.bound, 0.1 * std::abs(right.found));
+    result.set(0, 0, 0);
+    EXPECT_FALSE(checker.check(result).passed());
+  };
+  const Product cancelling = random_product(Type::f32, 1, 1, 1'000'000);
+  expect_strict(cancelling, Precision::strict);
+  expect_strict(cancelling, Precision::tf32);
+  const Matrix row = random_matrix(Type::f32, 1, 10'000'000, 1);
+  expect_strict({row, row.transposed()}, Precision::strict);
 }
 
 TEST(Checker, JudgesRowsAndColumnsOfAnyScale) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -61,6 +62,24 @@ constexpr double final_roundings = 8;
 // Two factors, each rounded to 11 significant bits.
 constexpr double tf32_term_error = 0x1p-10 + 0x1p-22;
 
+// To nearest, with ties away from zero, as the devices do it.
+double rounded_to_tf32(double value) {
+  const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  return std::bit_cast<float>((bits + 0x1000) & ~0x1FFFU);
+}
+
+// How many roundings of one sum may all err in the same direction, as they do among equal terms. The library
+// sums k in panels and then adds those up, so in single precision, where it matters, that is far less than k.
+double aligned_roundings(const Product& product, double k) {
+  constexpr double deepest_panel = 16384;
+  constexpr double shallowest_panel = 256;
+  constexpr double most = 0x1p17;  // a sum that is off by 1% is wrong, however long it is
+  const double parts = is_complex(product.a.type) ? 2 : 1;
+  if (product.is_random) return std::min(parts * k, deviations * std::sqrt(parts * k));
+  if (is_double(product.a.type)) return parts * k;
+  return std::min({parts * k, parts * (deepest_panel + k / shallowest_panel), most});
+}
+
 // What storing a finished sum of this size in C may add. f16's denormals are 2^-24 apart.
 double storing_error(Type type, double size) {
   if (type == Type::f16) return std::max(0x1p-11 * size, 0x1p-25);
@@ -73,27 +92,35 @@ Expectation expect_element(const Product& product, Precision precision, std::int
   const Type type = product.a.type;
   const std::int64_t k = product.alpha == 0.0 ? 0 : product.a.cols;
   std::array<TrackedSum, 4> parts;  // a kernel may keep the four real products of a complex one apart
+  std::array<TrackedSum, 4> tf32_errors;
+  const bool is_tf32 = precision == Precision::tf32 && !is_double(type) && !is_half(type);
+  const auto add = [&](std::size_t part, std::int64_t l, double a, double b) {
+    parts[part].add(l, a * b);
+    if (is_tf32) tf32_errors[part].add(l, rounded_to_tf32(a) * rounded_to_tf32(b) - a * b);
+  };
   for (std::int64_t l = 0; l < k; ++l) {
     const Scalar a = product.a.at(row, l);
     const Scalar b = product.b.at(l, col);
-    parts[0].add(l, a.real() * b.real());
+    add(0, l, a.real(), b.real());
     if (!is_complex(type)) continue;
-    parts[1].add(l, a.imag() * b.imag());
-    parts[2].add(l, a.real() * b.imag());
-    parts[3].add(l, a.imag() * b.real());
+    add(1, l, a.imag(), b.imag());
+    add(2, l, a.real(), b.imag());
+    add(3, l, a.imag(), b.real());
   }
 
   // For double precision, half of this is for the rounding of the sums above.
   const double u = is_double(type) ? 0x1p-52 : 0x1p-24;
   const double terms = static_cast<double>(k) * (is_complex(type) ? 2 : 1);
-  const double additions = product.is_random ? std::min(terms, deviations * std::sqrt(terms)) : terms;
+  const double additions = aligned_roundings(product, static_cast<double>(k));
   double sum_error = 0;
-  for (const TrackedSum& part : parts) {
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    const TrackedSum& part = parts[index];
     sum_error += u * ((additions + final_roundings) * part.largest_partial_sum() + 2 * part.magnitudes());
-    if (precision == Precision::tf32 && !is_double(type) && !is_half(type)) {
-      const double worst = part.magnitudes();
-      sum_error += tf32_term_error * (product.is_random ? std::min(worst, deviations * part.norm()) : worst);
-    }
+    if (!is_tf32) continue;
+    // Only some workers round their factors, so the errors of any stretches of k may be missing.
+    const double likely =
+        tf32_errors[index].largest_partial_sum() + tf32_term_error * deviations * part.norm();
+    sum_error += std::min(tf32_term_error * part.magnitudes(), likely);
   }
   // A device may flush results below the normal range to zero.
   const double tiny =
