@@ -18,6 +18,12 @@ TEST(MatrixMarket, ReadsEachFormatAndSymmetry) {
       {"coordinate real general\n1 1 3\n1 1 1\n1 1 2\n1 1 4\n", {{7}}},
       {"COORDINATE Real GENERAL\r\n% note\r\n\r\n 1 2\t2 \r\n\r\n1 1 +1.5\r\n  1 2 1.0D+02", {{1.5, 100}}},
       {"array float general\n1 2\n0.4-101\n-.25+101\n", {{4e-102, -2.5e100}}},
+      // Both sides of the diagonal.
+      {"coordinate real symmetric\n2 2 3\n2 1 5\n1 1 1\n1 2 5\n", {{1, 5}, {5, 0}}},
+      {"coordinate real symmetric\n2 2 3\n2 1 2\n1 2 5\n2 1 3\n", {{0, 5}, {5, 0}}},
+      {"coordinate pattern symmetric\n2 2 2\n2 1\n1 2\n", {{0, 1}, {1, 0}}},
+      {"coordinate real skew-symmetric\n2 2 2\n2 1 5\n1 2 -5\n", {{0, -5}, {5, 0}}},
+      {"coordinate complex hermitian\n2 2 2\n1 2 1 2\n2 1 1 -2\n", {{0, {1, 2}}, {{1, -2}, 0}}},
   };
   for (const auto& [text, expected] : cases) EXPECT_EQ(values_in(mtx_file(text)), expected) << text;
   EXPECT_THAT(notes_on(mtx_file(cases[8].first)), HasSubstr("2 duplicates"));
@@ -36,6 +42,10 @@ TEST(MatrixMarket, RefusesWithTheLine) {
       {"coordinate real general\n2 2 1\n1 1 1 2\n", "line 3: '2' is one field too many"},
       {"coordinate complex general\n2 2 1\n1 1 1\n", "line 3: the imaginary part is missing"},
       {"coordinate real skew-symmetric\n2 2 1\n1 1 1\n", "line 3: a skew-symmetric diagonal"},
+      {"coordinate real symmetric\n2 2 2\n2 1 5\n1 2 6\n", "(2, 1) and (1, 2) contradict"},
+      {"coordinate real symmetric\n2 2 2\n2 1 0\n1 2 6\n", "(2, 1) and (1, 2) contradict"},
+      {"coordinate real skew-symmetric\n2 2 2\n2 1 5\n1 2 5\n", "contradict"},
+      {"coordinate complex hermitian\n2 2 2\n2 1 1 2\n1 2 1 2\n", "contradict"},
       {"array real symmetric\n2 3\n", "line 2: a matrix with symmetry must be square"},
       {"array quaternion general\n", "line 1: the field is 'quaternion'"},
       {"coordinate real general\n10000000 10000000 0\n",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <initializer_list>
 
 #include "base/errors.hpp"
@@ -129,16 +130,21 @@ class MatrixMarketReader {
                      entries_, size_line_));
   }
 
+  // What the symmetry puts on the other side of the diagonal.
+  [[nodiscard]] Scalar mirrored(Scalar value) const {
+    if (symmetry_ == Symmetry::skew_symmetric) return -value;
+    return symmetry_ == Symmetry::hermitian ? std::conj(value) : value;
+  }
+
   void store(std::int64_t row, std::int64_t col, Scalar value) {
+    if (symmetry_ == Symmetry::skew_symmetric && row == col && value != 0.0)
+      fail("a skew-symmetric diagonal must be 0");
     reading_.matrix.set(row, col, value);
-    if (symmetry_ == Symmetry::general) return;
-    if (row == col) {
-      if (symmetry_ == Symmetry::skew_symmetric && value != 0.0) fail("a skew-symmetric diagonal must be 0");
-      return;
-    }
-    if (symmetry_ == Symmetry::skew_symmetric) value = -value;
-    if (symmetry_ == Symmetry::hermitian) value = std::conj(value);
-    reading_.matrix.set(col, row, value);
+  }
+
+  void mirror(std::int64_t row, std::int64_t col) {
+    if (symmetry_ != Symmetry::general && row != col)
+      reading_.matrix.set(col, row, mirrored(reading_.matrix.at(row, col)));
   }
 
   // By columns; with symmetry, only the lower triangle.
@@ -151,6 +157,7 @@ class MatrixMarketReader {
       for (std::int64_t row = is_full ? 0 : col + below_diagonal; row < matrix.rows; ++row) {
         next_entry(entry++);
         store(row, col, take_value());
+        mirror(row, col);
         expect_line_end();
       }
     }
@@ -158,18 +165,34 @@ class MatrixMarketReader {
 
   void read_coordinates() {
     const Matrix& matrix = reading_.matrix;
-    std::int64_t repeats = 0;
+    std::vector<bool> is_given(matrix.size());
+    std::vector<std::pair<std::int64_t, std::int64_t>> places;
     for (std::int64_t entry = 0; entry < entries_; ++entry) {
       next_entry(entry);
       const std::int64_t row = take_index("the row index", matrix.rows);
       const std::int64_t col = take_index("the column index", matrix.cols);
-      const Scalar earlier = matrix.at(row, col);
-      const Scalar value = take_value();
+      const bool is_repeat = is_given[matrix.index(row, col)];
+      store(row, col, is_repeat ? matrix.at(row, col) + take_value() : take_value());
       expect_line_end();
-      if (earlier != 0.0) ++repeats;
-      store(row, col, earlier != 0.0 ? earlier + value : value);
+      is_given[matrix.index(row, col)] = true;
+      if (!is_repeat) places.emplace_back(row, col);
     }
-    if (repeats > 0) reading_.notes.push_back(fmt::format("summed {}", count_of(repeats, "duplicate")));
+    if (const std::int64_t repeats = entries_ - std::ssize(places); repeats > 0)
+      reading_.notes.push_back(fmt::format("summed {}", count_of(repeats, "duplicate")));
+    if (symmetry_ == Symmetry::general) return;
+    // A file may hold either of two mirrored entries, or both.
+    for (const auto& [row, col] : places) {
+      const Scalar value = mirrored(matrix.at(row, col));
+      const Scalar other = matrix.at(col, row);
+      if (row != col && is_given[matrix.index(col, row)] && value != other &&
+          !(std::isnan(std::norm(value)) && std::isnan(std::norm(other)))) {
+        throw InputError(
+            fmt::format("the entries ({0}, {1}) and ({1}, {0}) contradict the symmetry in its banner; "
+                        "correct one, or write general there",
+                        row + 1, col + 1));
+      }
+      mirror(row, col);
+    }
   }
 
   Lines lines_;
