@@ -24,7 +24,9 @@ add_library(hetero_cli_files STATIC
   files/matrix_file.cpp
   files/matrix_market.cpp
   files/npy.cpp
-  files/numbers.cpp)
+  files/numbers.cpp
+  files/octave.cpp
+  files/totals.cpp)
 target_include_directories(hetero_cli_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(hetero_cli_files PUBLIC fmt::fmt hetero_platform PRIVATE Eigen3::Eigen ICU::uc ZLIB::ZLIB)
 

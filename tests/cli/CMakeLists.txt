@@ -9,6 +9,7 @@ add_executable(cli_test
   labelled_tables_test.cpp
   matrix_market_test.cpp
   npy_test.cpp
+  octave_test.cpp
   show_test.cpp
   writing_test.cpp)
 target_include_directories(cli_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)

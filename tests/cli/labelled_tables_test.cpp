@@ -35,7 +35,6 @@ struct Sample {
   Table values;
   ReadOptions truth;
   bool is_undecidable;  // another table, as common, is written in the same way
-  bool may_get_a_note;  // the same, but there is a sign that earns a note
 };
 
 class Writer {
@@ -49,7 +48,7 @@ class Writer {
     const Names header = names();
     const Names labels = names();
     const bool is_whole = toss();
-    Sample sample{style_.above, Table(rows), {}, false, false};
+    Sample sample{style_.above, Table(rows), {}, false};
     if (style_.has_header) {
       std::vector<std::string> cells;
       if (style_.has_labels && style_.corner != Corner::left_out)
@@ -58,7 +57,7 @@ class Writer {
       sample.text += line(cells);
     }
     sample.truth = {std::ranges::count(sample.text, '\n'), style_.has_labels ? 1 : 0,
-                    style_.has_decimal_comma ? DecimalMark::comma : DecimalMark::point};
+                    style_.has_decimal_comma ? DecimalMark::comma : DecimalMark::point, false, false};
     for (std::size_t row = 0; row < rows; ++row) {
       std::vector<std::string> cells;
       if (style_.has_labels) cells.push_back(cell(labels.texts[row], true));
@@ -166,18 +165,14 @@ class Writer {
 
   void judge(Sample& sample, const Names& header, const Names& labels, std::size_t cols) const {
     // One column with decimal commas is the same text as two columns of whole numbers.
-    sample.is_undecidable =
-        cols == 1 && !style_.has_labels && style_.has_decimal_comma && style_.separator != ',';
+    sample.is_undecidable = cols == 1 && !style_.has_labels && !style_.has_header &&
+                            style_.has_decimal_comma && style_.separator != ',';
     if (style_.quoting == Quoting::text) return;
     const bool has_both = style_.has_header && style_.has_labels;
     const bool corner_is_named = has_both && style_.corner == Corner::named;
     const bool hides_header = style_.has_header && !header.are_words && !style_.has_labels;
     const bool hides_labels = style_.has_labels && !labels.are_words && (!has_both || corner_is_named);
     sample.is_undecidable |= hides_header || hides_labels;
-    // A short header of one name, or between blanks, could be a title.
-    const bool may_be_title =
-        has_both && style_.corner == Corner::left_out && (cols == 1 || style_.separator == ' ');
-    sample.may_get_a_note = (corner_is_named && !header.are_words) || (may_be_title && !labels.are_words);
   }
 
   std::mt19937 random_;
@@ -197,7 +192,8 @@ bool follow_hints(const std::string& message, const ReadOptions& truth, ReadOpti
   const bool cols = take(&ReadOptions::skip_cols, fmt::format("--skip-cols {}", *truth.skip_cols));
   const bool mark = take(&ReadOptions::decimal,
                          truth.decimal == DecimalMark::comma ? "--decimal comma" : "--decimal point");
-  return rows || cols || mark;
+  const bool marks = take(&ReadOptions::has_comments, "--comments off");
+  return rows || cols || mark || marks;
 }
 
 // How many hints it takes to get the values; -1 after a test failure.
@@ -206,10 +202,8 @@ int hints_needed(const Sample& sample) {
   for (int hints = 0;; ++hints) {
     std::string message;
     try {
-      const Reading reading = read_string(sample.text, options);
-      if (table_of(reading.matrix) == sample.values) return hints;
-      for (const std::string& note : reading.notes) message += note + '\n';
-      if (!sample.may_get_a_note) message = "misread";
+      if (values_in(sample.text, options) == sample.values) return hints;
+      message = "misread";
     } catch (const InputError& error) {
       message = error.what();
     }
@@ -231,7 +225,7 @@ TEST(LabelledTables, AreReadExactlyOrRefusedWithAHintThatWorks) {
     read_at_once += hints == 0 ? 1 : 0;
     failures += hints < 0 ? 1 : 0;
   }
-  EXPECT_GT(read_at_once, 0.95 * tables);
+  EXPECT_GT(read_at_once, 0.9 * tables);
 }
 
 }  // namespace

@@ -98,6 +98,7 @@ TEST_F(Program, BadUsageExitsWith2AndNamesTheCause) {
       {"a.csv a.csv --trans-b --beta 1", "--c FILE"},
       {"a.csv a.csv --trans-b --beta 1 --c z.csv", "z.csv is 1 x 3"},
       {"a.csv a.csv --trans-b --skip-rows 0,0,0", "each of the 2 files"},
+      {"a.csv a.csv --trans-b --totals yes", "--totals needs skip or keep"},
       {"a.csv a.csv --trans-b -o missing/c.csv", "cannot write missing/c.csv"},
       {"a.csv a.csv --trans-b -o c.xlsx", "the formats are"},
       {"a.csv a.csv --trans-b --trace ./a.csv", "would be overwritten"},
@@ -146,6 +147,8 @@ TEST_F(Program, MultipliesFilesOfAnyFormat) {
   EXPECT_THAT(printed.err, HasSubstr("矩阵 A.csv: skipped row 1"));
   EXPECT_EQ(gemm("'矩阵 A.csv' b --trans-a --trans-b --alpha 1+2i").out, "5+10j  -6-12j\n9+18j  -8-16j\n");
   EXPECT_EQ(shell("cat c.txt | \"$gemm\" /dev/stdin c.txt --skip-rows 1,auto").out, "1500  2200\n");
+  folder.write("t.csv", ",x,y\n#a,1,2\nb,3,4\nAll,2,3\n");
+  EXPECT_EQ(gemm("t.csv t.csv --comments on,off --totals keep,skip").out, "15  22\n11  16\n");
 
   ASSERT_EQ(gemm("'矩阵 A.csv' b --c c.txt --beta 0.5 --repeat 3 --verify -o c.txt").status, 0);
   EXPECT_EQ(folder.read("c.txt"), "7.0 6.0\n21.0 15.0\n");

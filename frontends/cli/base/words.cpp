@@ -91,6 +91,15 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+bool has_one_of(std::string_view text, std::string_view breaks,
+                std::initializer_list<std::string_view> words) {
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find_first_of(breaks, start), text.size());
+    if (std::ranges::count(words, lower_case(text.substr(start, end - start))) > 0) return true;
+  }
+  return false;
+}
+
 std::string extension_of(const std::string& path) {
   return lower_case(std::filesystem::path(path).extension().string());
 }

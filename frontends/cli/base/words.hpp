@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,10 @@ std::string excerpt(std::string_view text);
 std::string first_lines_of_log(std::string_view log);
 
 std::string lower_case(std::string_view text);
+
+// Whether the text, cut at any of `breaks`, has one of these lower-case words in any case.
+bool has_one_of(std::string_view text, std::string_view breaks,
+                std::initializer_list<std::string_view> words);
 
 // With its dot, and in lower case.
 std::string extension_of(const std::string& path);

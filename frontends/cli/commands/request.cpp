@@ -95,10 +95,10 @@ Type type_from(std::string_view text) {
   throw InputError(fmt::format("--type needs f32, f64, c64, c128, f16 or bf16, not {}", excerpt(text)));
 }
 
-DecimalMark decimal_from(std::string_view text) {
-  if (text == "point") return DecimalMark::point;
-  if (text == "comma") return DecimalMark::comma;
-  throw InputError(fmt::format("--decimal needs point or comma, not {}", excerpt(text)));
+bool is_first_choice(std::string_view flag, std::string_view text, std::string_view first,
+                     std::string_view second) {
+  if (text == first || text == second) return text == first;
+  throw InputError(fmt::format("{} needs {} or {}, not {}", flag, first, second, excerpt(text)));
 }
 
 // CLI11 finds the flags and writes the help. Values are converted here, so that "010" is ten and each
@@ -179,6 +179,9 @@ class ArgumentParser {
     add_text("--skip-rows", "N", "Lines above the numbers of a text file; 1,0 sets it per file", skip_rows_);
     add_text("--skip-cols", "N", "Columns left of the numbers; 1,0 sets it per file", skip_cols_);
     add_text("--decimal", "MARK", "point or comma; comma,point sets it per file", decimal_);
+    add_text("--totals", "WHAT", "skip or keep rows and columns of totals; skip,keep sets it per file",
+             totals_);
+    add_text("--comments", "WHEN", "on, or off if # and % start labels; on,off sets it per file", comments_);
 
     group_ = "The product";
     add_value("--type", "TYPE", "f32, f64, c64, c128, f16 or bf16 (default: that of the files, else f64)",
@@ -279,8 +282,9 @@ class ArgumentParser {
 
   void choose_files() {
     if (!paths_[0]) {
-      if (paths_[2] || skip_rows_ || skip_cols_ || decimal_) {
-        throw InputError("--c, --skip-rows, --skip-cols and --decimal need the files A and B");
+      if (paths_[2] || skip_rows_ || skip_cols_ || decimal_ || totals_ || comments_) {
+        throw InputError(
+            "--c, --skip-rows, --skip-cols, --decimal, --totals and --comments need the files A and B");
       }
       return;
     }
@@ -302,7 +306,14 @@ class ArgumentParser {
     if (const auto text = for_file(index, "--skip-cols", skip_cols_)) {
       file.options.skip_cols = count_from("--skip-cols", *text, 0, std::numeric_limits<int>::max());
     }
-    if (const auto text = for_file(index, "--decimal", decimal_)) file.options.decimal = decimal_from(*text);
+    if (const auto text = for_file(index, "--decimal", decimal_)) {
+      const bool is_point = is_first_choice("--decimal", *text, "point", "comma");
+      file.options.decimal = is_point ? DecimalMark::point : DecimalMark::comma;
+    }
+    if (const auto text = for_file(index, "--totals", totals_))
+      file.options.skips_totals = is_first_choice("--totals", *text, "skip", "keep");
+    if (const auto text = for_file(index, "--comments", comments_))
+      file.options.has_comments = is_first_choice("--comments", *text, "on", "off");
     return file;
   }
 
@@ -345,7 +356,7 @@ class ArgumentParser {
   std::set<std::int64_t> sizes_;
   std::optional<std::int64_t> m_, n_, k_, seed_;
   std::array<std::optional<std::string>, 3> paths_;
-  std::optional<std::string> skip_rows_, skip_cols_, decimal_, dump_folder_;
+  std::optional<std::string> skip_rows_, skip_cols_, decimal_, totals_, comments_, dump_folder_;
   bool list_devices_ = false;
   bool doctor_ = false;
   bool tune_ = false;

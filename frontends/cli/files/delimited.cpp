@@ -7,39 +7,12 @@
 
 #include "base/errors.hpp"
 #include "base/words.hpp"
-#include "files/dialect.hpp"
+#include "files/margins.hpp"
 #include "files/plain_cells.hpp"
+#include "files/totals.hpp"
 
 namespace hetero::cli {
 namespace {
-
-// Octave's own text format is rows of numbers under comments, but only for one full matrix.
-void refuse_other_octave_values(Lines lines) {
-  if (!lines.rest().starts_with("# Created by Octave") && !lines.rest().starts_with("# name: ")) return;
-  int variables = 0;
-  while (lines.next()) {
-    const std::string_view line = lines.line();
-    if (line.starts_with("# name: ")) ++variables;
-    const bool is_full = (line.ends_with("matrix") || line.ends_with("scalar")) &&
-                         !contains(line, "sparse") && !contains(line, "diagonal") &&
-                         !contains(line, "permutation");
-    if (variables > 1 || line.starts_with("# ndims: ") || (line.starts_with("# type: ") && !is_full)) {
-      throw InputError(fmt::format(
-          "row {}: with {}, this Octave file is not one full matrix; save it with csvwrite(file, full(A))",
-          lines.number(), excerpt(line)));
-    }
-  }
-}
-
-// Excel's first line "sep=;".
-std::optional<char> take_declared_separator(Lines& lines) {
-  Lines after = lines;
-  if (!after.next() || after.line().size() != 5 || !after.line().starts_with("sep=")) return std::nullopt;
-  if (!contains(",;\t |:", after.line().substr(4)))
-    throw InputError("row 1: sep= must name one of , ; | : a tab or a space");
-  lines = after;
-  return lines.line().back();
-}
 
 // Rows of one kind, for the note that names them.
 struct Tally {
@@ -50,9 +23,9 @@ struct Tally {
     if (count++ == 0) first = lines;
   }
 
-  void note(std::vector<std::string>& notes, std::string_view verb, std::string_view noun) const {
+  void note(std::vector<std::string>& notes, std::string_view noun) const {
     if (!first) return;
-    notes.push_back(fmt::format("{} {}, from row {} on: {}", verb, count_of(count, noun), first->number(),
+    notes.push_back(fmt::format("skipped {}, from row {} on: {}", count_of(count, noun), first->number(),
                                 excerpt(first->line())));
   }
 };
@@ -68,15 +41,13 @@ void apply_scale(const std::string& exponent, std::vector<double>& numbers) {
 
 class BodyReader {
  public:
-  BodyReader(Lines lines, const Margins& margins, const ReadOptions& options)
-      : lines_(lines),
-        margins_(margins),
-        mark_(options.decimal ? *options.decimal : infer_decimal_mark(margins)),
-        options_(options) {}
+  BodyReader(const Lines& lines, const Dialect& dialect, const Margins& margins, DecimalMark mark,
+             const ReadOptions& options)
+      : lines_(lines), dialect_(dialect), margins_(margins), mark_(mark), options_(options) {}
 
   void read_into(Reading& reading) {
     while (lines_.number() < margins_.body.number() && lines_.next()) {
-      if (has_comment_mark(lines_.line())) comments_.add(lines_);
+      if (dialect_.is_comment(lines_.line())) comments_.add(lines_);
     }
     while (lines_.next()) read_plain_row() ? finish_row() : read_any_row();
     if (rows_ == 0) throw InputError("it holds no numbers");
@@ -85,23 +56,18 @@ class BodyReader {
     const auto owner = std::make_shared<std::vector<double>>(std::move(numbers_));
     reading.matrix = {
         is_complex_ ? Type::c128 : Type::f64, rows_, cols_, Layout::row_major, {owner, owner->data()}};
+    remove_totals(reading, labels_,
+                  Cells(margins_.names).first(std::ssize(margins_.names) == cols_ ? cols_ : 0),
+                  options_.skips_totals);
   }
 
  private:
   void add_notes(std::vector<std::string>& notes) const {
-    comments_.note(notes, "skipped", "comment line");
-    marked_rows_.note(notes, "took # or % for the start of a label in", "row");
-    footer_.note(notes, "skipped the words of", "row");
+    comments_.note(notes, "comment line");
+    footer_.note(notes, "footer line");
     if (mark_ == DecimalMark::comma && !options_.decimal) notes.emplace_back("read ',' as the decimal mark");
     if (has_thousands_) notes.emplace_back("skipped thousands separators");
     if (!margins_.scale.empty()) notes.push_back(fmt::format("multiplied all values by 1{}", margins_.scale));
-    if (empty_rows_ > 0) notes.push_back(fmt::format("skipped {}", count_of(empty_rows_, "empty row")));
-    std::string_view line = last_line_;
-    const std::string_view label = take_cell(line, margins_.separator).text;
-    if (lower_case(label).starts_with("total") || lower_case(label) == "sum") {
-      notes.push_back(fmt::format("read row {}, labelled {}, as data; delete it if it is not", last_row_,
-                                  excerpt(label)));
-    }
   }
 
   [[noreturn]] void fail(std::int64_t col, std::string_view cause) const {
@@ -123,30 +89,33 @@ class BodyReader {
   // The fast path, for a row of plain numbers as wide as the ones above. If it is anything else,
   // nothing is kept.
   bool read_plain_row() {
-    if (rows_ == 0 || footer_.first || margins_.has_remarks) return false;
+    if (rows_ == 0 || footer_.first || empty_row_ || margins_.has_remarks) return false;
     std::string_view line = lines_.line();
     if (mark_ == DecimalMark::comma) {
-      if (margins_.separator == ',' || contains(line, ".")) return false;
+      if (dialect_.separator == ',' || contains(line, ".")) return false;
       with_points_.resize(line.size());
       std::replace_copy(line.begin(), line.end(), with_points_.begin(), ',', '.');
       line = with_points_;
     }
-    if (std::ssize(line) < cols_ || (margins_.first_col > 0 && has_comment_mark(line))) return false;
+    if (std::ssize(line) < cols_ || dialect_.is_comment(line)) return false;
     for (std::int64_t col = 0; col < margins_.first_col; ++col) {
-      if (take_cell(line, margins_.separator).has_stray_quote()) return false;
+      if (take_cell(line, dialect_.separator).has_stray_quote()) return false;
     }
     make_room_for_row();
     const std::size_t size_before = numbers_.size();
-    if (PlainCells(line, margins_.separator).append_to(numbers_, cols_, is_complex_)) return true;
+    if (PlainCells(line, dialect_.separator).append_to(numbers_, cols_, is_complex_)) return true;
     numbers_.resize(size_before);
     return false;
   }
 
   void read_any_row() {
-    row_.read(lines_, margins_.separator);
-    if (margins_.is_comment(lines_.line(), row_)) return comments_.add(lines_);
+    row_.read(lines_, dialect_.separator);
+    if (dialect_.is_comment(lines_.line())) return skip_comment();
     if (row_.cells.empty()) {
-      ++empty_rows_since_last_;
+      // pandas writes a row of NaN as separators alone, or in one column as "".
+      const bool may_be_data = rows_ > 0 || (!margins_.names.empty() && !margins_.has_labels);
+      if (!empty_row_ && may_be_data && (row_.fields > 1 || contains(lines_.line(), "\"")))
+        empty_row_ = lines_.number();
       return;
     }
     if (is_footer()) return footer_.add(lines_);
@@ -155,26 +124,42 @@ class BodyReader {
           fmt::format("row {}, column 1: {} stands between rows of numbers; a file holds one matrix",
                       footer_.first->number(), excerpt(footer_.first->line())));
     }
-    if (has_comment_mark(lines_.line())) marked_rows_.add(lines_);
+    if (empty_row_)
+      throw InputError(
+          fmt::format("row {}: its cells are empty; write 0 or nan there, or delete the row", *empty_row_));
     const bool ends_in_remarks = margins_.has_remarks && are_names(row_.part(margins_.end_col));
     const auto width =
         std::ssize(row_.part(margins_.first_col, ends_in_remarks ? margins_.end_col : INT64_MAX));
-    if (rows_ == 0) cols_ = std::max<std::int64_t>(width, 1);
-    for (std::int64_t col = 0; col < std::min(width, cols_); ++col) append(parse(margins_.first_col + col));
+    if (rows_ == 0) cols_ = std::max({width, std::ssize(margins_.names), std::int64_t{1}});
+    const std::int64_t fields = width == 0 ? 0 : row_.fields - margins_.first_col;
+    for (std::int64_t col = 0; col < std::min(fields, cols_); ++col) append(parse(margins_.first_col + col));
     if (width != cols_) fail_as_ragged(width);
     finish_row();
+  }
+
+  void skip_comment() {
+    const Cells values = row_.part(margins_.first_col, margins_.end_col);
+    const bool has_label =
+        margins_.has_labels && row_.at(0).size() > (dialect_.separator == blank_separator ? 1 : 0);
+    if (!options_.has_comments && has_label && row_.fields >= margins_.end_col && has_number(values) &&
+        !has_word(values))
+      fail(0, fmt::format("{} could start a comment or be a label; pass --comments on for a comment, or "
+                          "--comments off for a label",
+                          excerpt(row_.at(0))));
+    comments_.add(lines_);
   }
 
   // Words, in fewer cells than a row of numbers has or after an empty row.
   [[nodiscard]] bool is_footer() const {
     const bool has_labels = margins_.first_col > 0;
     if (rows_ == 0 || !is_name(row_.at(0))) return false;
-    if (empty_rows_since_last_ > 0) return has_labels ? are_names(row_.cells) : are_mostly_words(row_.cells);
+    if (lines_.number() > last_row_ + 1)
+      return has_labels ? are_names(row_.cells) : are_mostly_words(row_.cells);
     return !has_labels && std::ssize(row_.cells) != cols_ && are_names(row_.cells);
   }
 
   [[nodiscard]] CellValue parse(std::int64_t col) const {
-    const std::string_view text = row_.cells[col].text;
+    const std::string_view text = row_.at(col);
     if (const auto cell = parse_cell(text, mark_)) return *cell;
     if (is_number(text)) {
       fail(col, fmt::format("{} does not fit the decimal {} of this file; --decimal sets the mark",
@@ -198,7 +183,7 @@ class BodyReader {
       cause = "it has no value" + header_hint(lines_.number()) + labels_hint(margins_.first_col);
     if (rows_ == 1)
       cause += header_hint(last_row_) + (width == cols_ + 1 ? labels_hint(margins_.first_col + 1) : "");
-    if (margins_.separator == ',' && std::max(width, cols_) == 2)
+    if (dialect_.separator == ',' && std::max(width, cols_) == 2)
       cause += "; if ',' is the decimal mark, pass --decimal comma";
     fail(margins_.first_col + std::min(width, cols_), cause);
   }
@@ -218,11 +203,17 @@ class BodyReader {
   void finish_row() {
     ++rows_;
     last_row_ = lines_.number();
-    last_line_ = lines_.line();
-    empty_rows_ += std::exchange(empty_rows_since_last_, 0);
+    if (!margins_.has_labels) return;
+    // Of several labels, the last that is not empty says whether the row is a total.
+    Cell& label = labels_.emplace_back();
+    std::string_view line = lines_.line();
+    for (std::int64_t col = 0; col < margins_.first_col; ++col) {
+      if (const Cell cell = take_cell(line, dialect_.separator); !cell.text.empty()) label = cell;
+    }
   }
 
   Lines lines_;
+  Dialect dialect_;
   const Margins& margins_;
   DecimalMark mark_;
   const ReadOptions& options_;
@@ -231,13 +222,11 @@ class BodyReader {
   bool is_complex_ = false;
   std::int64_t rows_ = 0;
   std::int64_t cols_ = 0;
-  std::int64_t last_row_ = 0;  // as the file counts
-  std::string_view last_line_;
-  std::int64_t empty_rows_ = 0;
-  std::int64_t empty_rows_since_last_ = 0;
+  std::int64_t last_row_ = 0;              // as the file counts
+  std::optional<std::int64_t> empty_row_;  // the first that has only separators
+  std::vector<Cell> labels_;
   bool has_thousands_ = false;
   Tally comments_;
-  Tally marked_rows_;
   Tally footer_;
 
   Row row_;  // these two only save allocations
@@ -248,15 +237,19 @@ class BodyReader {
 
 Reading read_delimited(std::string_view text, const ReadOptions& options) {
   Lines lines(text);
-  refuse_other_octave_values(lines);
-  const std::optional<char> declared = take_declared_separator(lines);
-  while (lines.number() < options.skip_rows.value_or(0) && lines.next()) continue;
-  const char separator = declared ? *declared : infer_separator(lines, options.decimal);
-
+  const Dialect dialect = infer_dialect(lines, options);
   Reading reading;
-  const Margins margins = find_margins(lines, separator, options, reading.notes);
-  BodyReader(lines, margins, options).read_into(reading);
+  const Margins margins = find_margins(lines, dialect, options, reading.notes);
+  const DecimalMark mark =
+      options.decimal ? *options.decimal : infer_decimal_mark(margins.body, dialect, margins.first_col);
+  BodyReader(lines, dialect, margins, mark, options).read_into(reading);
   return reading;
+}
+
+Matrix read_plain_block(const Lines& lines, const ReadOptions& options) {
+  Reading reading;
+  BodyReader(lines, {blank_separator, true}, {lines}, DecimalMark::point, options).read_into(reading);
+  return reading.matrix;
 }
 
 void write_delimited(OutputFile& file, const Matrix& matrix, char separator) {

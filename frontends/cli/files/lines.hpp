@@ -29,6 +29,10 @@ class Lines {
     return true;
   }
 
+  void skip_to(std::int64_t number) {
+    while (number_ < number && next()) continue;
+  }
+
   // Adds the next line, if there is one, to this one.
   void extend() {
     const char* const start = line_.data();

@@ -9,16 +9,18 @@
 #include "files/delimited.hpp"
 #include "files/matrix_market.hpp"
 #include "files/npy.hpp"
+#include "files/octave.hpp"
 
 namespace hetero::cli {
 namespace {
 
 void refuse_foreign_formats(std::string_view content) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> formats{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> formats{{
       {"PK\x03\x04", "it is a zip archive, such as .xlsx, .ods or .npz; save the one matrix as CSV or .npy"},
       {"\xD0\xCF\x11\xE0", "it is an Excel workbook; save the sheet as CSV"},
       {"MATLAB 5.0 MAT", "it is a MAT-file; save the matrix with writematrix or csvwrite"},
       {"MATLAB 7.3 MAT", "it is a MAT-file; save the matrix with writematrix or csvwrite"},
+      {"Octave-1-", "it is in Octave's binary format; save the matrix with save -text"},
       {"\x89HDF", "it is an HDF5 file; save the matrix as CSV or .npy"},
       {"\x80\x04\x95", "it is a Python pickle; save the matrix with numpy.save"},
   }};
@@ -38,6 +40,7 @@ Reading read_matrix(const Bytes& bytes, ReadOptions options, const std::string& 
     throw InputError(
         "it is binary but not .npy, or is UTF-16 without a byte-order mark; unpack it, or save it as UTF-8");
   }
+  if (is_octave(text.view)) return read_octave(text.view, options);
   // Without its banner, a list of coordinates would pass for a table of three columns.
   if (extension_of(name) == ".mtx" || lower_case(name).ends_with(".mtx.gz"))
     throw InputError("line 1: the %%MatrixMarket banner is missing; if this is a plain table, name it .txt");

@@ -136,8 +136,9 @@ std::optional<CellValue> parse_cell(std::string_view text, DecimalMark mark) {
   return parse_ascii_cell(trimmed(with_ascii_signs(text)), mark);
 }
 
-bool is_number(std::string_view text) {
-  return parse_cell(text, DecimalMark::point) || parse_cell(text, DecimalMark::comma);
+std::optional<CellValue> parse_any_cell(std::string_view text) {
+  const auto cell = parse_cell(text, DecimalMark::point);
+  return cell ? cell : parse_cell(text, DecimalMark::comma);
 }
 
 void append_real(std::string& text, double value) {

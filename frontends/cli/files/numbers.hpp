@@ -27,7 +27,8 @@ struct CellValue {
 std::optional<CellValue> parse_cell(std::string_view text, DecimalMark mark);
 
 // With either decimal mark.
-bool is_number(std::string_view text);
+std::optional<CellValue> parse_any_cell(std::string_view text);
+inline bool is_number(std::string_view text) { return parse_any_cell(text).has_value(); }
 
 // Appends the shortest text that reads back to the same double. A whole number keeps its ".0", so that a
 // row of results never looks like a row of column numbers.

@@ -13,17 +13,19 @@ namespace hetero::cli {
 
 enum class DecimalMark { point, comma };
 
-// The first three settle what a text file leaves open; unset, they are inferred.
+// All but the last settle what a text file leaves open; unset, they are inferred.
 struct ReadOptions {
   std::optional<std::int64_t> skip_rows{};
   std::optional<std::int64_t> skip_cols{};
   std::optional<DecimalMark> decimal{};
+  std::optional<bool> skips_totals{};
+  std::optional<bool> has_comments{};
   double memory_bytes = detail::available_memory();
 };
 
 struct Reading {
   Matrix matrix;
-  std::vector<std::string> notes{};  // what was skipped or assumed
+  std::vector<std::string> notes{};  // what was skipped or converted
   bool is_vector = false;            // a one-dimensional array, held as a column
 };
 
