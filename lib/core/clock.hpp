@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <optional>
+#include <cstdint>
 
 #include "platform/time.hpp"
 
@@ -31,7 +31,7 @@ class Watchdog {
   static constexpr double fewest_looks = 10;
 
   Clock clock_;
-  std::optional<std::size_t> signs_seen_;
+  std::size_t signs_seen_ = SIZE_MAX;  // so the first look begins the count
   double last_look_ = 0;
   double silence_ = 0;
 };
