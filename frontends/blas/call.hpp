@@ -58,7 +58,7 @@ struct Call {
   std::int64_t stride_a = 0;
   std::int64_t stride_b = 0;
   std::int64_t stride_c = 0;
-  bool wide = false;  // these integers have 64 bits:
+  bool wide = false;  // xerbla's integer has 64 bits, and so have these:
   void* pivots = nullptr;
   void* info = nullptr;
   void* work = nullptr;  // getri's

@@ -221,6 +221,8 @@ std::string last_complaint;
 TEST(Arguments, ReachTheProgramsXerbla) {
   report_bad_argument({.routine = Routine::trsm, .type = 'z'}, 9);
   EXPECT_EQ(last_complaint, "ZTRSM /9");
+  report_bad_argument({.routine = Routine::syr2k, .type = 'd'}, 3);
+  EXPECT_EQ(last_complaint, "DSYR2K/3");
   report_bad_argument({.routine = Routine::syrk, .type = 's', .cblas = true}, 4);
   EXPECT_EQ(last_complaint, "cblas_ssyrk/4");
 }

@@ -159,6 +159,48 @@ class PreloadTest(unittest.TestCase):
         """
         self.assertIn("DGETRI parameter number 6 ", self.log_of(program, "", NO_BLAS))
 
+    def test_plain_names_take_the_integers_of_each_callers_blas(self):
+        source = os.path.join(os.path.dirname(__file__), "caller.c")
+        with tempfile.TemporaryDirectory() as folder:
+            wide, narrow = folder + "/wide.so", folder + "/narrow.so"
+            for library, integer, width in (wide, "long", "64"), (narrow, "int", ""):
+                needs = f"-l:liblapack{width}.so.3", f"-l:libblas{width}.so.3"
+                subprocess.run(
+                    ["cc", "-shared", "-fPIC", f"-DINTEGER={integer}", source, "-o", library, *needs],
+                    check=True,
+                )
+            for libraries, scope in ([wide], "GLOBAL"), ([wide, narrow], "LOCAL"), ([narrow, wide], "LOCAL"):
+                program = f"""
+                    import ctypes
+                    for library in [ctypes.CDLL(path, ctypes.RTLD_{scope}) for path in {libraries}]:
+                        assert library.count_mistakes(6) == library.count_mistakes(120) == 0
+                """
+                with self.subTest(libraries):
+                    log = self.log_of(program, SPLIT, preamble="")
+                    self.assertEqual(len(re.findall("120x120x120" + ON_DEVICE, log)), 3 * len(libraries))
+                    self.assertIn("own BLAS", self.log_of(program, "devices=none log=calls", preamble=""))
+
+    def test_a_nan_in_cholesky_ends_as_in_the_programs_lapack(self):
+        program = """
+            from ctypes import CDLL, byref, c_int
+            def outcome(lapack, routine, uplo, n, place, value):
+                a, b, info, order = 4 * np.eye(n), np.ones(n), c_int(), byref(c_int(n))
+                a[place] = value
+                if routine == "dposv_":
+                    lapack.dposv_(uplo, order, byref(c_int(1)), a.ctypes, order, b.ctypes, order, byref(info))
+                else:
+                    lapack.dpotrf_(uplo, order, a.ctypes, order, byref(info))
+                return info.value, a.tobytes(), b.tobytes()
+            own, ours = CDLL("liblapack.so.3"), CDLL(None)
+            for routine in "dpotrf_", "dposv_":
+                for case in ((b"L", 150, (0, 0), np.nan), (b"U", 151, (-1, 5), np.inf), (b"L", 152, (5, -1), np.nan),
+                             (b"U", 153, (5, -1), np.nan), (b"L", 1500, (-1, -1), np.nan)):
+                    assert outcome(ours, routine, *case) == outcome(own, routine, *case), case
+        """
+        log = self.log_of(program, SPLIT)
+        # Only one has its NaN in the triangle that is not read.
+        self.assertEqual(set(re.findall(r"dpo(?:trf|sv) (\d+)x.*" + ON_DEVICE, log)), {"153"})
+
     def test_forked_children_multiply(self):
         program = """
             import multiprocessing

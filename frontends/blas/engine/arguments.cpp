@@ -177,15 +177,16 @@ void report_bad_argument(const Call& call, int position) {
   if (call.cblas) {
     name = "cblas_" + name;
     if (void* handler = detail::exported_function("cblas_xerbla")) {
-      return reinterpret_cast<void (*)(int, const char*, const char*, ...)>(handler)(position, name.c_str(),
-                                                                                     "");
+      return reinterpret_cast<void (*)(std::intptr_t, const char*, const char*, ...)>(handler)(
+          position, name.c_str(), "");
     }
   } else {
-    for (char& letter : name) letter = char(letter - 'a' + 'A');
+    for (char& letter : name) letter = letter >= 'a' ? char(letter - 'a' + 'A') : letter;
     name.resize(std::max<std::size_t>(name.size(), 6), ' ');
     if (void* handler = detail::exported_function("xerbla_")) {
-      return reinterpret_cast<void (*)(const char*, const int*, std::size_t)>(handler)(
-          name.c_str(), &position, name.size());
+      const std::int64_t wide_position = position;
+      return reinterpret_cast<void (*)(const char*, const void*, std::size_t)>(handler)(
+          name.c_str(), call.wide ? static_cast<const void*>(&wide_position) : &position, name.size());
     }
   }
   std::fprintf(stderr, " ** On entry to %s parameter number %d had an illegal value\n", name.c_str(),

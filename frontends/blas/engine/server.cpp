@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "engine/arguments.hpp"
+#include "engine/finite.hpp"
 #include "engine/routines.hpp"
 #include "platform/environment.hpp"
 #include "platform/float_mode.hpp"
@@ -107,6 +108,9 @@ void Server::serve(const Call& call, OwnBlas own_blas) {
   }
   const auto work = [&](StartedContext& started, Report& report, bool& committed) {
     if (own_blas && result_overlaps_operand(call)) throw Error(ErrorCode::invalid_argument, "overlap");
+    // LAPACKs differ in whether a NaN is a bad pivot, and the outcome must not depend on the route.
+    if (own_blas && !has_finite_cholesky_input(call, started.threads))
+      throw Error(ErrorCode::invalid_argument, "not finite");
     return compute(call, started.context, report, committed);
   };
   // What a LAPACK routine calls is weighed like any call.

@@ -35,50 +35,51 @@ const void* address_of(const Scalar& scalar) {
 }
 
 template <class Int, class Scalar, class Beta>
-Call gemm_call(char type, int layout, int op_a, int op_b, Int m, Int n, Int k, const Scalar& alpha,
-               const void* a, Int lda, const void* b, Int ldb, const Beta& beta, void* c, Int ldc) {
+Call gemm_call(const Definition& own, char type, int layout, int op_a, int op_b, Int m, Int n, Int k,
+               const Scalar& alpha, const void* a, Int lda, const void* b, Int ldb, const Beta& beta, void* c,
+               Int ldc) {
   return {.routine = Routine::gemm,
           .type = type,
           .cblas = true,
           .layout = layout_letter(layout),
           .op_a = op_letter(op_a),
           .op_b = op_letter(op_b),
-          .m = m,
-          .n = n,
-          .k = k,
+          .m = own.value_of(m),
+          .n = own.value_of(n),
+          .k = own.value_of(k),
           .alpha = address_of(alpha),
           .a = a,
-          .lda = lda,
+          .lda = own.value_of(lda),
           .b = b,
-          .ldb = ldb,
+          .ldb = own.value_of(ldb),
           .beta = address_of(beta),
           .c = c,
-          .ldc = ldc};
+          .ldc = own.value_of(ldc)};
 }
 
 template <class Int, class Scalar>
-void c_gemm(Symbol& symbol, char type, int layout, int op_a, int op_b, Int m, Int n, Int k, Scalar alpha,
-            const void* a, Int lda, const void* b, Int ldb, Scalar beta, void* c, Int ldc) {
-  const Call call = gemm_call(type, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-  intercept(symbol, call, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+void c_gemm(const Definition& own, char type, int layout, int op_a, int op_b, Int m, Int n, Int k,
+            Scalar alpha, const void* a, Int lda, const void* b, Int ldb, Scalar beta, void* c, Int ldc) {
+  const Call call = gemm_call(own, type, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  intercept(own, call, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
 template <class Int, class Scalar>
-void c_gemm_batch(Symbol& symbol, char type, int layout, int op_a, int op_b, Int m, Int n, Int k,
+void c_gemm_batch(const Definition& own, char type, int layout, int op_a, int op_b, Int m, Int n, Int k,
                   Scalar alpha, const void* a, Int lda, Int stride_a, const void* b, Int ldb, Int stride_b,
                   Scalar beta, void* c, Int ldc, Int stride_c, Int count) {
-  Call call = gemm_call(type, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  Call call = gemm_call(own, type, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
   call.routine = Routine::gemm_batch;
-  call.count = count;
-  call.stride_a = stride_a;
-  call.stride_b = stride_b;
-  call.stride_c = stride_c;
-  intercept(symbol, call, layout, op_a, op_b, m, n, k, alpha, a, lda, stride_a, b, ldb, stride_b, beta, c,
-            ldc, stride_c, count);
+  call.count = own.value_of(count);
+  call.stride_a = own.value_of(stride_a);
+  call.stride_b = own.value_of(stride_b);
+  call.stride_c = own.value_of(stride_c);
+  intercept(own, call, layout, op_a, op_b, m, n, k, alpha, a, lda, stride_a, b, ldb, stride_b, beta, c, ldc,
+            stride_c, count);
 }
 
 template <class Int, class Scalar>
-void c_rank_k(Symbol& symbol, Routine routine, char type, int layout, int uplo, int op, Int n, Int k,
+void c_rank_k(const Definition& own, Routine routine, char type, int layout, int uplo, int op, Int n, Int k,
               Scalar alpha, const void* a, Int lda, Scalar beta, void* c, Int ldc) {
   const Call call{.routine = routine,
                   .type = type,
@@ -86,40 +87,40 @@ void c_rank_k(Symbol& symbol, Routine routine, char type, int layout, int uplo, 
                   .layout = layout_letter(layout),
                   .uplo = uplo_letter(uplo),
                   .op_a = op_letter(op),
-                  .m = n,
-                  .n = n,
-                  .k = k,
+                  .m = own.value_of(n),
+                  .n = own.value_of(n),
+                  .k = own.value_of(k),
                   .alpha = address_of(alpha),
                   .a = a,
-                  .lda = lda,
+                  .lda = own.value_of(lda),
                   .beta = address_of(beta),
                   .c = c,
-                  .ldc = ldc};
-  intercept(symbol, call, layout, uplo, op, n, k, alpha, a, lda, beta, c, ldc);
+                  .ldc = own.value_of(ldc)};
+  intercept(own, call, layout, uplo, op, n, k, alpha, a, lda, beta, c, ldc);
 }
 
 template <class Int, class Scalar, class Beta>
-void c_rank_2k(Symbol& symbol, Routine routine, char type, int layout, int uplo, int op, Int n, Int k,
+void c_rank_2k(const Definition& own, Routine routine, char type, int layout, int uplo, int op, Int n, Int k,
                Scalar alpha, const void* a, Int lda, const void* b, Int ldb, Beta beta, void* c, Int ldc) {
-  Call call = gemm_call(type, layout, op, op, n, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  Call call = gemm_call(own, type, layout, op, op, n, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
   call.routine = routine;
   call.uplo = uplo_letter(uplo);
-  intercept(symbol, call, layout, uplo, op, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  intercept(own, call, layout, uplo, op, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
 template <class Int, class Scalar>
-void c_symm(Symbol& symbol, Routine routine, char type, int layout, int side, int uplo, Int m, Int n,
+void c_symm(const Definition& own, Routine routine, char type, int layout, int side, int uplo, Int m, Int n,
             Scalar alpha, const void* a, Int lda, const void* b, Int ldb, Scalar beta, void* c, Int ldc) {
   const Int k = side_letter(side) == 'L' ? m : n;
-  Call call = gemm_call(type, layout, no_op, no_op, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  Call call = gemm_call(own, type, layout, no_op, no_op, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
   call.routine = routine;
   call.side = side_letter(side);
   call.uplo = uplo_letter(uplo);
-  intercept(symbol, call, layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc);
+  intercept(own, call, layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
 template <class Int, class Scalar>
-void c_triangular(Symbol& symbol, Routine routine, char type, int layout, int side, int uplo, int op,
+void c_triangular(const Definition& own, Routine routine, char type, int layout, int side, int uplo, int op,
                   int diag, Int m, Int n, Scalar alpha, const void* a, Int lda, void* b, Int ldb) {
   const Call call{.routine = routine,
                   .type = type,
@@ -129,15 +130,15 @@ void c_triangular(Symbol& symbol, Routine routine, char type, int layout, int si
                   .uplo = uplo_letter(uplo),
                   .op_a = op_letter(op),
                   .diag = diag_letter(diag),
-                  .m = m,
-                  .n = n,
-                  .k = side_letter(side) == 'L' ? m : n,
+                  .m = own.value_of(m),
+                  .n = own.value_of(n),
+                  .k = own.value_of(side_letter(side) == 'L' ? m : n),
                   .alpha = address_of(alpha),
                   .a = a,
-                  .lda = lda,
+                  .lda = own.value_of(lda),
                   .c = b,
-                  .ldc = ldb};
-  intercept(symbol, call, layout, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb);
+                  .ldc = own.value_of(ldb)};
+  intercept(own, call, layout, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb);
 }
 
 }  // namespace
@@ -145,45 +146,45 @@ void c_triangular(Symbol& symbol, Routine routine, char type, int layout, int si
 #define CBLAS_GEMM(name, type, Int, Scalar)                                                              \
   HETERO_API void name(int layout, int op_a, int op_b, Int m, Int n, Int k, Scalar alpha, const void* a, \
                        Int lda, const void* b, Int ldb, Scalar beta, void* c, Int ldc) {                 \
-    static constinit Symbol symbol(#name);                                                               \
-    c_gemm(symbol, type, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);              \
+    FIND_OWN_DEFINITION(name);                                                                           \
+    c_gemm(own, type, layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);                 \
   }
 
 #define CBLAS_GEMM_BATCH(name, type, Int, Scalar)                                                            \
   HETERO_API void name(int layout, int op_a, int op_b, Int m, Int n, Int k, Scalar alpha, const void* a,     \
                        Int lda, Int stride_a, const void* b, Int ldb, Int stride_b, Scalar beta, void* c,    \
                        Int ldc, Int stride_c, Int count) {                                                   \
-    static constinit Symbol symbol(#name);                                                                   \
-    c_gemm_batch(symbol, type, layout, op_a, op_b, m, n, k, alpha, a, lda, stride_a, b, ldb, stride_b, beta, \
-                 c, ldc, stride_c, count);                                                                   \
+    FIND_OWN_DEFINITION(name);                                                                               \
+    c_gemm_batch(own, type, layout, op_a, op_b, m, n, k, alpha, a, lda, stride_a, b, ldb, stride_b, beta, c, \
+                 ldc, stride_c, count);                                                                      \
   }
 
 #define CBLAS_RANK_K(name, routine, type, Int, Scalar)                                                   \
   HETERO_API void name(int layout, int uplo, int op, Int n, Int k, Scalar alpha, const void* a, Int lda, \
                        Scalar beta, void* c, Int ldc) {                                                  \
-    static constinit Symbol symbol(#name);                                                               \
-    c_rank_k(symbol, routine, type, layout, uplo, op, n, k, alpha, a, lda, beta, c, ldc);                \
+    FIND_OWN_DEFINITION(name);                                                                           \
+    c_rank_k(own, routine, type, layout, uplo, op, n, k, alpha, a, lda, beta, c, ldc);                   \
   }
 
 #define CBLAS_RANK_2K(name, routine, type, Int, Scalar, Beta)                                            \
   HETERO_API void name(int layout, int uplo, int op, Int n, Int k, Scalar alpha, const void* a, Int lda, \
                        const void* b, Int ldb, Beta beta, void* c, Int ldc) {                            \
-    static constinit Symbol symbol(#name);                                                               \
-    c_rank_2k(symbol, routine, type, layout, uplo, op, n, k, alpha, a, lda, b, ldb, beta, c, ldc);       \
+    FIND_OWN_DEFINITION(name);                                                                           \
+    c_rank_2k(own, routine, type, layout, uplo, op, n, k, alpha, a, lda, b, ldb, beta, c, ldc);          \
   }
 
 #define CBLAS_SYMM(name, routine, type, Int, Scalar)                                                       \
   HETERO_API void name(int layout, int side, int uplo, Int m, Int n, Scalar alpha, const void* a, Int lda, \
                        const void* b, Int ldb, Scalar beta, void* c, Int ldc) {                            \
-    static constinit Symbol symbol(#name);                                                                 \
-    c_symm(symbol, routine, type, layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc);          \
+    FIND_OWN_DEFINITION(name);                                                                             \
+    c_symm(own, routine, type, layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc);             \
   }
 
 #define CBLAS_TRIANGULAR(name, routine, type, Int, Scalar)                                           \
   HETERO_API void name(int layout, int side, int uplo, int op, int diag, Int m, Int n, Scalar alpha, \
                        const void* a, Int lda, void* b, Int ldb) {                                   \
-    static constinit Symbol symbol(#name);                                                           \
-    c_triangular(symbol, routine, type, layout, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb);  \
+    FIND_OWN_DEFINITION(name);                                                                       \
+    c_triangular(own, routine, type, layout, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb);     \
   }
 
 // clang-format off
@@ -211,8 +212,8 @@ void c_triangular(Symbol& symbol, Routine routine, char type, int layout, int si
 
 extern "C" {
 
-CBLAS_NAMES(cblas_, , int)
-CBLAS_NAMES(cblas_, 64_, std::int64_t)        // NumPy 1
+CBLAS_NAMES(cblas_, , std::intptr_t)    // whole registers, since the program's BLAS may take either width
+CBLAS_NAMES(cblas_, 64_, std::int64_t)  // NumPy 1
 CBLAS_NAMES(scipy_cblas_, 64_, std::int64_t)  // NumPy 2
 
 }  // extern "C"

@@ -12,6 +12,9 @@ namespace hetero::blas {
 // A Fortran compiler passes each string's length after the other arguments. Callers in C often do not.
 inline constexpr std::size_t one_letter = 1;
 
+// Definition::read() knows its width.
+using Integer = const void*;
+
 inline char upper(const char* option) {
   return *option >= 'a' && *option <= 'z' ? char(*option - 'a' + 'A') : *option;
 }
@@ -19,9 +22,9 @@ inline char upper(const char* option) {
 }  // namespace hetero::blas
 
 // clang-format off
-#define IN_EACH_FORTRAN_SPELLING(NAMES)                 \
-  NAMES(, _, int)                                       \
-  NAMES(scipy_, _, int)            /* SciPy */          \
-  NAMES(, _64_, std::int64_t)      /* NumPy 1 */        \
-  NAMES(scipy_, _64_, std::int64_t) /* NumPy 2 */
+#define IN_EACH_FORTRAN_SPELLING(NAMES) \
+  NAMES(, _)                            \
+  NAMES(scipy_, _)    /* SciPy */       \
+  NAMES(, _64_)       /* NumPy 1 */     \
+  NAMES(scipy_, _64_) /* NumPy 2 */
 // clang-format on

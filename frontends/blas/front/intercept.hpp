@@ -15,14 +15,19 @@ void consider(const Call& call, OwnBlas own_blas);
 
 // `arguments` are the call's own, as the hidden definition takes them.
 template <class... Arguments>
-void intercept(Symbol& symbol, const Call& call, Arguments... arguments) {
-  const auto definition = reinterpret_cast<void (*)(Arguments...)>(symbol.hidden_definition());
+void intercept(const Definition& own, const Call& call, Arguments... arguments) {
+  const auto definition = reinterpret_cast<void (*)(Arguments...)>(own.function);
   if (definition == nullptr) return consider(call, {});
   if (call.flops() < small_call_flops && small_calls_pass.load(std::memory_order_relaxed)) {
     return definition(arguments...);
   }
   const auto forward = [&] { definition(arguments...); };
-  consider(call, OwnBlas::calling(forward, symbol.thread_query()));
+  consider(call, OwnBlas::calling(forward, own.threads));
 }
 
 }  // namespace hetero::blas
+
+// The first line of each exported function. It declares `own`.
+#define FIND_OWN_DEFINITION(name)        \
+  static constinit Symbol symbol(#name); \
+  const Definition own = symbol.definition_for(__builtin_return_address(0))

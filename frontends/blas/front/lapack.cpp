@@ -13,94 +13,90 @@ struct Letters {
   const char* diag = "N";
 };
 
-template <class Int>
-Call factoring(Routine routine, char type, Int m, Int n, void* a, Int lda, Int* pivots, Int* info,
-               Letters options = {}) {
+Call factoring(const Definition& own, Routine routine, char type, Integer m, Integer n, void* a, Integer lda,
+               void* pivots, void* info, Letters options = {}) {
   return {.routine = routine,
           .type = type,
           .uplo = upper(options.uplo),
           .op_a = upper(options.op),
           .diag = upper(options.diag),
-          .m = m,
-          .n = n,
-          .k = std::min(m, n),
+          .m = own.read(m),
+          .n = own.read(n),
+          .k = std::min(own.read(m), own.read(n)),
           .c = a,
-          .ldc = lda,
-          .wide = sizeof(Int) == 8,
+          .ldc = own.read(lda),
+          .wide = own.wide,
           .pivots = pivots,
           .info = info};
 }
 
-template <class Int>
-Call solving(Routine routine, char type, Int n, Int sides, const void* a, Int lda, Int* pivots, void* b,
-             Int ldb, Int* info, Letters options = {}) {
-  Call call = factoring(routine, type, n, sides, b, ldb, pivots, info, options);
-  call.k = n;
+Call solving(const Definition& own, Routine routine, char type, Integer n, Integer sides, const void* a,
+             Integer lda, void* pivots, void* b, Integer ldb, void* info, Letters options = {}) {
+  Call call = factoring(own, routine, type, n, sides, b, ldb, pivots, info, options);
+  call.k = call.m;
   call.a = a;
-  call.lda = lda;
+  call.lda = own.read(lda);
   return call;
 }
 
-template <class Int>
-Call inverting(char type, Int n, void* a, Int lda, Int* pivots, void* work, Int work_size, Int* info) {
-  Call call = factoring(Routine::getri, type, n, n, a, lda, pivots, info);
+Call inverting(const Definition& own, char type, Integer n, void* a, Integer lda, void* pivots, void* work,
+               Integer work_size, void* info) {
+  Call call = factoring(own, Routine::getri, type, n, n, a, lda, pivots, info);
   call.work = work;
-  call.work_size = work_size;
+  call.work_size = own.read(work_size);
   return call;
 }
 
 }  // namespace
 
-// `parameters` is in brackets. The rest is what intercept() takes after the symbol.
+// `parameters` is in brackets. The rest is what intercept() takes after `own`.
 #define LAPACK_NAME(name, parameters, ...) \
   HETERO_API void name parameters {        \
-    static constinit Symbol symbol(#name); \
-    intercept(symbol, __VA_ARGS__);        \
+    FIND_OWN_DEFINITION(name);             \
+    intercept(own, __VA_ARGS__);           \
   }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): Int is a type
 // clang-format off
-#define LAPACK_NAMES_OF(start, suffix, type, Int)                                                              \
-  LAPACK_NAME(start##getrf##suffix, (const Int* m, const Int* n, void* a, const Int* lda, Int* ipiv, Int* info), \
-              factoring(Routine::getrf, type, *m, *n, a, *lda, ipiv, info), m, n, a, lda, ipiv, info)          \
-  LAPACK_NAME(start##getrs##suffix,                                                                            \
-              (const char* op, const Int* n, const Int* nrhs, const void* a, const Int* lda, Int* ipiv,        \
-               void* b, const Int* ldb, Int* info),                                                            \
-              solving(Routine::getrs, type, *n, *nrhs, a, *lda, ipiv, b, *ldb, info, {.op = op}),              \
-              op, n, nrhs, a, lda, ipiv, b, ldb, info, one_letter)                                             \
-  LAPACK_NAME(start##getri##suffix,                                                                            \
-              (const Int* n, void* a, const Int* lda, Int* ipiv, void* work, const Int* lwork, Int* info),     \
-              inverting(type, *n, a, *lda, ipiv, work, *lwork, info), n, a, lda, ipiv, work, lwork, info)      \
-  LAPACK_NAME(start##gesv##suffix,                                                                             \
-              (const Int* n, const Int* nrhs, void* a, const Int* lda, Int* ipiv, void* b, const Int* ldb,     \
-               Int* info),                                                                                     \
-              solving(Routine::gesv, type, *n, *nrhs, a, *lda, ipiv, b, *ldb, info),                           \
-              n, nrhs, a, lda, ipiv, b, ldb, info)                                                             \
-  LAPACK_NAME(start##potrf##suffix, (const char* uplo, const Int* n, void* a, const Int* lda, Int* info),      \
-              factoring<Int>(Routine::potrf, type, *n, *n, a, *lda, nullptr, info, {uplo}),                    \
-              uplo, n, a, lda, info, one_letter)                                                               \
-  LAPACK_POSITIVE_SOLVE(start##potrs##suffix, Routine::potrs, type, Int)                                       \
-  LAPACK_POSITIVE_SOLVE(start##posv##suffix, Routine::posv, type, Int)                                         \
-  LAPACK_NAME(start##trtrs##suffix,                                                                            \
-              (const char* uplo, const char* op, const char* diag, const Int* n, const Int* nrhs,              \
-               const void* a, const Int* lda, void* b, const Int* ldb, Int* info),                             \
-              solving<Int>(Routine::trtrs, type, *n, *nrhs, a, *lda, nullptr, b, *ldb, info, {uplo, op, diag}), \
+#define LAPACK_NAMES_OF(start, suffix, type)                                                                \
+  LAPACK_NAME(start##getrf##suffix, (Integer m, Integer n, void* a, Integer lda, void* ipiv, void* info),   \
+              factoring(own, Routine::getrf, type, m, n, a, lda, ipiv, info), m, n, a, lda, ipiv, info)     \
+  LAPACK_NAME(start##getrs##suffix,                                                                         \
+              (const char* op, Integer n, Integer nrhs, const void* a, Integer lda, void* ipiv,             \
+               void* b, Integer ldb, void* info),                                                           \
+              solving(own, Routine::getrs, type, n, nrhs, a, lda, ipiv, b, ldb, info, {.op = op}),          \
+              op, n, nrhs, a, lda, ipiv, b, ldb, info, one_letter)                                          \
+  LAPACK_NAME(start##getri##suffix,                                                                         \
+              (Integer n, void* a, Integer lda, void* ipiv, void* work, Integer lwork, void* info),         \
+              inverting(own, type, n, a, lda, ipiv, work, lwork, info), n, a, lda, ipiv, work, lwork, info) \
+  LAPACK_NAME(start##gesv##suffix,                                                                          \
+              (Integer n, Integer nrhs, void* a, Integer lda, void* ipiv, void* b, Integer ldb,             \
+               void* info),                                                                                 \
+              solving(own, Routine::gesv, type, n, nrhs, a, lda, ipiv, b, ldb, info),                       \
+              n, nrhs, a, lda, ipiv, b, ldb, info)                                                          \
+  LAPACK_NAME(start##potrf##suffix, (const char* uplo, Integer n, void* a, Integer lda, void* info),        \
+              factoring(own, Routine::potrf, type, n, n, a, lda, nullptr, info, {uplo}),                    \
+              uplo, n, a, lda, info, one_letter)                                                            \
+  LAPACK_POSITIVE_SOLVE(start##potrs##suffix, Routine::potrs, type)                                         \
+  LAPACK_POSITIVE_SOLVE(start##posv##suffix, Routine::posv, type)                                           \
+  LAPACK_NAME(start##trtrs##suffix,                                                                         \
+              (const char* uplo, const char* op, const char* diag, Integer n, Integer nrhs,                 \
+               const void* a, Integer lda, void* b, Integer ldb, void* info),                               \
+              solving(own, Routine::trtrs, type, n, nrhs, a, lda, nullptr, b, ldb, info, {uplo, op, diag}), \
               uplo, op, diag, n, nrhs, a, lda, b, ldb, info, one_letter, one_letter, one_letter)
 
-#define LAPACK_POSITIVE_SOLVE(name, routine, type, Int)                                                        \
-  LAPACK_NAME(name,                                                                                            \
-              (const char* uplo, const Int* n, const Int* nrhs, void* a, const Int* lda, void* b,              \
-               const Int* ldb, Int* info),                                                                     \
-              solving<Int>(routine, type, *n, *nrhs, a, *lda, nullptr, b, *ldb, info, {uplo}),                 \
+#define LAPACK_POSITIVE_SOLVE(name, routine, type)                                         \
+  LAPACK_NAME(name,                                                                        \
+              (const char* uplo, Integer n, Integer nrhs, void* a, Integer lda, void* b,   \
+               Integer ldb, void* info),                                                   \
+              solving(own, routine, type, n, nrhs, a, lda, nullptr, b, ldb, info, {uplo}), \
               uplo, n, nrhs, a, lda, b, ldb, info, one_letter)
 
-#define LAPACK_NAMES(prefix, suffix, Int)      \
-  LAPACK_NAMES_OF(prefix##s, suffix, 's', Int) \
-  LAPACK_NAMES_OF(prefix##d, suffix, 'd', Int) \
-  LAPACK_NAMES_OF(prefix##c, suffix, 'c', Int) \
-  LAPACK_NAMES_OF(prefix##z, suffix, 'z', Int)
+#define LAPACK_NAMES(prefix, suffix)      \
+  LAPACK_NAMES_OF(prefix##s, suffix, 's') \
+  LAPACK_NAMES_OF(prefix##d, suffix, 'd') \
+  LAPACK_NAMES_OF(prefix##c, suffix, 'c') \
+  LAPACK_NAMES_OF(prefix##z, suffix, 'z')
 // clang-format on
-// NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 

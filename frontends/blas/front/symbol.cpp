@@ -5,7 +5,10 @@
 
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <initializer_list>
+
+#include "front/integer_width.hpp"
 
 namespace hetero::blas {
 namespace {
@@ -23,14 +26,34 @@ int copy_path(dl_phdr_info* info, std::size_t /*size*/, void* data) {
   return 1;
 }
 
-bool in_same_object(const void* first, const void* second) {
+// It begins as one address, and becomes the loaded segment that holds it, if one does.
+struct CallingObject {
+  std::uintptr_t first;
+  std::uintptr_t last;
+  const char* path = nullptr;
+};
+
+int find_caller(dl_phdr_info* info, std::size_t /*size*/, void* data) {
+  auto& object = *static_cast<CallingObject*>(data);
+  for (int index = 0; index < info->dlpi_phnum; ++index) {
+    const ElfW(Phdr)& segment = info->dlpi_phdr[index];
+    const std::uintptr_t first = info->dlpi_addr + segment.p_vaddr;
+    if (segment.p_type != PT_LOAD || object.first - first >= segment.p_memsz) continue;
+    object = {first, first + segment.p_memsz - 1, info->dlpi_name};
+    return 1;
+  }
+  return 0;
+}
+
+bool is_ours(const void* function) {
+  static const char ours = 0;
   Dl_info one;
   Dl_info other;
-  return dladdr(first, &one) != 0 && dladdr(second, &other) != 0 && one.dli_fbase == other.dli_fbase;
+  return dladdr(function, &one) != 0 && dladdr(&ours, &other) != 0 && one.dli_fbase == other.dli_fbase;
 }
 
 // Python and its like load a BLAS with RTLD_LOCAL, where RTLD_NEXT does not look.
-void* search_loaded_objects(const char* name, const void* ours) {
+void* search_loaded_objects(const char* name) {
   for (int index = 1;; ++index) {  // the first is the program
     LoadedObject object{index};
     if (dl_iterate_phdr(copy_path, &object) == 0) return nullptr;
@@ -38,7 +61,7 @@ void* search_loaded_objects(const char* name, const void* ours) {
     if (handle == nullptr) continue;
     void* definition = dlsym(handle, name);
     // The handle stays open, so that the definition cannot be unloaded.
-    if (definition != nullptr && !in_same_object(definition, ours)) return definition;
+    if (definition != nullptr && !is_ours(definition)) return definition;
     dlclose(handle);
   }
 }
@@ -50,11 +73,19 @@ void* first_symbol(void* library, std::initializer_list<const char*> names) {
   return nullptr;
 }
 
-// A process may hold several BLAS libraries, each with a limit of its own, as NumPy and SciPy do.
-ThreadQuery thread_query_beside(const void* definition) {
+// In this library or in those that it needs; or else the first anywhere.
+void* definition_seen_by(void* library, const char* name) {
+  void* const definition = library != nullptr ? dlsym(library, name) : nullptr;
+  return definition != nullptr && !is_ours(definition) ? definition : find_hidden_definition(name);
+}
+
+void* library_with(const void* function) {
   Dl_info info;
-  void* library = dladdr(definition, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-  if (library == nullptr) return nullptr;
+  return dladdr(function, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+}
+
+// A process may hold several BLAS libraries, each with a limit of its own, as NumPy and SciPy do.
+ThreadQuery thread_query_of(void* library) {
   void* query =
       first_symbol(library, {"openblas_get_num_threads", "openblas_get_num_threads64_",
                              "scipy_openblas_get_num_threads", "scipy_openblas_get_num_threads64_"});
@@ -63,24 +94,46 @@ ThreadQuery thread_query_beside(const void* definition) {
   } else if (void* openmp_query = dlsym(library, "omp_get_max_threads")) {
     query = openmp_query;  // an OpenBLAS built on OpenMP updates its own count only in its next call
   }
-  dlclose(library);
   return reinterpret_cast<ThreadQuery>(query);
 }
 
 }  // namespace
 
 void* find_hidden_definition(const char* name) {
-  static const char ours = 0;
   void* definition = dlsym(RTLD_NEXT, name);
-  return definition != nullptr ? definition : search_loaded_objects(name, &ours);
+  return definition != nullptr ? definition : search_loaded_objects(name);
 }
 
-void Symbol::search() {
-  void* definition = find_hidden_definition(name_);
-  if (definition != nullptr) thread_query_.store(thread_query_beside(definition), std::memory_order_relaxed);
+Definition Symbol::bind(std::uintptr_t caller) {
+  Binding binding{0, UINTPTR_MAX, {dlsym(RTLD_NEXT, name_)}, nullptr};
+  Definition& found = binding.definition;
+  // The dynamic linker too prefers a public definition to the caller's own.
+  void* callers_library = nullptr;
+  if (found.function == nullptr) {
+    CallingObject object{caller, caller};
+    dl_iterate_phdr(find_caller, &object);
+    binding.first = object.first;
+    binding.last = object.last;
+    // It stays open, so that no other library takes its addresses.
+    if (object.path != nullptr && *object.path != 0)
+      callers_library = dlopen(object.path, RTLD_LAZY | RTLD_NOLOAD);
+    found.function = definition_seen_by(callers_library, name_);
+  }
+  void* const library = library_with(found.function);
+  if (library != nullptr) found.threads = thread_query_of(library);
+  found.wide = takes_wide_integers(name_, [&](const char* other) {
+    return library != nullptr ? dlsym(library, other) : definition_seen_by(callers_library, other);
+  });
+  if (library != nullptr) dlclose(library);
   dlerror();  // our misses are not the program's errors
-  definition_.store(definition, std::memory_order_relaxed);
-  searched_.store(true, std::memory_order_release);
+
+  // With no memory, the next call searches again.
+  if (auto* const kept = static_cast<Binding*>(std::malloc(sizeof(Binding)))) {
+    *kept = binding;
+    while (!bindings_.compare_exchange_weak(kept->next, kept)) {
+    }
+  }
+  return found;
 }
 
 }  // namespace hetero::blas

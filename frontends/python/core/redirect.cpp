@@ -166,7 +166,8 @@ blas::ThreadQuery numpy_threads() {
   static constinit std::array<blas::Symbol, 2> symbols{blas::Symbol("scipy_cblas_dgemm64_"),
                                                        blas::Symbol("cblas_dgemm")};
   for (blas::Symbol& symbol : symbols) {
-    if (symbol.hidden_definition() != nullptr) return symbol.thread_query();
+    const blas::Definition own = symbol.definition_for(nullptr);
+    if (own.function != nullptr) return own.threads;
   }
   return nullptr;
 }
