@@ -3,10 +3,14 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
+nanobind_add_module(_core FREE_THREADED NOMINSIZE NB_SUPPRESS_WARNINGS
   core/linalg_loops.cpp core/matmul_loop.cpp core/module.cpp core/ufuncs.cpp)
-target_compile_options(nanobind-static PRIVATE -w)
-set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+set(nanobind_library nanobind-static)
+if(TARGET nanobind-static-ft)  # for a free-threaded Python
+  set(nanobind_library nanobind-static-ft)
+endif()
+target_compile_options(${nanobind_library} PRIVATE -w)
+set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(_core PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 # Python's own folder of headers may hold the distribution's NumPy, so the one that was asked for goes first.
 target_include_directories(_core SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})

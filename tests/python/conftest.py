@@ -1,5 +1,9 @@
+import sys
+
 import hetero
 import pytest
+
+collect_ignore = [] if sys.platform == "linux" else ["test_other_blas.py"]
 
 
 @pytest.fixture(autouse=True)

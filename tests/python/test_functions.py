@@ -226,6 +226,16 @@ def test_a_nan_in_cholesky_is_left_to_numpy():
         assert outcome() == expected
 
 
+@pytest.mark.parametrize("n", [3, 40])
+def test_a_nan_in_our_own_cholesky_is_an_error_at_any_size(n):
+    for place in (1, 1), (2, 0):
+        a = np.eye(n)
+        a[place] = np.nan
+        with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
+            hetero.cholesky(a)
+    assert_array_equal(hetero.cholesky(a, upper=True), np.eye(n))
+
+
 def test_an_output_may_be_an_input():
     a = np.arange(400.0).reshape(20, 20)
     expected = a @ a

@@ -1,5 +1,6 @@
 """accelerate(), the options and the summary; and living in someone else's process."""
 
+import re
 import threading
 
 import hetero
@@ -64,11 +65,33 @@ def test_emulation_is_turned_on_and_off():
         assert device_share() > 0.2
 
 
-def test_an_unknown_numpy_keeps_its_loops(monkeypatch):
-    monkeypatch.setattr(np, "__version__", "2.99.0")
-    with hetero.accelerate(), counting() as calls:
-        assert_array_equal(np.array([A, A]) @ A, [PRODUCT, PRODUCT])
-    assert calls == {"dgemm": 2}
+def test_an_unknown_numpy_keeps_its_loops():
+    program = """
+        import hetero, numpy as np
+        np.__version__ = "2.99.0"
+        loops = np.linalg._umath_linalg
+        # One gives another result, one is no ufunc, one is gone, and one is no longer used.
+        loops.cholesky_lo, inv = loops.cholesky_up, loops.inv
+        loops.inv = lambda *arguments, **keywords: inv(*arguments, **keywords)
+        del loops.slogdet
+        np.linalg.det = lambda a: 1.0
+        hetero.accelerate()
+        a = np.eye(100) + np.triu(np.ones((100, 100))) / 1000
+        assert np.allclose(np.einsum("ik,kj", np.linalg.inv(a), a), np.eye(100))
+        assert np.linalg.cholesky(a)[0, 1] > 0
+        a.astype("f2") @ a.astype("f2")
+        calls = {row.routine for row in hetero.summary() if row.device_flops > 0}
+        assert calls == {"dgesv", "dpotrf", "hgemm"}, calls
+        assert "numpy.linalg.inv was left alone" in hetero.summary()._repr_html_()
+        print(hetero.summary())
+    """
+    left = re.findall(r"(\S+) was left alone", run(program, **SPLIT).stdout)
+    assert left == [f"numpy.linalg.{name}" for name in ("inv", "cholesky", "det", "slogdet")]
+
+
+def test_this_numpy_keeps_none_of_its_loops():
+    hetero.accelerate()
+    assert not re.search(r"numpy\.\S+ was left alone", str(hetero.summary()))
 
 
 def test_a_bad_option_changes_nothing():
@@ -195,18 +218,44 @@ def test_forked_and_spawned_children_multiply(tmp_path):
     python(script, **SPLIT)
 
 
-def test_a_script_runs_as_under_python(tmp_path):
-    (tmp_path / "beside.py").write_text("n = 200")
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import sys, numpy as np, beside\n"
-        "print(__name__, sys.argv[1:], np.linalg.inv(2 * np.eye(beside.n))[0, 0])\n"
-        "sys.exit(3)\n"
-    )
-    finished = python("-m", "hetero", "--summary", script, "--", "--summary", "-h", check=False, **SPLIT)
-    assert (finished.returncode, finished.stdout) == (3, "__main__ ['--', '--summary', '-h'] 0.5\n")
-    assert finished.stderr.splitlines()[1].split()[:5] == ["dgetri", "hetero", "fixed", "split", "1"]
-    assert "there is no file" in python("-m", "hetero", "missing.py", check=False).stderr
+def test_calls_go_on_after_a_subinterpreter():
+    program = """
+        import importlib, sys, hetero, numpy as np
+        interpreters = importlib.import_module("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+        interpreters.destroy(interpreters.create())
+        hetero.accelerate()
+        # NumPy keeps the GIL for the first size, and lets go of it for the second.
+        for n in 9, 200:
+            a = np.ones((n, n))
+            assert (hetero.matmul(a, a) == n).all() and (a @ a == n).all()
+        assert hetero.last_report()["workers"][1]["share"] > 0
+    """
+    run(program, **SPLIT)
+
+
+def test_loading_gives_no_warning_and_leaves_the_gil_as_it_was():
+    program = """
+        import sys, numpy
+        is_enabled = getattr(sys, "_is_gil_enabled", lambda: True)
+        before = is_enabled()
+        from hetero import *
+        assert matmul([2.0], [3.0]) == 6 and is_enabled() == before
+    """
+    run(program, PYTHONWARNINGS="error")
+
+
+def test_accelerate_waits_for_numpy_unless_it_is_undone():
+    program = """
+        import sys, hetero
+        hetero.accelerate()
+        assert "numpy" not in sys.modules
+        {}
+        import numpy as np
+        np.eye(20) @ np.eye(20)
+        print(sum(row.calls for row in hetero.summary() if row.device_flops > 0))
+    """
+    for between, calls in ("", 1), ("hetero.restore()", 0), ("hetero.matmul([1.0], [1.0])", 2):
+        assert int(run(program.format(between), HETERO_OPTIONS="devices=0 split=1").stdout) == calls
 
 
 def test_with_no_driver_it_uses_the_cpu_and_says_what_to_install(tmp_path):

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/loops.hpp"
+#include "platform/float_flags.hpp"
 
 namespace hetero::python {
 namespace {
@@ -111,7 +112,10 @@ Verdict determinant_of_each(const LoopArguments& loop, const Means& means) {
       if (pivots[i] != i + 1) sign = -sign;
       logarithm += std::log(std::abs(pivot));
     }
-    *reinterpret_cast<T*>(loop.data[1] + index * loop.steps[1]) = apart ? sign : sign * std::exp(logarithm);
+    const double size = apart ? 1 : std::exp(logarithm);
+    // Not every C library's exp() raises it.
+    if (std::isinf(size) && std::isfinite(logarithm)) detail::raise_float_flags(detail::overflow_flag);
+    *reinterpret_cast<T*>(loop.data[1] + index * loop.steps[1]) = sign * size;
     if (apart) *reinterpret_cast<double*>(loop.data[2] + index * loop.steps[2]) = logarithm;
   }
   return Verdict::fine;

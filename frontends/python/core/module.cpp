@@ -24,6 +24,18 @@ void configure(const std::string& text, std::optional<std::pair<int, int>> rank)
   note_options();
 }
 
+nb::ft_mutex redirecting;
+
+nb::list redirect() {
+  const auto left_alone = [] {
+    const nb::ft_lock_guard lock(redirecting);
+    return redirect_symbols();
+  }();
+  nb::list paths;
+  for (const std::string& path : left_alone) paths.append(nb::steal(PyUnicode_DecodeFSDefault(path.c_str())));
+  return paths;
+}
+
 struct KeptArray {
   std::shared_ptr<blas::StartedContext> owner;
   Kept kept;
@@ -90,16 +102,20 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
 void define(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   nb::register_exception_translator(translate);
-  add_ufuncs(module);
   note_options();
   [[maybe_unused]] const nb::class_<KeptArray> kept_array(module, "KeptArray");
-  module.attr("version") = version();
+  module.attr("__version__") = version();
+  module.def("make_ufuncs", make_ufuncs);
   module.def("raise_from_loop", raise_from_loop);
-  module.def("watch_for_signals", watch_for_signals);
+  module.def("expect_loop", expect_loop);
   module.def("replace_loops", replace_loops, nb::arg().none());
   module.def("restore_loops", restore_loops);
-  module.def("redirect_symbols", redirect_symbols);
-  module.def("restore_symbols", restore_symbols);
+  module.def("reaches_our_loop", reaches_our_loop);
+  module.def("redirect_symbols", redirect);
+  module.def("restore_symbols", [] {
+    const nb::ft_lock_guard lock(redirecting);
+    restore_symbols();
+  });
   module.def("configure", configure, nb::arg("text"), nb::arg("rank").none(), without_gil);
   module.def("keep", keep, without_gil);
   module.def("last_report", last_report);

@@ -3,7 +3,7 @@
 
 namespace hetero::python {
 
-void redirect_symbols() {}
+std::vector<std::string> redirect_symbols() { return {}; }
 void restore_symbols() {}
 
 blas::ThreadQuery numpy_threads() { return nullptr; }

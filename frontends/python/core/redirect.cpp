@@ -10,6 +10,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "front/symbol.hpp"
@@ -97,7 +98,7 @@ void point(const Import& entry, void* function) {
 
 class Redirection {
  public:
-  void extend() {
+  std::vector<std::string> extend() {
     for (const LoadedObject& object : loaded_objects()) {
       if (!seen_.emplace(object.path, object.base).second) continue;
       void* const handle =
@@ -106,6 +107,7 @@ class Redirection {
       if (handle != nullptr && !redirect(object, handle)) dlclose(handle);
     }
     dlerror();  // our misses are not the program's errors
+    return std::exchange(left_alone_, {});
   }
 
   void undo() {
@@ -122,7 +124,11 @@ class Redirection {
       // Ours passes calls on to one definition. A library that has a BLAS of its own under the same names
       // keeps it.
       void* const original = ours != nullptr ? dlsym(handle, entry.name) : nullptr;
-      if (original == nullptr || original != blas::find_hidden_definition(entry.name)) continue;
+      if (original == nullptr) continue;
+      if (original != blas::find_hidden_definition(entry.name)) {
+        left_alone_.push_back(object.path);
+        continue;
+      }
       changed_.emplace_back(entry, *entry.slot);
       point(entry, ours);
     }
@@ -149,6 +155,7 @@ class Redirection {
 
   std::set<std::pair<std::string, ElfW(Addr)>> seen_;
   std::vector<std::pair<Import, void*>> changed_;
+  std::vector<std::string> left_alone_;
 };
 
 Redirection& redirection() {
@@ -158,7 +165,7 @@ Redirection& redirection() {
 
 }  // namespace
 
-void redirect_symbols() { redirection().extend(); }
+std::vector<std::string> redirect_symbols() { return redirection().extend(); }
 void restore_symbols() { redirection().undo(); }
 
 blas::ThreadQuery numpy_threads() {

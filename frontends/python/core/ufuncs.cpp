@@ -89,6 +89,18 @@ struct LoopWork {
 
 thread_local std::exception_ptr loop_error;
 thread_local bool gets_signals = false;
+// The PyGILState functions cannot be used: they know only the main interpreter, and PyGILState_Check() is
+// always true once there has been another.
+thread_local PyThreadState* calling_thread = nullptr;
+
+bool holds_gil() {
+#if PY_VERSION_HEX >= 0x030d0000
+  const PyThreadState* const running = PyThreadState_GetUnchecked();
+#else
+  const PyThreadState* const running = _PyThreadState_UncheckedGet();
+#endif
+  return running != nullptr && running == calling_thread;
+}
 
 // Taking the GIL may mean waiting for another thread, so it is done only a few times a second.
 auto signal_checker() {
@@ -97,7 +109,8 @@ auto signal_checker() {
   return [next = Clock::now() + interval, interval](double /*done*/) mutable {
     if (Clock::now() < next) return;
     next = Clock::now() + interval;
-    const nb::gil_scoped_acquire gil;
+    PyEval_RestoreThread(calling_thread);
+    const std::unique_ptr<PyThreadState, decltype([](auto*) { PyEval_SaveThread(); })> gil(calling_thread);
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   };
 }
@@ -108,7 +121,7 @@ void own_loop(char** data, const npy_intp* sizes, const npy_intp* steps, void* l
   if (loop_error) return;
   // NumPy keeps the GIL for a small result, however long that takes. No destructor takes it back, since that
   // ends a daemon thread once Python is exiting.
-  PyThreadState* const state = PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr;
+  PyThreadState* const state = holds_gil() ? PyEval_SaveThread() : nullptr;
   try {
     LoopWork work(*static_cast<const Loop*>(loop), {data, sizes, steps});
     if (gets_signals) work.progress = std::ref(check_signals);
@@ -124,6 +137,8 @@ struct Replaced {
   PyUFuncGenericFunction original = nullptr;
 };
 std::array<Replaced, slots> replaced;
+nb::ft_mutex replacing;
+thread_local std::optional<bool> was_reached;  // set while reaches_our_loop() runs
 
 // Stacks of small matrices have a kernel for products alone.
 bool is_worth_routing(const blas::Call& call) {
@@ -135,6 +150,10 @@ bool is_worth_routing(const blas::Call& call) {
 
 void route_loop(std::size_t slot, char** data, const npy_intp* sizes, const npy_intp* steps, void* its_own) {
   const auto original = [&] { replaced[slot].original(data, sizes, steps, its_own); };
+  if (was_reached) {
+    was_reached = true;
+    return original();
+  }
   LoopWork work(loop_in(slot), {data, sizes, steps});
   if (!is_worth_routing(work.call)) return original();
   work.has_original = true;
@@ -152,15 +171,15 @@ constexpr auto routed_loops = []<std::size_t... slot>(std::index_sequence<slot..
 
 }  // namespace
 
-void add_ufuncs(nb::module_& module) {
-  if (_import_umath() < 0) throw nb::python_error();
+nb::dict make_ufuncs() {
+  if (PyUFunc_ImportUFuncAPI() < 0) throw nb::python_error();
   // A ufunc keeps pointers to these.
   struct Tables {
     std::vector<PyUFuncGenericFunction> functions;
     std::vector<void*> loops;
     std::vector<char> types;
   };
-  static auto& all_tables = *new std::array<Tables, ufuncs.size()>;
+  auto& all_tables = *new std::array<Tables, ufuncs.size()>;
   for (std::size_t slot = 0; slot < slots; ++slot) {
     if (loop_in(slot).run == nullptr) continue;
     Tables& tables = all_tables[slot / type_numbers.size()];
@@ -168,6 +187,7 @@ void add_ufuncs(nb::module_& module) {
     tables.loops.push_back(const_cast<Loop*>(&loop_in(slot)));
     for (const int type : types_in(slot)) tables.types.push_back(char(type));
   }
+  nb::dict by_name;
   for (std::size_t index = 0; index < ufuncs.size(); ++index) {
     const Ufunc& ufunc = ufuncs[index];
     Tables& tables = all_tables[index];
@@ -180,18 +200,24 @@ void add_ufuncs(nb::module_& module) {
     reinterpret_cast<PyUFuncObject*>(made)->op_flags[ufunc.inputs] =
         NPY_ITER_WRITEONLY | NPY_ITER_UPDATEIFCOPY | NPY_ITER_ALIGNED | NPY_ITER_ALLOCATE |
         NPY_ITER_NO_BROADCAST | NPY_ITER_NO_SUBTYPE;
-    module.attr(ufunc.name) = nb::steal(made);
+    by_name[ufunc.name] = nb::steal(made);
   }
+  return by_name;
 }
 
-void watch_for_signals(bool is_main_thread) { gets_signals = is_main_thread; }
+void expect_loop(bool is_main_thread) {
+  calling_thread = PyThreadState_Get();
+  gets_signals = is_main_thread;
+}
 
 void raise_from_loop() {
   if (loop_error) std::rethrow_exception(std::exchange(loop_error, nullptr));
 }
 
-void replace_loops(nb::handle ufunc) {
-  if (PyObject_TypeCheck(ufunc.ptr(), &PyUFunc_Type) == 0) return;
+bool replace_loops(nb::handle ufunc) {
+  if (PyUFunc_ImportUFuncAPI() < 0) throw nb::python_error();
+  if (PyObject_TypeCheck(ufunc.ptr(), &PyUFunc_Type) == 0) return false;
+  const nb::ft_lock_guard lock(replacing);
   auto* const theirs = reinterpret_cast<PyUFuncObject*>(ufunc.ptr());
   for (std::size_t slot = 0; slot < slots; ++slot) {
     const Ufunc& ours = ufuncs[slot / type_numbers.size()];
@@ -204,13 +230,22 @@ void replace_loops(nb::handle ufunc) {
                                        &replaced[slot].original) == 0)
       replaced[slot].ufunc = theirs;
   }
+  return std::ranges::find(replaced, theirs, &Replaced::ufunc) != replaced.end();
 }
 
 void restore_loops() {
+  const nb::ft_lock_guard lock(replacing);
   for (std::size_t slot = 0; slot < slots; ++slot) {
     if (PyUFuncObject* ufunc = std::exchange(replaced[slot].ufunc, nullptr))
       PyUFunc_ReplaceLoopBySignature(ufunc, replaced[slot].original, types_in(slot).data(), nullptr);
   }
+}
+
+bool reaches_our_loop(nb::handle function) {
+  was_reached = false;
+  const std::unique_ptr<std::optional<bool>, decltype([](auto* mark) { mark->reset(); })> mark(&was_reached);
+  function();
+  return *was_reached;
 }
 
 }  // namespace hetero::python

@@ -9,15 +9,17 @@
 
 namespace hetero::python {
 
-// Each that NumPy has too has its name and signature. A loop cannot raise, so call raise_from_loop() after
-// one.
-void add_ufuncs(nanobind::module_& module);
+// By name. Each that NumPy has too has its name and signature. It imports NumPy.
+nanobind::dict make_ufuncs();
+// Call these before and after each of those, since a loop cannot raise. The main thread's stop for Ctrl-C.
+void expect_loop(bool is_main_thread);
 void raise_from_loop();
-// Whether this thread's loops should stop for Ctrl-C.
-void watch_for_signals(bool is_main_thread);
 
-// Does nothing to a ufunc whose name and signature are not those of one of ours.
-void replace_loops(nanobind::handle ufunc);
+// Returns whether any of its loops is now ours. It does nothing to a ufunc whose name and signature are not
+// those of one of ours.
+bool replace_loops(nanobind::handle ufunc);
 void restore_loops();
+// Whether function() comes to a replaced loop, which meanwhile passes the call straight on.
+bool reaches_our_loop(nanobind::handle function);
 
 }  // namespace hetero::python

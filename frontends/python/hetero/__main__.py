@@ -1,32 +1,47 @@
 """Runs a script with NumPy and SciPy accelerated."""
 
-import argparse
+# No argparse: a module that is imported here would hide one of the same name beside the script.
+import atexit
 import os
-import runpy
 import sys
 
-from . import accelerate, summary
+import hetero
+
+from ._script import run_script
+
+_USAGE = "usage: python -m hetero [--summary] script [arguments ...]"
+_HELP = f"""{_USAGE}
+
+{__doc__}
+
+  --summary  list the calls on standard error at the end"""
+
+
+def _refuse(cause: str) -> None:
+    print(f"{_USAGE}\npython -m hetero: error: {cause}", file=sys.stderr)
+    sys.exit(2)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m hetero", description=__doc__)
-    parser.add_argument("--summary", action="store_true", help="list the calls on standard error at the end")
-    parser.add_argument("script")
-    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="for the script")
-    request = parser.parse_args()
-    if not os.path.exists(request.script):
-        parser.error(f"there is no file {request.script}")
+    words = sys.argv[1:]
+    wants_summary = False
+    while words and words[0].startswith("-") and (option := words.pop(0)) != "--":
+        if option in ("-h", "--help"):
+            print(_HELP)
+            return
+        if option != "--summary":
+            _refuse(f"there is no option {option}")
+        wants_summary = True
+    if not words:
+        _refuse("name the script to run")
+    if not os.path.exists(words[0]):
+        _refuse(f"there is no file {words[0]}")
 
-    # From the script on, the words are its own: argparse would drop a "--" among them.
-    sys.argv = sys.argv[sys.argv.index(request.script, 1) :]
-    if not sys.flags.safe_path:
-        sys.path[0] = os.path.dirname(os.path.realpath(request.script))
-    accelerate()
-    try:
-        runpy.run_path(request.script, run_name="__main__")
-    finally:
-        if request.summary:
-            print(summary(), file=sys.stderr)
+    if wants_summary:
+        # As the first handler it runs last, when the script's threads and handlers have made their calls.
+        atexit.register(lambda: print(hetero.summary(), file=sys.__stderr__))
+    hetero.accelerate()
+    run_script(words)
 
 
 if __name__ == "__main__":

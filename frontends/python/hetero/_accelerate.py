@@ -1,25 +1,38 @@
-"""Puts libhetero under NumPy and SciPy, and takes it out again."""
+"""Puts libhetero under NumPy and SciPy, and takes it out again. Until NumPy is imported, it loads nothing."""
 
 import sys
-from importlib.machinery import ExtensionFileLoader, ModuleSpec
-from types import ModuleType
 
-import numpy as np
+from . import _dask
+from ._import_hooks import AfterEachExtension, AfterImport
 
-from . import _core, _dask, _settings
-
-# How a loop tells of a singular matrix is no part of NumPy's interface, so a later version keeps its loops.
-_LATEST_KNOWN_NUMPY = (2, 5)
-
-_create_module = ExtensionFileLoader.create_module
 _is_on = False
+left_alone: dict[str, str] = {}  # what could not be accelerated, and why
 
 
-def _create_and_redirect(loader: ExtensionFileLoader, spec: ModuleSpec) -> ModuleType:
-    module = _create_module(loader, spec)
-    if _is_on:
-        _core.redirect_symbols()
-    return module
+def _redirect() -> None:
+    from . import _core
+
+    for library in _core.redirect_symbols():
+        left_alone[library] = "it has a second BLAS under the same names"
+
+
+def _start() -> None:
+    import numpy
+
+    if not hasattr(numpy, "ufunc"):  # a script's own numpy.py
+        return
+    from ._loops import replace_loops
+
+    for function in replace_loops():
+        left_alone[function] = (
+            "this NumPy computes it in an unknown way, so only its calls of BLAS and LAPACK are seen"
+        )
+    _redirect()
+    _after_each_extension.install()
+
+
+_after_numpy = AfterImport("numpy", _start)
+_after_each_extension = AfterEachExtension(_redirect)
 
 
 class _Acceleration:
@@ -50,12 +63,13 @@ def accelerate() -> _Acceleration:
     global _is_on
     acceleration = _Acceleration(_is_on)
     if rank := _dask.local_rank():
-        _settings.share_host(rank)
-    if tuple(map(int, np.__version__.split(".")[:2])) <= _LATEST_KNOWN_NUMPY:
-        for ufunc in (np.matmul, *vars(sys.modules["numpy.linalg._umath_linalg"]).values()):
-            _core.replace_loops(ufunc)
-    _core.redirect_symbols()
-    ExtensionFileLoader.create_module = _create_and_redirect  # type: ignore[method-assign, assignment]
+        from ._settings import share_host
+
+        share_host(rank)
+    if "numpy" in sys.modules:
+        _start()
+    else:
+        _after_numpy.install()
     _is_on = True
     return acceleration
 
@@ -64,7 +78,10 @@ def restore() -> None:
     """Undoes `accelerate()`."""
     global _is_on
     _is_on = False
-    if ExtensionFileLoader.create_module is _create_and_redirect:
-        ExtensionFileLoader.create_module = _create_module  # type: ignore[method-assign]
-    _core.restore_symbols()
-    _core.restore_loops()
+    _after_numpy.remove()
+    _after_each_extension.remove()
+    if "hetero._core" in sys.modules:
+        from . import _core
+
+        _core.restore_symbols()
+        _core.restore_loops()

@@ -1,7 +1,6 @@
 """Finds a Dask worker's place among those on its host."""
 
 import sys
-from urllib.parse import urlsplit
 
 
 def local_rank() -> tuple[int, int] | None:
@@ -9,6 +8,7 @@ def local_rank() -> tuple[int, int] | None:
     if "distributed" not in sys.modules:
         return None
     from concurrent.futures import ThreadPoolExecutor
+    from urllib.parse import urlsplit
 
     import distributed
 

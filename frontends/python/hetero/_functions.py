@@ -14,6 +14,8 @@ from ._arrays import as_array
 # NumPy is quicker for these, and its rounding decides whether a textbook's example is singular.
 _TINY = 8
 
+_UFUNCS = _core.make_ufuncs()
+
 
 class SlogdetResult(NamedTuple):
     sign: Any
@@ -21,7 +23,7 @@ class SlogdetResult(NamedTuple):
 
 
 def _call(ufunc: np.ufunc, *operands: NDArray[Any], **keywords: Any) -> Any:
-    _core.watch_for_signals(threading.current_thread() is threading.main_thread())
+    _core.expect_loop(threading.current_thread() is threading.main_thread())
     try:
         return ufunc(*operands, **keywords)
     finally:
@@ -43,11 +45,11 @@ def matmul(a: object, b: object, out: object = None) -> Any:
     if target is not None and target is not out and target.flags.owndata:
         raise TypeError(f"out must be an array, not a {type(out).__name__}")
     if _is_bfloat16(left) and _is_bfloat16(right):
-        result = _call(_core.bfloat16_matmul, left.view(np.uint16), right.view(np.uint16), out=target)
+        result = _call(_UFUNCS["bfloat16_matmul"], left.view(np.uint16), right.view(np.uint16), out=target)
     else:
         is_numeric = left.dtype.kind in "biufc" and right.dtype.kind in "biufc"
         is_ours = is_numeric and np.result_type(left, right).char in "efdFD"
-        result = _call(_core.matmul if is_ours else np.matmul, left, right, out=target)
+        result = _call(_UFUNCS["matmul"] if is_ours else np.matmul, left, right, out=target)
     return result if out is None else out
 
 
@@ -97,7 +99,7 @@ def solve(a: object, b: object) -> Any:
     matrix, right = _square(a), np.asarray(as_array(b))
     if matrix.shape[-1] <= _TINY:
         return _wrapped_like(b, np.linalg.solve(matrix, right))
-    ufunc = _core.solve1 if right.ndim == 1 else _core.solve
+    ufunc = _UFUNCS["solve1"] if right.ndim == 1 else _UFUNCS["solve"]
     return _wrapped_like(b, _in_double(ufunc, "Singular matrix", matrix, right))
 
 
@@ -109,25 +111,30 @@ def inv(a: object) -> Any:
     matrix = _square(a)
     if matrix.shape[-1] <= _TINY:
         return _wrapped_like(a, np.linalg.inv(matrix))
-    return _wrapped_like(a, _in_double(_core.inv, "Singular matrix", matrix))
+    return _wrapped_like(a, _in_double(_UFUNCS["inv"], "Singular matrix", matrix))
 
 
 def cholesky(a: object, /, *, upper: bool = False) -> Any:
     """Returns the lower or upper Cholesky factor, from that triangle of `a`, as `numpy.linalg.cholesky` does.
 
-    Raises `numpy.linalg.LinAlgError` if `a` is not positive definite or not square.
+    Raises `numpy.linalg.LinAlgError` if `a` is not square or not positive definite, which a NaN makes it.
     """
     matrix = _square(a)
+    failure = "Matrix is not positive definite"
     if matrix.shape[-1] <= _TINY:
-        return _wrapped_like(a, np.linalg.cholesky(matrix, upper=upper))
-    ufunc = _core.cholesky_up if upper else _core.cholesky_lo
-    return _wrapped_like(a, _in_double(ufunc, "Matrix is not positive definite", matrix))
+        factor = np.linalg.cholesky(matrix, upper=upper)
+        # Not every LAPACK takes a NaN for a bad pivot.
+        if np.isnan(factor.diagonal(0, -2, -1)).any():
+            raise LinAlgError(failure)
+        return _wrapped_like(a, factor)
+    ufunc = _UFUNCS["cholesky_up"] if upper else _UFUNCS["cholesky_lo"]
+    return _wrapped_like(a, _in_double(ufunc, failure, matrix))
 
 
 def det(a: object) -> Any:
     """Returns the determinant, as `numpy.linalg.det` does. That of a large matrix overflows: see `slogdet`."""
     matrix = _square(a)
-    return np.linalg.det(matrix) if matrix.shape[-1] <= _TINY else _in_double(_core.det, None, matrix)
+    return np.linalg.det(matrix) if matrix.shape[-1] <= _TINY else _in_double(_UFUNCS["det"], None, matrix)
 
 
 def slogdet(a: object) -> SlogdetResult:
@@ -135,4 +142,4 @@ def slogdet(a: object) -> SlogdetResult:
     matrix = _square(a)
     if matrix.shape[-1] <= _TINY:
         return SlogdetResult(*np.linalg.slogdet(matrix))
-    return SlogdetResult(*_in_double(_core.slogdet, None, matrix))
+    return SlogdetResult(*_in_double(_UFUNCS["slogdet"], None, matrix))

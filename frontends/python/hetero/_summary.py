@@ -1,9 +1,11 @@
 """The table of calls."""
 
 from collections.abc import Iterator
+from html import escape
 from typing import NamedTuple
 
 from . import _core
+from ._accelerate import left_alone
 
 _HEADINGS = ("routine", "done by", "reason", "calls", "seconds", "GFLOP/s", "on devices")
 _WORDS = 3  # these columns are aligned to the left
@@ -34,28 +36,32 @@ class Row(NamedTuple):
 class Summary:
     """Prints as a table, in a terminal and in a notebook. Iterating gives its rows."""
 
-    def __init__(self, rows: list[Row]) -> None:
+    def __init__(self, rows: list[Row], left: dict[str, str]) -> None:
         self._rows = rows
+        self._notes = [_NOTE, *(f"{name} was left alone: {reason}." for name, reason in left.items())]
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self._rows)
 
     def __repr__(self) -> str:
         if not self._rows:
-            return f"No call has been seen. {_NOTE}"
+            return "No call has been seen. " + "\n".join(self._notes)
         table = [_HEADINGS, *(row._cells() for row in self)]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         formats = [f"{{:{'<' if index < _WORDS else '>'}{width}}}" for index, width in enumerate(widths)]
-        return "\n".join([*("  ".join(formats).format(*cells) for cells in table), _NOTE])
+        return "\n".join([*("  ".join(formats).format(*cells) for cells in table), *self._notes])
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: tuple[str, ...]) -> str:
             return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
 
         body = "".join(line("td", row._cells()) for row in self)
-        return f"<table><thead>{line('th', _HEADINGS)}</thead><tbody>{body}</tbody></table><p>{_NOTE}</p>"
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self._notes)
+        return f"<table><thead>{line('th', _HEADINGS)}</thead><tbody>{body}</tbody></table>{notes}"
 
 
 def summary() -> Summary:
     """The calls so far that libhetero took and left, by BLAS's and LAPACK's names, with reasons and times."""
-    return Summary(sorted((Row(*row) for row in _core.summary()), key=lambda row: -row.seconds))
+    return Summary(
+        sorted((Row(*row) for row in _core.summary()), key=lambda row: -row.seconds), dict(left_alone)
+    )

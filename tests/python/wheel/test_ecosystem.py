@@ -8,8 +8,10 @@ from pathlib import Path
 import hetero
 import nbclient
 import nbformat
+import numpy as np
 import pytest
-from support import python, run
+import scipy.linalg
+from support import counting, python, run
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 SPLIT = {"HETERO_OPTIONS": "devices=0 split=0.5"}
@@ -74,6 +76,21 @@ def test_scipy_and_scikit_learn_arrive_whenever_they_are_imported(order):
         assert work() == calls
     """
     run(program, **SPLIT)
+
+
+def test_a_nan_in_scipys_cholesky_ends_as_without_us():
+    def outcome():
+        try:
+            return scipy.linalg.cholesky(a, check_finite=False).tobytes()
+        except np.linalg.LinAlgError as error:
+            return str(error)
+
+    a = np.eye(200)
+    a[5, 150] = a[150, 5] = np.nan
+    expected = outcome()
+    with hetero.accelerate(), counting(taken=False) as left:
+        assert outcome() == expected
+    assert left["dpotrf"] == 1
 
 
 def test_the_notebook_shows_its_calls(monkeypatch):
