@@ -1,5 +1,6 @@
 """`python -m hetero script.py` against `python script.py`."""
 
+import os
 import py_compile
 import textwrap
 import zipapp
@@ -22,6 +23,9 @@ SURROUNDINGS = """
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
+    # The path to the package may be relative, or on Windows lack its drive.
+    folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(os.path.abspath, folders)))
     monkeypatch.chdir(tmp_path)
 
 
@@ -72,7 +76,8 @@ def test_a_script_ends_as_under_python(ending):
 
 def test_work_that_outlives_the_last_line_is_done():
     script = """
-        import atexit, concurrent.futures, pickle, sys, threading
+        import atexit, pickle, sys, threading
+        from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
         class Result:
             def __del__(self, write=sys.stdout.write):
                 write("gone ")
@@ -83,7 +88,8 @@ def test_work_that_outlives_the_last_line_is_done():
             print(sys.argv, len(pickle.dumps(square)))
         if __name__ == "__main__":
             kept = Result()
-            pool = concurrent.futures.ProcessPoolExecutor(2)
+            # Under Wine, a pool of processes can hang plain Python too.
+            pool = (ThreadPoolExecutor if sys.platform == "win32" else ProcessPoolExecutor)(2)
             tasks = [pool.submit(square, n) for n in range(20)]
             threading.Thread(target=later).start()
             atexit.register(lambda: print(sum(task.result() for task in tasks), len(pickle.dumps(kept))))
