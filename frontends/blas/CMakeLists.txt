@@ -33,6 +33,7 @@ target_link_libraries(hetero_blas_engine PRIVATE hetero_blas_parts)
 
 add_library(hetero_blas SHARED front/intercept.cpp)
 add_library(hetero::blas ALIAS hetero_blas)
+target_include_directories(hetero_blas PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_compile_definitions(hetero_blas PRIVATE HETERO_BLAS_ENGINE="$<TARGET_FILE_NAME:hetero_blas_engine>")
 target_compile_options(hetero_blas PRIVATE ${front_options})
 target_link_libraries(hetero_blas PRIVATE $<BUILD_INTERFACE:hetero_blas_names> Threads::Threads ${CMAKE_DL_LIBS})

@@ -113,6 +113,10 @@ inline constexpr double small_call_flops = 2e6;
 // NumPy's float16 product is a plain loop, hundreds of times slower than a BLAS.
 inline double small_flops_for(const Call& call) { return call.type == 'h' ? 2e4 : small_call_flops; }
 
+// With less address space left, a call goes to the program's BLAS before anything else is touched: even a
+// thread's first use of a thread-local variable allocates, and glibc aborts if that fails.
+inline constexpr double least_address_space = 64 << 20;
+
 struct Engine {
   bool (*wants_small_calls)();
   void (*serve)(const Call& call, OwnBlas own_blas);

@@ -13,10 +13,12 @@ inline constexpr std::size_t huge_page_bytes = 2 << 20;
 // The bytes that this process can still have, within its limits. A double, so that no shape overflows it.
 double available_memory();
 
-// The address space that the library may spend on threads and drivers, which a call can do without. Under a
-// limit that is a small part of what is left, since the program may yet need the rest. Infinite with no
-// limit.
-double spare_address_space();
+// What a limit on address space leaves; infinite with none.
+double address_space_left();
+
+// What the library may spend of that on threads and drivers, which a call can do without. The program may yet
+// need the rest.
+inline double spare_address_space() { return address_space_left() / 8; }
 
 // The most bytes that this process has had in memory.
 double peak_memory();

@@ -6,6 +6,7 @@ import platform
 import re
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import textwrap
 import unittest
@@ -391,6 +392,35 @@ class PreloadTest(unittest.TestCase):
         log = self.log_of(program, preamble=NO_BLAS)
         self.assertIn("DGEMM  parameter number 8 ", log)
         self.assertIn("cblas_dgemm parameter number 9 ", log)
+
+    def test_a_call_that_the_programs_lapack_could_finish_is_finished_under_any_limit(self):
+        program = """
+            import os, resource, threading
+            from ctypes import *
+            CDLL("liblapack.so.3", RTLD_GLOBAL)
+            n, process = 210, CDLL(None)
+            a, x = matrix(n, n) + 1000 * np.eye(n), matrix(n, 1)
+            b = np.einsum("ki,kj->ij", a, x)
+            size, one, info, pivots = byref(c_int(n)), byref(c_int(1)), c_int(), (c_int * n)()
+            def solve(library):
+                library.dgesv_(size, one, a.ctypes, size, pivots, b.ctypes, size, byref(info))
+            def under_limit(spare):
+                used = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGESIZE")
+                resource.setrlimit(resource.RLIMIT_AS, (used + spare, used + spare))
+                solve(process)
+                os._exit(info.value != 0 or np.abs(b - x).max() > 1e-10)
+            for mebibytes in *np.arange(1, 12, 0.5), 60, 70, 250, 280, 1000:
+                if os.fork() == 0:
+                    thread = threading.Thread(target=under_limit, args=[int(mebibytes * 2**20)])
+                    thread.start(), thread.join(), os._exit(2)
+                assert os.wait()[1] == 0, mebibytes
+        """
+        folder = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
+        if not os.path.exists(f"{folder}/lapack/liblapack.so.3"):
+            self.skipTest("reference LAPACK, which allocates nothing, is not installed")
+        log = self.log_of(program, CPU_ONLY, LD_LIBRARY_PATH=f"{folder}/lapack:{folder}/blas")
+        routes = re.findall(r"dgesv .* -> (.*?\))", log)
+        self.assertEqual(routes, ["own BLAS (short of memory)"] * 2 + ["hetero (fixed split)"] * 2)
 
     def test_a_call_that_nobody_can_compute_stops_the_program(self):
         finished = launch('fortran("dgemm_")', "splat=1", preamble=NO_BLAS)

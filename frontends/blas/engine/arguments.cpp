@@ -28,8 +28,6 @@ struct Lines {
   std::int64_t start, length, count, pitch;
 };
 
-std::int64_t element_bytes(const Call& call) { return call.type == 's' ? 4 : call.type == 'z' ? 16 : 8; }
-
 Lines lines_of(const Call& call, const void* data, std::int64_t ld, char op, std::int64_t rows,
                std::int64_t cols) {
   const std::int64_t bytes = element_bytes(call);
@@ -112,6 +110,8 @@ constexpr std::array routine_stems{"gemm",  "syrk",  "herk",  "trsm",  "gemm_bat
                                    "potrs", "posv",  "trtrs"};
 
 }  // namespace
+
+std::int64_t element_bytes(const Call& call) { return call.type == 's' ? 4 : call.type == 'z' ? 16 : 8; }
 
 Size size_of_a(const Call& call) {
   switch (call.routine) {

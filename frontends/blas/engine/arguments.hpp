@@ -16,6 +16,8 @@ struct Size {
 Size size_of_a(const Call& call);
 Size size_of_b(const Call& call);
 
+std::int64_t element_bytes(const Call& call);
+
 // Into LAPACK's pivots or its info.
 void write_integer(const Call& call, void* array, std::int64_t index, std::int64_t value);
 

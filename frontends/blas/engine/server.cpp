@@ -11,6 +11,7 @@
 #include "platform/environment.hpp"
 #include "platform/float_mode.hpp"
 #include "platform/host.hpp"
+#include "platform/memory.hpp"
 
 namespace hetero::blas {
 namespace {
@@ -45,6 +46,19 @@ double seconds_for(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// BLAS cannot report that memory ran out half way, so a call begins only if it is sure to have enough: for
+// its panels and workspaces, and for two more of its matrices.
+bool has_room_for(const Call& call) {
+  const double elements = double(call.m) * double(call.n) + double(call.k) * double(call.k);
+  const bool copies = call.is_lapack() || call.routine == Routine::trsm || call.routine == Routine::trmm;
+  return detail::address_space_left() >=
+         4 * least_address_space + (copies ? 2 * elements * double(element_bytes(call)) : 0);
+}
+
+bool is_nearly_out_of_room(const Call& call) {
+  return call.flops() >= small_flops_for(call) && detail::address_space_left() < least_address_space;
 }
 
 std::string options_in_environment() { return detail::environment_variable("HETERO_OPTIONS").value_or(""); }
@@ -101,7 +115,8 @@ void Server::configure(const std::string& text, std::optional<LocalRank> rank) {
 }
 
 void Server::serve(const Call& call, OwnBlas own_blas) {
-  if (own_blas && (InsideOwnBlas::inside || call.only_asks_for_work_size())) return own_blas();
+  if (own_blas && (is_nearly_out_of_room(call) || InsideOwnBlas::inside || call.only_asks_for_work_size()))
+    return own_blas();
   if (const int position = first_bad_argument(call)) {
     // The program's BLAS reports it, through whichever xerbla it always has.
     return own_blas ? own_blas() : report_bad_argument(call, position);
@@ -117,7 +132,9 @@ void Server::serve(const Call& call, OwnBlas own_blas) {
   route(call, own_blas, !call.is_lapack(), std::cref(work));
 }
 
-void Server::serve(const Call& call, OwnBlas own_way, const Work& work) { route(call, own_way, true, work); }
+void Server::serve(const Call& call, OwnBlas own_way, const Work& work) {
+  own_way&& is_nearly_out_of_room(call) ? own_way() : route(call, own_way, true, work);
+}
 
 void Server::route(const Call& call, OwnBlas own_blas, bool passes_inner_calls, const Work& work) {
   const int limit = thread_limit(own_blas.threads);
@@ -146,6 +163,7 @@ Routing Server::decide(const Call& call, bool has_own_blas, int limit) try {
   if (off_) return {Route::own_blas, "turned off"};
   if (call.flops() < small_flops_for(call) && !split_is_fixed_) return {Route::own_blas, "small"};
   if (!rounds_to_nearest()) return {Route::own_blas, "rounding mode"};
+  if (!has_room_for(call)) return {Route::own_blas, "short of memory"};
   if (split_is_fixed_) return {Route::hetero, "fixed split"};
   // One trial of NumPy's own loop could take minutes.
   if (call.type == 'h') return {Route::hetero, "no other BLAS"};

@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "platform/linux/address_space.hpp"
+
 namespace hetero::blas {
 namespace {
 
@@ -54,6 +56,7 @@ bool log_is_wanted() {
 
 void consider(const Call& call, OwnBlas own_blas) {
   call_seen.store(true, std::memory_order_relaxed);
+  if (own_blas && detail::room_within_rlimits() < least_address_space) return own_blas();
   if (own_blas && call.flops() < small_call_flops && !engine_wants_small_calls()) {
     small_calls_pass.store(true, std::memory_order_relaxed);
     return own_blas();

@@ -19,7 +19,7 @@ void unpin_this_thread() {}
 
 void prefer_huge_pages(std::byte* /*memory*/, std::size_t /*bytes*/) {}
 double available_memory() { return double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE)); }
-double spare_address_space() { return HUGE_VAL; }
+double address_space_left() { return HUGE_VAL; }
 
 double peak_memory() {
   rusage usage{};

@@ -12,7 +12,7 @@ void prefer_huge_pages(std::byte* memory, std::size_t bytes) { madvise(memory, b
 
 double available_memory() { return memory_within_limits("/"); }
 
-double spare_address_space() { return room_within_rlimits() / 8; }
+double address_space_left() { return room_within_rlimits(); }
 
 double peak_memory() {
   rusage usage{};

@@ -20,7 +20,7 @@ double available_memory() {
   return double(std::min(status.ullAvailPhys, status.ullAvailPageFile));
 }
 
-double spare_address_space() { return HUGE_VAL; }
+double address_space_left() { return HUGE_VAL; }
 
 double peak_memory() {
   PROCESS_MEMORY_COUNTERS counters{};
