@@ -13,7 +13,7 @@ set(windows_sources
   windows/process.cpp windows/registry.cpp windows/thread.cpp windows/time.cpp)
 
 function(add_platform name)
-  add_library(${name} STATIC thread_room.cpp ${ARGN})
+  add_library(${name} STATIC folder_lock.cpp thread_room.cpp ${ARGN})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/lib)
   target_link_libraries(${name} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()

@@ -16,17 +16,20 @@ std::optional<std::string> read_private_file(const std::filesystem::path& path);
 // user alone. False on failure.
 bool write_private_file(const std::filesystem::path& path, std::string_view contents);
 
-// Keeps other threads and processes from updating the folder's files meanwhile. If it cannot be had within a
-// few seconds, or the file system has no locks, the update goes ahead: at worst an entry is lost.
-class FolderLock {
+// The system's lock on a folder, which keeps out other threads and processes alike. It never waits.
+class SystemLock {
  public:
-  explicit FolderLock(const std::filesystem::path& folder);
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock();
+  explicit SystemLock(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  SystemLock(const SystemLock&) = delete;
+  SystemLock& operator=(const SystemLock&) = delete;
+  ~SystemLock();
+
+  // False while another has it. Where the file system has no locks, nobody is kept out.
+  bool try_lock();
 
  private:
-  std::intptr_t handle_;  // the system's own, or -1
+  std::filesystem::path folder_;
+  std::intptr_t handle_ = -1;  // the system's own
 };
 
 }  // namespace hetero::detail

@@ -5,6 +5,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
+#include "platform/folder_lock.hpp"
 #include "platform/memory.hpp"
 #include "platform/private_file.hpp"
 
@@ -26,6 +27,7 @@ class StoredJson {
   bool update(const std::function<void(nlohmann::json&)>& change) const {
     if (path_.empty()) return false;
     const FolderLock lock(path_.parent_path());
+    if (!lock.is_held()) return false;
     auto json = parse();
     if (version_of(json) > version_) return false;
     if (version_of(json) != version_) json = {{"version", version_}};

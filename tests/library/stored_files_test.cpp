@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "ops/gemm/tuning_file.hpp"
+#include "platform/private_file.hpp"
 #include "store/model_file.hpp"
 #include "support/contexts.hpp"
 #include "support/matrix.hpp"
@@ -87,6 +88,18 @@ TEST_F(StoredFiles, WritersAtOnceLoseNothing) {
   }
   threads.clear();
   EXPECT_EQ(json_in("throughput.json")["rates"]["worker"].size(), writers * saves);
+}
+
+// The suspended one would overwrite the entry later, or lose its own.
+TEST_F(StoredFiles, ATuningIsNotCalledStoredWhileAnotherWriterIsSuspended) {
+  const auto save = [&] { return detail::save_tuning(cache(), {}, {Type::f32}, {}); };
+  {
+    detail::SystemLock suspended(cache());
+    ASSERT_TRUE(suspended.try_lock());
+    EXPECT_FALSE(save());
+    EXPECT_FALSE(std::filesystem::exists(cache() / "tuning.json"));
+  }
+  EXPECT_TRUE(save());
 }
 
 TEST_F(StoredFiles, JobsWithoutEndFillNeitherTheModelNorTheFile) {

@@ -7,6 +7,7 @@
 #include "core/waiting.hpp"
 #include "platform/cores.hpp"
 #include "platform/environment.hpp"
+#include "platform/folder_lock.hpp"
 #include "platform/memory.hpp"
 #include "platform/private_file.hpp"
 #include "platform/process.hpp"
@@ -37,6 +38,7 @@ TEST(Platform, TheFolderLockLosesNoUpdate) {
   const auto append = [&] {
     for (int round = 0; round < 20; ++round) {
       const detail::FolderLock lock(file.parent_path());
+      EXPECT_TRUE(lock.is_held());
       EXPECT_TRUE(detail::write_private_file(file, detail::read_private_file(file).value_or("") + "\n"));
     }
   };
@@ -44,6 +46,49 @@ TEST(Platform, TheFolderLockLosesNoUpdate) {
   append();
   other.join();
   EXPECT_EQ(detail::read_private_file(file), std::string(40, '\n'));
+}
+
+// Time is counted in looks at the lock. A bare SystemLock stands for another process.
+class WaitForTheFolder : public testing::Test {
+ protected:
+  static constexpr int patience = detail::FolderLock::patience;
+
+  TemporaryFolder folder;
+  int looks = 0;
+};
+
+TEST_F(WaitForTheFolder, EndsWithoutTheLockIfItsHolderIsSuspended) {
+  detail::SystemLock other(folder.path());
+  ASSERT_TRUE(other.try_lock());
+  EXPECT_FALSE(detail::FolderLock(folder.path(), [&] { ++looks; }).is_held());
+  EXPECT_EQ(looks, patience);
+  EXPECT_FALSE(detail::SystemLock(folder.path()).try_lock()) << "giving up must not unlock it";
+}
+
+TEST_F(WaitForTheFolder, GoesOnWhileOtherProcessesUpdateIt) {
+  std::optional<detail::SystemLock> others(folder.path());
+  ASSERT_TRUE(others->try_lock());
+  const auto update = [&] {
+    // A file system's clock moves in steps.
+    const auto before = std::filesystem::last_write_time(folder.path());
+    while (std::filesystem::last_write_time(folder.path()) == before)
+      ASSERT_TRUE(detail::write_private_file(folder.path() / "file", "news"));
+  };
+  const detail::FolderLock lock(folder.path(), [&] {
+    if (++looks == patience - 1) update();
+    if (looks == patience + 10) others.reset();
+  });
+  EXPECT_TRUE(lock.is_held());
+  EXPECT_EQ(looks, patience + 10);
+}
+
+TEST_F(WaitForTheFolder, GoesOnWhileAThreadOfThisProcessHasIt) {
+  std::optional<detail::FolderLock> slow(folder.path());
+  const detail::FolderLock lock(folder.path(), [&] {
+    if (++looks == patience + 10) slow.reset();
+  });
+  EXPECT_TRUE(lock.is_held());
+  EXPECT_EQ(looks, patience + 10);
 }
 
 // The quickest of many, since a busy machine delays any of them.

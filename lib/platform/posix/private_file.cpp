@@ -8,7 +8,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <thread>
 
 #include "platform/file.hpp"
 
@@ -51,16 +50,15 @@ bool write_private_file(const std::filesystem::path& path, std::string_view cont
   return written;
 }
 
-FolderLock::FolderLock(const std::filesystem::path& folder) {
-  make_private_folders(folder);
-  handle_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  // A holder may have been suspended, so this must not block.
-  for (int tries = 0; tries < 3000 && flock(int(handle_), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-       ++tries)
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+bool SystemLock::try_lock() {
+  if (handle_ < 0) {
+    make_private_folders(folder_);
+    handle_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  }
+  return flock(int(handle_), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-FolderLock::~FolderLock() {
+SystemLock::~SystemLock() {
   if (handle_ < 0) return;
   flock(int(handle_), LOCK_UN);  // closing would not do if a forked child has the descriptor too
   close(int(handle_));

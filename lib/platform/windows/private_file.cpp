@@ -89,11 +89,12 @@ HANDLE open_private_file(const std::filesystem::path& path, DWORD disposition) {
   return CreateFileW(path.c_str(), GENERIC_WRITE, 0, &security, disposition, FILE_ATTRIBUTE_NORMAL, nullptr);
 }
 
-// Tries again while another thread or process is in the way. That one may have been suspended.
-template <class Attempt>
-bool within_seconds(double seconds, DWORD in_the_way, Attempt attempt) {
-  for (const double end = now() + seconds; !attempt(); Sleep(1)) {
-    if (GetLastError() != in_the_way || now() > end) return false;
+// A file cannot be replaced while a reader or a virus scanner has it open.
+bool replace_file(const std::wstring& draft, const std::filesystem::path& path) {
+  constexpr double seconds_for_readers = 0.1;
+  const double end = now() + seconds_for_readers;
+  for (; MoveFileExW(draft.c_str(), path.c_str(), MOVEFILE_REPLACE_EXISTING) == 0; Sleep(1)) {
+    if (GetLastError() != ERROR_ACCESS_DENIED || now() > end) return false;
   }
   return true;
 }
@@ -119,8 +120,6 @@ std::optional<std::string> read_private_file(const std::filesystem::path& path) 
 }
 
 bool write_private_file(const std::filesystem::path& path, std::string_view contents) {
-  // A file cannot be replaced while a reader or a virus scanner has it open.
-  constexpr double seconds_for_readers = 0.1;
   const std::wstring draft = path.native() + L'.' + std::to_wstring(GetCurrentThreadId());
   Handle file = own(open_private_file(draft, CREATE_NEW));
   if (!file) return false;
@@ -129,22 +128,18 @@ bool write_private_file(const std::filesystem::path& path, std::string_view cont
       WriteFile(file.get(), contents.data(), DWORD(contents.size()), &count, nullptr) != 0 &&
       count == contents.size();
   file.reset();
-  const bool written = is_whole && within_seconds(seconds_for_readers, ERROR_ACCESS_DENIED, [&] {
-                         return MoveFileExW(draft.c_str(), path.c_str(), MOVEFILE_REPLACE_EXISTING) != 0;
-                       });
+  const bool written = is_whole && replace_file(draft, path);
   if (!written) DeleteFileW(draft.c_str());
   return written;
 }
 
 // A folder cannot be locked, so the lock is a file in it.
-FolderLock::FolderLock(const std::filesystem::path& folder) : handle_(-1) {
-  within_seconds(3, ERROR_SHARING_VIOLATION, [&] {
-    handle_ = reinterpret_cast<std::intptr_t>(open_private_file(folder / "lock", OPEN_ALWAYS));
-    return handle_ != -1;
-  });
+bool SystemLock::try_lock() {
+  handle_ = reinterpret_cast<std::intptr_t>(open_private_file(folder_ / "lock", OPEN_ALWAYS));
+  return handle_ != -1 || GetLastError() != ERROR_SHARING_VIOLATION;
 }
 
-FolderLock::~FolderLock() {
+SystemLock::~SystemLock() {
   if (handle_ != -1) CloseHandle(reinterpret_cast<HANDLE>(handle_));
 }
 
