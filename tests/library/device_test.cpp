@@ -5,12 +5,12 @@
 #include <hetero/diagnostics.hpp>
 #include <nlohmann/json.hpp>
 
-#include "opencl/device_set.hpp"
 #include "ops/gemm/tiling.hpp"
 #include "ops/gemm/tuning_file.hpp"
 #include "platform/private_file.hpp"
 #include "store/model_file.hpp"
 #include "support/contexts.hpp"
+#include "support/devices.hpp"
 #include "support/matrix.hpp"
 
 namespace hetero::test {
@@ -121,7 +121,7 @@ TEST(Device, OperandsMayLieHalfAnElementApart) {
 }
 
 TEST(Device, PinnedOperandsAreNotStaged) {
-  if (detail::await_devices({}).at(0).reads_host_memory) GTEST_SKIP() << "device 0 stages nothing anyway";
+  if (all_devices().at(0).reads_host_memory) GTEST_SKIP() << "device 0 stages nothing anyway";
   Product<double> product(150, 140, 130);
   const auto pinned_copy = [](const std::vector<double>& plain) {
     return std::vector<double, PinnedAllocator<double>>(plain.begin(), plain.end(), device_context());
@@ -163,7 +163,7 @@ TEST(Device, PinnedOperandsOfAnyShapeAndLayout) {
 
 // Each input is rounded to 11 bits, so a product is off by up to 2^-10 of its size.
 TEST(Device, Tf32StaysWithinItsStatedError) {
-  if (detail::await_devices({}).at(0).nvidia_capability < 80) GTEST_SKIP() << "device 0 has no tf32";
+  if (all_devices().at(0).nvidia_capability < 80) GTEST_SKIP() << "device 0 has no tf32";
   constexpr Index depth = 300;
   Matrix<float> a(200, depth, 0);
   Matrix<float> b(depth, 200, 0);

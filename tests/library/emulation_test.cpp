@@ -3,6 +3,7 @@
 
 #include <Eigen/Core>
 
+#include "support/devices.hpp"
 #include "support/hard_products.hpp"
 #include "support/matrix_units.hpp"
 #include "support/random_call.hpp"
@@ -208,7 +209,7 @@ TEST(Emulation, IsNotEvenBuiltForACardThatCannotGain) {
 }
 
 TEST(MatrixUnits, TheKernelsOfCapability75AreRightOnNewerCards) {
-  if (detail::await_devices({}).at(0).nvidia_capability < 75) GTEST_SKIP() << "device 0 has no matrix units";
+  if (all_devices().at(0).nvidia_capability < 75) GTEST_SKIP() << "device 0 has no matrix units";
   for (const detail::Arithmetic& arithmetic : {detail::Arithmetic{Type::f16},
                                                {Type::f64, Precision::strict, true},
                                                {Type::f32, Precision::strict, true}})

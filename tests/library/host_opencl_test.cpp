@@ -4,7 +4,7 @@
 #include <hetero/hetero.hpp>
 
 #include "opencl/api.hpp"
-#include "opencl/device_set.hpp"
+#include "support/devices.hpp"
 
 namespace hetero::test {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 // OpenCL says that it does not trap. PoCL keeps that promise with a signal handler, which must survive us.
 TEST(HostOpenCl, ItsKernelMayDivideByZeroAfterWeListedTheDevices) {
   ASSERT_THAT(list_devices(), testing::Contains(testing::Field(&DeviceInfo::kind, DeviceKind::cpu)));
-  const auto devices = detail::await_devices({});
+  const auto devices = all_devices();
   const auto cpu =
       std::ranges::find(devices, DeviceKind::cpu, [](const auto& device) { return device.info.kind; });
   const cl::Context context(cl::Device(cpu->id, true));

@@ -39,7 +39,10 @@ void mix_up(Part part, const int* table, int factor, const int* pairs, Record* r
   }
 }
 
-Report check_mixing(Context& context, Index size, const Split& split, Index misalignment = 0) {
+using MixUp = std::function<decltype(mix_up)>;
+
+Report check_mixing(Context& context, Index size, const Split& split, Index misalignment = 0,
+                    const MixUp& function = mix_up) {
   const std::array table{2, 3, 5, 7, 11, 13, 17};
   std::vector<int> storage(2 * size + 1);
   const auto pairs = std::span(storage).subspan(misalignment);
@@ -47,7 +50,7 @@ Report check_mixing(Context& context, Index size, const Split& split, Index misa
   std::vector<Record> records(size + 1, {5, 0.5F, -1});
   std::vector<int> triples(3 * size + 1, -1);
   Report report;
-  context.run({size, mixing_source, "mix_up", 0, {.report = &report, .split = split}}, mix_up, whole(table),
+  context.run({size, mixing_source, "mix_up", 0, {.report = &report, .split = split}}, function, whole(table),
               10, in(pairs, 2), in_out(records), out(triples, 3));
   Index wrong = 0;
   for (Index i = 0; i < size; ++i)
@@ -75,13 +78,12 @@ TEST(Jobs, AnySizeAndSplitGiveEachIndexOnce) {
 }
 
 TEST(Jobs, DataLargerThanTheDeviceStreamsThroughIt) {
-  Context context;
-  Report first;
-  // On a busy machine, the CPU may finish the device's tiles before it can.
-  for (int attempt = 0; attempt < 10 && !device_did(first, 0); ++attempt) {
-    context = context_with("devices=0 device_memory=1M cache=off");
-    first = check_mixing(context, 1'000'000, Split::automatic());
-  }
+  Context context = context_with("devices=0 device_memory=1M cache=off");
+  std::atomic<bool> has_begun = false;
+  const Report first = check_mixing(context, 1'000'000, Split::automatic(), 0, [&](auto... arguments) {
+    if (!has_begun.exchange(true)) let_the_device_begin(context);
+    mix_up(arguments...);
+  });
   EXPECT_TRUE(device_did(first, 0));
   EXPECT_EQ(first.predicted_seconds, std::nullopt);
   const Report second = check_mixing(context, 1'000'000, Split::fixed(1));

@@ -4,9 +4,9 @@
 #include "api/validate.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "cpu/instruction_set.hpp"
-#include "opencl/device_set.hpp"
 #include "ops/gemm/tuning_file.hpp"
 #include "support/contexts.hpp"
+#include "support/devices.hpp"
 #include "support/random_call.hpp"
 
 namespace hetero::test {
@@ -82,7 +82,7 @@ TYPED_TEST(Property, AnySplitAndMemoryCap) {
 
 // A stored tuning is how a kernel is forced.
 TYPED_TEST(Property, EveryKindOfDeviceKernel) {
-  const detail::Traits device = detail::await_devices({}).at(0);
+  const detail::Traits device = all_devices().at(0);
   const detail::Arithmetic arithmetic{type_of<TypeParam>};
   std::set<std::string> tried;
   for (const detail::KernelSpec& spec : detail::default_specs(device, arithmetic)) {
@@ -98,8 +98,53 @@ TYPED_TEST(Property, EveryKindOfDeviceKernel) {
   EXPECT_TRUE(tried.contains("matrix-unit") || device.nvidia_capability != 90);
 }
 
+// A context whose CPU kernel lets the device begin first, for as long as `defers` is true.
+class DeferringContext : public Context {
+ public:
+  static inline std::atomic<bool> defers = false;
+
+  explicit DeferringContext(const std::string& options) : Context(made_with(options)) {
+    current = this;
+    defers = true;
+  }
+
+ private:
+  static inline Context* current = nullptr;
+
+  template <class Real>
+  static void wrap(detail::RealKernel<Real>& kernel) {
+    static const detail::RealKernel<Real> plain = kernel;
+    kernel.multiply = [](auto... arguments) {
+      defer();
+      plain.multiply(arguments...);
+    };
+    kernel.multiply_thin = [](const auto& a, auto... rest) {
+      defer();
+      plain.multiply_thin(a, rest...);
+    };
+    kernel.multiply_small = [](const auto& product) {
+      defer();
+      plain.multiply_small(product);
+    };
+  }
+
+  static void defer() {
+    if (defers) let_the_device_begin(*current);
+  }
+
+  static Context made_with(const std::string& options) {
+    static detail::CpuKernel kernel = detail::best_cpu_kernel();
+    wrap(kernel.f32);
+    wrap(kernel.f64);
+    detail::cpu_kernel_under_test = &kernel;
+    Context context = context_with(options);
+    detail::cpu_kernel_under_test = nullptr;
+    return context;
+  }
+};
+
 TYPED_TEST(Property, AdaptiveCallsWithNoHistory) {
-  Context context = context_with("devices=0 cache=off");
+  DeferringContext context("devices=0 cache=off");
   context.prepare(type_of<TypeParam>);
   double device_share = 0;
   for (unsigned seed = 2000; seed < 2030; ++seed) {
@@ -107,6 +152,7 @@ TYPED_TEST(Property, AdaptiveCallsWithNoHistory) {
     ASSERT_TRUE(RandomCall(seed, 1e8).check_on<TypeParam>(context, {.report = &report})) << "seed " << seed;
     ASSERT_EQ(report.workers.at(1).failure, std::nullopt);
     device_share += report.workers[1].share;
+    DeferringContext::defers = device_share == 0;
   }
   EXPECT_GT(device_share, 0);
 }

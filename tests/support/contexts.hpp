@@ -18,6 +18,10 @@ inline Context& device_context() {
   return context;
 }
 
+// For the CPU's first tile of an adaptive call. A device whose thread wakes late would find its tiles done by
+// the CPU; trim() waits for that thread, which takes a tile first.
+inline void let_the_device_begin(Context& context) { context.trim(); }
+
 inline testing::AssertionResult device_did(const Report& report, double least_share, std::size_t worker = 1) {
   if (worker < report.workers.size() && !report.workers[worker].failure &&
       report.workers[worker].share >= least_share && report.workers[worker].share > 0) {

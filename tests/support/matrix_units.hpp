@@ -3,15 +3,15 @@
 
 #include <gtest/gtest.h>
 
-#include "opencl/device_set.hpp"
 #include "ops/gemm/kernel_choice.hpp"
 #include "ops/gemm/self_test.hpp"
+#include "support/devices.hpp"
 
 namespace hetero::test {
 
 // On device 0, for the first `count` specs that such a card would try.
 inline void self_test_matrix_units(int capability, const detail::Arithmetic& arithmetic, std::size_t count) {
-  detail::Traits device = detail::await_devices({}).at(0);
+  detail::Traits device = all_devices().at(0);
   device.nvidia_capability = capability;
   const detail::Connection connection(device, {});
   const auto specs = default_specs(device, arithmetic);
