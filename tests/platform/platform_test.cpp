@@ -91,9 +91,10 @@ TEST_F(WaitForTheFolder, GoesOnWhileAThreadOfThisProcessHasIt) {
   EXPECT_EQ(looks, patience + 10);
 }
 
-// The quickest of many, since a busy machine delays any of them.
-TEST(Platform, AShortWaitNeitherSpinsNorLastsATick) {
+// Load can only make a wait longer. That it is no longer than asked is tested on what the system is told.
+TEST(Platform, AShortWaitDoesNotSpin) {
   constexpr double asked = 200e-6;
+  EXPECT_EQ(detail::as_duration(asked), std::chrono::microseconds(200));
   detail::EventCount events;
   std::vector<double> times;
   for (int round = 0; round < 100; ++round) {
@@ -103,19 +104,51 @@ TEST(Platform, AShortWaitNeitherSpinsNorLastsATick) {
   }
   std::ranges::sort(times);
   EXPECT_GT(times[times.size() / 2], 0.9 * asked);
-  EXPECT_LT(times.front(), 2e-3);
 }
 
-TEST(Platform, AnEventEndsEveryWait) {
-  detail::EventCount events;
-  const double start = detail::now();
-  detail::Thread first([&] { events.wait(0, 60); });
-  detail::Thread second([&] { events.wait(0, 60); });
-  std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  events.notify();
+// A waiter that is missed hangs the test.
+constexpr double for_ever = 1e9;
+
+TEST(Platform, ANotificationWakesEverySleeper) {
+  std::mutex mutex;
+  detail::PreciseCondition condition;
+  int asleep = 0;
+  int woken = 0;
+  bool is_ready = false;
+  const auto sleep = [&] {
+    std::unique_lock lock(mutex);
+    ++asleep;
+    condition.wait_for(lock, detail::as_duration(for_ever), [&] { return is_ready; });
+    woken += is_ready ? 1 : 0;
+  };
+  detail::Thread first(sleep);
+  detail::Thread second(sleep);
+  for (bool both = false; !both; std::this_thread::yield()) {
+    const std::lock_guard lock(mutex);
+    is_ready = both = asleep == 2;
+  }
+  condition.notify_all();
   first.join();
   second.join();
-  EXPECT_LT(detail::now() - start, 30);
+  EXPECT_EQ(woken, 2);
+}
+
+// Three threads take turns, so the two others are waiting at each event.
+TEST(Platform, AnEventEndsEveryWait) {
+  constexpr unsigned turns = 300;
+  detail::EventCount events;
+  const auto play = [&](unsigned player) {
+    for (unsigned seen = events.count(); seen < turns; seen = events.count()) {
+      seen % 3 == player ? events.notify() : events.wait(seen, for_ever);
+      EXPECT_GT(events.count(), seen);
+    }
+  };
+  detail::Thread first([&] { play(1); });
+  detail::Thread second([&] { play(2); });
+  play(0);
+  first.join();
+  second.join();
+  EXPECT_EQ(events.count(), turns);
 }
 
 }  // namespace

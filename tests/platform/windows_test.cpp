@@ -28,6 +28,11 @@ TEST(Cores, TheAffinityOfTheProcessCounts) {
   SetProcessAffinityMask(GetCurrentProcess(), mask);
 }
 
+TEST(Timer, IsDueOneStepAfterTheWait) {
+  EXPECT_EQ(detail::due_after(std::chrono::microseconds(200)).QuadPart, -2001);
+  EXPECT_EQ(detail::due_after({}).QuadPart, -1);
+}
+
 TEST(PrivateFile, IsIgnoredOnceOthersMayWriteIt) {
   const TemporaryFolder folder;
   const auto file = folder.path() / "kernel";

@@ -24,8 +24,7 @@ void PreciseCondition::wait_for(std::unique_lock<std::mutex>& lock, std::chrono:
   waiting_.splice(waiting_.end(), spare_, waiter);
   lists.unlock();
 
-  LARGE_INTEGER due{};
-  due.QuadPart = -1 - most.count() / 100;  // in steps of 100 ns; negative means from now
+  const LARGE_INTEGER due = due_after(most);
   SetWaitableTimer(waiter->timer.get(), &due, 0, nullptr, nullptr, FALSE);
   const std::array handles{waiter->event.get(), waiter->timer.get()};
   for (bool notified = true; notified && !is_ready();) {

@@ -3,6 +3,7 @@
 
 #include <windows.h>
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,6 +29,13 @@ inline std::string to_utf8(std::wstring_view wide) {
   text.resize(WideCharToMultiByte(CP_UTF8, 0, wide.data(), int(wide.size()), text.data(), int(text.size()),
                                   nullptr, nullptr));
   return text;
+}
+
+// A timer counts steps of 100 ns, and a negative number means from now.
+inline LARGE_INTEGER due_after(std::chrono::nanoseconds wait) {
+  LARGE_INTEGER due{};
+  due.QuadPart = -1 - wait.count() / 100;
+  return due;
 }
 
 // In characters, for a path and for an environment variable alike.
