@@ -18,6 +18,17 @@ def run(*command: str | Path) -> None:
     subprocess.run(command, check=True)
 
 
+def imported_libraries(program: str | Path) -> list[str]:
+    """Those of ours that it loads when it starts."""
+    headers = subprocess.check_output(["x86_64-w64-mingw32-objdump", "--private-headers", program], text=True)
+    return re.findall(r"DLL Name: (.*hetero.*)", headers)
+
+
+def test_the_dll_has_its_number_so_that_older_programs_do_not_load_it(package: Path) -> None:
+    assert [dll.name for dll in package.rglob("*hetero*.dll")] == ["hetero2.dll"]
+    assert imported_libraries(package / "bin/hetero_gemm.exe") == ["hetero2.dll"]
+
+
 def test_a_c_program_for_microsofts_abi(package: Path) -> None:
     compiler = ["clang-15", "--target=x86_64-pc-windows-msvc", "-ffreestanding", "-O2", "-Wall", "-Werror"]
     run(*compiler, "-I", package / "include", "-c", HERE / "hosts/msvc_client.c", "-o", "client.obj")
@@ -26,6 +37,7 @@ def test_a_c_program_for_microsofts_abi(package: Path) -> None:
     run(
         "lld-link", "/entry:start", "/subsystem:console", "client.obj", "ucrt.lib", package / "lib/hetero.lib"
     )
+    assert imported_libraries("client.exe") == ["hetero2.dll"]
     path = str(package / "bin")
 
     report = json.loads(wine("client.exe", WINEPATH=path, HETERO_OPTIONS=SPLIT).stdout)
@@ -48,6 +60,7 @@ def test_the_examples_build_with_the_cmake_package(package: Path) -> None:
         f"-DCMAKE_FIND_ROOT_PATH={package}",
     )
     run("cmake", "--build", ".")
+    assert imported_libraries("multiply_cpp.exe") == ["hetero2.dll"]
 
     def example(name: str, *arguments: str, options: str = "") -> str:
         finished = wine(f"{name}.exe", *arguments, WINEPATH=str(package / "bin"), HETERO_OPTIONS=options)
