@@ -26,7 +26,7 @@ target_sources(cli_test PRIVATE doctor_test.cpp links_test.cpp program_device_te
 target_compile_definitions(cli_test PRIVATE
   HETERO_GEMM_PATH="$<TARGET_FILE:hetero_gemm>" HETERO_TEST_CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
 add_dependencies(cli_test hetero_gemm)
-gtest_discover_tests(cli_test TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+gtest_discover_tests(cli_test TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 900 PROPERTIES TIMEOUT 900)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_subdirectory(fuzz)

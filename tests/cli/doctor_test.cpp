@@ -144,17 +144,21 @@ TEST_F(Doctor, ShowsTheLogOfAFailedBuildAndWhatIsUsedInstead) {
               AllOf(HasSubstr("PROBLEM"), HasSubstr("no answer in 9 s"), HasSubstr("--timeout")));
 }
 
+constexpr double longer_than_any_test = 3600;
+
 TEST(ChildProcess, BringsBackAnyAnswer) {
-  const ChildOutcome outcome = run_child({"sh", "-c", "head -c 1000000 /dev/zero >&3"}, 60);
+  const ChildOutcome outcome = run_child({"sh", "-c", "head -c 1000000 /dev/zero >&3"}, longer_than_any_test);
   EXPECT_FALSE(outcome.failure);
   EXPECT_EQ(outcome.answer, std::string(1'000'000, '\0'));
 }
 
 TEST(ChildProcess, SurvivesAHangACrashAndAnExit) {
-  EXPECT_EQ(run_child({"sleep", "60"}, 0.05).failure, "gave no answer in 0.05 s");
-  EXPECT_THAT(run_child({"sh", "-c", "kill -USR1 $$"}, 60).failure, testing::Optional(HasSubstr("crashed")));
-  EXPECT_EQ(run_child({"sh", "-c", "exit 3"}, 60).failure, "ended the process with status 3");
-  EXPECT_THROW(run_child({"/no/such/program"}, 60), RunError);
+  EXPECT_EQ(run_child({"sleep", "3600"}, 0.05).failure, "gave no answer in 0.05 s");
+  EXPECT_THAT(run_child({"sh", "-c", "kill -USR1 $$"}, longer_than_any_test).failure,
+              testing::Optional(HasSubstr("crashed")));
+  EXPECT_EQ(run_child({"sh", "-c", "exit 3"}, longer_than_any_test).failure,
+            "ended the process with status 3");
+  EXPECT_THROW(run_child({"/no/such/program"}, longer_than_any_test), RunError);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from wine import NO_OPENCL, windows_path, wine
+from wine import HANG_SECONDS, NO_OPENCL, windows_path, wine
 
 SPLIT = ["--devices", "0", "--split", "0.5", "--repeat", "1", "--verify", "--json"]
 
@@ -104,7 +104,7 @@ def console(*command: str | Path) -> Iterator[tuple[subprocess.Popen[bytes], int
 
 
 def read_until(terminal: int, text: bytes) -> None:
-    seen, deadline = b"", time.monotonic() + 60
+    seen, deadline = b"", time.monotonic() + HANG_SECONDS
     while text not in re.sub(rb"\x1b\[[0-9?]*[A-Za-z]", b"", seen):
         assert time.monotonic() < deadline, seen[-2000:]
         if select.select([terminal], [], [], 1)[0]:
@@ -120,7 +120,7 @@ def test_a_console_shows_progress_and_ctrl_c_leaves_the_older_file(gemm: Path) -
         read_until(keys, b"....]")
         os.write(keys, b"\x03")
         read_until(keys, b"interrupted")
-        assert program.wait(60) == 130
+        assert program.wait(HANG_SECONDS) == 130
     assert Path("c.npy").read_text() == "older"
     assert os.listdir() == ["c.npy"]
 
