@@ -20,7 +20,7 @@ endfunction()
 
 if(WIN32)
   add_platform(hetero_platform ${windows_sources})
-  target_link_libraries(hetero_platform PUBLIC advapi32 setupapi)
+  target_link_libraries(hetero_platform PUBLIC advapi32 setupapi $<$<BOOL:${MSVC}>:delayimp>)
   # Only the doctor should load setupapi.dll.
   set_source_files_properties(windows/registry.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")

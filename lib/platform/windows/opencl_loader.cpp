@@ -1,6 +1,8 @@
 #include "platform/opencl_loader.hpp"
 
 #include "platform/windows/win32.hpp"
+// It needs windows.h first.
+#include <delayimp.h>
 
 namespace hetero::detail {
 namespace {
@@ -10,7 +12,13 @@ HMODULE opencl_loader() { return LoadLibraryExW(L"OpenCL.dll", nullptr, LOAD_LIB
 
 }  // namespace
 
-bool has_opencl_loader() { return opencl_loader() != nullptr; }
+bool has_opencl_loader() {
+  if (opencl_loader() == nullptr) return false;
+  // Left to its first call, binding an import needs the system loader's lock. A thread that frees a plug-in
+  // holds that lock while the plug-in's context waits for its devices to release their objects.
+  [[maybe_unused]] static const HRESULT bound = __HrLoadAllImportsForDll("OpenCL.dll");
+  return true;
+}
 
 std::optional<std::filesystem::path> opencl_loader_path() {
   const HMODULE loader = opencl_loader();
