@@ -22,7 +22,7 @@ run_tester() {
   sed -E 's/^[0-9]+( +NUMBER OF VALUES OF N)/4\1/; s/^[0-9 ]+( VALUES OF N)/0 1 7 65\1/' \
     "$testers/$input" >settings
   LD_LIBRARY_PATH=$testers:${LD_LIBRARY_PATH:-} LD_PRELOAD=$library \
-    HETERO_OPTIONS="devices=0 split=0.5 log=summary" "$testers/$program" <settings >output 2>&1 ||
+    HETERO_OPTIONS="timeout=3600 devices=0 split=0.5 log=summary" "$testers/$program" <settings >output 2>&1 ||
     fail "$program stopped"
   if [[ -e ${type}blat3.out ]]; then cat "${type}blat3.out" >>output && rm "${type}blat3.out"; fi
 

@@ -9,7 +9,7 @@ expect() { grep -qE "$1" <<<"$output" || { echo "FAILED: nothing matches '$1'"; 
 # PoCL is asked for two devices, so that there are two even without a GPU.
 output=$("$mpiexec" --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader -np 2 \
   -x LD_PRELOAD="$library" -x POCL_DEVICES="pthread pthread" \
-  -x HETERO_OPTIONS="devices=0,1 split=0.5 log=calls" "$pdgemm" 1100 2>&1) || output+=$'\nmpiexec failed'
+  -x HETERO_OPTIONS="timeout=3600 devices=0,1 split=0.5 log=calls" "$pdgemm" 1100 2>&1) || output+=$'\nmpiexec failed'
 echo "$output"
 [[ $output != *'mpiexec failed' ]]
 expect 'n = 1100 on 2 x 1 ranks: .* 0 wrong elements'

@@ -41,6 +41,7 @@ class DriverTest(unittest.TestCase):
         self.assertEqual(self.device["platform"], PLATFORM)
 
     def output_of(self, *command, options="", **more):
+        options = f"timeout=3600 {options}"  # on a busy machine, a build may take any time
         variables = {**driver_variables(), "XDG_CACHE_HOME": self.cache.name, "HETERO_OPTIONS": options}
         finished = subprocess.run(
             command, env=os.environ | variables | more, capture_output=True, text=True, check=False

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 
 import hetero
 
+# On a busy machine, a build may take any time.
+NO_TIME_LIMIT = 3600
+
 
 def calls_so_far(taken=True):
     calls = Counter()
@@ -28,6 +31,7 @@ def device_share():
 
 
 def python(*arguments, check=True, timeout=600, **variables):
+    variables["HETERO_OPTIONS"] = f"timeout={NO_TIME_LIMIT} {variables.get('HETERO_OPTIONS', '')}"
     finished = subprocess.run(
         [sys.executable, *arguments],
         env=os.environ | variables,

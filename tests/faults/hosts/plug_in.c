@@ -19,8 +19,8 @@ static int multiplies(void* library, int with_device) {
   FIND(hetero_dgemm);
   FIND(hetero_last_report);
   hetero_context* context = NULL;
-  if (hetero_context_create_(with_device ? "cache=off devices=0 split=1" : "cache=off threads=2", &context) !=
-      0)
+  if (hetero_context_create_(with_device ? "cache=off devices=0 split=1 timeout=3600" : "cache=off threads=2",
+                             &context) != 0)
     return 0;
   for (int i = 0; i < size * size; ++i) ones[i] = c[i] = 1;
   int right = hetero_dgemm_(context, HETERO_COL_MAJOR, HETERO_NO_TRANS, HETERO_NO_TRANS, size, size, size, 1,
