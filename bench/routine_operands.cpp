@@ -151,9 +151,7 @@ void run_routine(hetero::Context& context, RoutineOperands& operands, hetero::Re
     case Routine::lu: return void(context.lu(result, operands.pivots, call));
     case Routine::invert: return void(context.invert(result, call));
     case Routine::cholesky: return void(context.cholesky(lower, result, call));
-    default:
-      const auto factors = col_major(operands.factors.data(), p.m, p.k);
-      if (context.lu(factors, operands.pivots, call) == 0) context.lu_solve(factors, operands.pivots, result);
+    default: return void(context.solve(col_major(operands.factors.data(), p.m, p.k), result, call));
   }
 }
 

@@ -2,7 +2,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <hetero/eigen.hpp>
-#include <vector>
 
 int main(int argc, char** argv) try {
   const long n = argc > 1 ? std::max(1L, std::atol(argv[1])) : 3000;
@@ -13,17 +12,15 @@ int main(int argc, char** argv) try {
   context.prepare(hetero::Type::f64);  // or the CPU would begin alone, while the devices start
 
   Eigen::MatrixXd factors = a;
-  std::vector<std::int64_t> pivots(n);
+  Eigen::VectorXd x = b;
   hetero::Report report;
-  if (hetero::lu(context, factors, pivots, {.report = &report}) != 0) {
+  if (hetero::solve(context, factors, x, {.report = &report}) != 0) {
     std::fputs("the matrix is singular\n", stderr);
     return 1;
   }
-  Eigen::VectorXd x = b;
-  hetero::lu_solve(context, factors, pivots, x);
 
   std::printf("residual |Ax - b| / (|A| |x|) = %.1e\n", (a * x - b).norm() / (a.norm() * x.norm()));
-  std::printf("LU of %ld x %ld took %.3f s\n", n, n, report.seconds);
+  std::printf("%ld equations took %.3f s\n", n, report.seconds);
   for (const hetero::WorkerReport& worker : report.workers)
     std::printf("  %s did %.0f%%\n", worker.name.c_str(), 100 * worker.share);
 } catch (const hetero::Error& error) {

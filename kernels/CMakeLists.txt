@@ -34,7 +34,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CMAKE_SIZEOF_VOID_P EQUAL 8
   add_cpu_kernel(avx2 OPTIONS -mavx2 -mfma)
   add_cpu_kernel(avx512 OPTIONS -mavx512f -mavx512vl -mavx512dq -mfma)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
-  # Before it allots registers, g++ would move the loads of several steps up, and then spill sums.
+  # Before it allots registers, g++ would move the loads of several terms up, and then spill sums.
   add_cpu_kernel(neon OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
 
@@ -42,6 +42,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/embedded/opencl_sources.hpp
   opencl/common.cl opencl/emulate.cl opencl/line.cl opencl/multiply_batch.cl opencl/multiply_matrix_unit.cl
   opencl/multiply_narrow.cl opencl/multiply_portable.cl opencl/multiply_vector.cl opencl/operand.cl opencl/pack.cl
-  opencl/ptx.cl opencl/residue.cl opencl/split.cl opencl/substitute.cl)
+  opencl/ptx.cl opencl/residue.cl opencl/pairs.cl
+  opencl/dense/cholesky.cl opencl/dense/lu_panel.cl opencl/dense/lu_strips.cl opencl/dense/matrix.cl
+  opencl/dense/substitute.cl opencl/dense/swap_rows.cl opencl/dense/update.cl)
 add_library(hetero_opencl_kernels INTERFACE)
 target_include_directories(hetero_opencl_kernels SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/embedded)

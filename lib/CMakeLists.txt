@@ -15,7 +15,7 @@ add_library(hetero_objects OBJECT
   api/instance.cpp
   api/options.cpp
   api/report_json.cpp
-  api/routine.cpp
+  api/routines.cpp
   api/validate.cpp
   core/block.cpp
   core/copy.cpp
@@ -28,9 +28,10 @@ add_library(hetero_objects OBJECT
   executor/call_log.cpp
   executor/executor.cpp
   executor/host_queue.cpp
+  executor/plain_spawner.cpp
   executor/pool.cpp
-  executor/spawner.cpp
   executor/step.cpp
+  executor/tbb_spawner.cpp
   opencl/build.cpp
   opencl/device.cpp
   opencl/device_set.cpp
@@ -44,17 +45,15 @@ add_library(hetero_objects OBJECT
   ops/batch/batch_passes.cpp
   ops/batch/batch_work.cpp
   ops/dense/cholesky.cpp
-  ops/dense/inverse.cpp
   ops/dense/lu.cpp
-  ops/dense/lu_panel.cpp
-  ops/dense/rank_update.cpp
-  ops/dense/sequence.cpp
-  ops/dense/triangular.cpp
+  ops/device/dense_kernels.cpp
+  ops/device/device_backend.cpp
+  ops/device/replay.cpp
   ops/gemm/emulation_kernels.cpp
   ops/gemm/exact_product.cpp
   ops/gemm/gemm_passes.cpp
+  ops/gemm/gemm_program.cpp
   ops/gemm/gemm_work.cpp
-  ops/gemm/kernel_choice.cpp
   ops/gemm/kernel_spec.cpp
   ops/gemm/kernels.cpp
   ops/gemm/method.cpp
@@ -69,15 +68,17 @@ add_library(hetero_objects OBJECT
   ops/job/job_passes.cpp
   ops/job/job_work.cpp
   ops/job/parameter.cpp
-  ops/triangle/substituter.cpp
-  ops/triangle/triangle_check.cpp
-  ops/triangle/triangle_kernels.cpp
-  ops/triangle/triangle_passes.cpp
-  ops/triangle/triangle_work.cpp
+  ops/routine/backends.cpp
+  ops/routine/misfit.cpp
+  ops/routine/routine.cpp
+  ops/routine/transaction.cpp
+  ops/split/lu_panel.cpp
+  ops/split/split_backend.cpp
+  ops/split/substituter.cpp
   schedule/cuts.cpp
   schedule/decision.cpp
   schedule/forecast.cpp
-  schedule/lane.cpp
+  schedule/agenda.cpp
   schedule/model.cpp
   schedule/partitioner.cpp
   schedule/plan.cpp

@@ -13,11 +13,12 @@ function(instrument target sanitizers)
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-# An object library with those sources of `original` that match `pattern`.
+# An object library with those sources of `original` that match `pattern`, less any that are named after it.
 function(add_instrumented_copy name original pattern sanitizers)
   get_target_property(folder ${original} SOURCE_DIR)
   get_target_property(sources ${original} SOURCES)
   list(FILTER sources INCLUDE REGEX "${pattern}")
+  list(REMOVE_ITEM sources "" ${ARGN})
   list(TRANSFORM sources PREPEND ${folder}/)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${sources})
   foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES)
@@ -62,8 +63,11 @@ target_link_options(faults_test_asan PRIVATE $<TARGET_PROPERTY:faults_test,LINK_
 # A forked child leaves its parent's state behind on purpose, and the sanitizer's allocator can deadlock there.
 # The others would take long to show nothing new. So would the longest sweeps, on a second and third route.
 set_property(TEST library_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Emulated/0.*:Emulated/2.*:EmulatedReal/*)
-set(left_out *AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*:Methods.Hard*)
-foreach(sweep ATiledMultiply TwoInFlight AnLu ACholesky)
+set_property(TEST dense_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Large.*)
+set(left_out *AChild*:*AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*:Methods.Hard*:Resident.AboveN2048*
+             :ResidentSweep.*/InPlace:ResidentSweep.*/Mapped:ResidentSweep.EachCallHangs*)
+string(JOIN "" left_out ${left_out})
+foreach(sweep ATiledMultiply TwoInFlight AnLu ACholesky ATriangularSolve)
   string(APPEND left_out ":Sweep.EachCallOf${sweep}Fails/InPlace:Sweep.EachCallOf${sweep}Fails/Mapped")
 endforeach()
 set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-${left_out})
@@ -75,10 +79,15 @@ set_tests_properties(faults_test_asan faults_test_asan.2 PROPERTIES
 set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT GTEST_SHARD_INDEX=0)
 set_property(TEST faults_test_asan.2 APPEND PROPERTY ENVIRONMENT GTEST_SHARD_INDEX=1)
 
-# oneTBB and the drivers are not instrumented, so this test uses neither.
-add_instrumented_copy(tsan_objects hetero_objects "^(core|cpu|schedule)/|host_queue|step.cpp|pool|spawner|async_call|validate|driver_thread"
-                      thread)
+# oneTBB and the drivers are not instrumented. So the pool gets plain threads, and a driver's own accesses are ignored.
+add_instrumented_copy(tsan_objects hetero_objects . thread executor/tbb_spawner.cpp)
+target_sources(tsan_objects PRIVATE faults/plain_threads.cpp)
 add_instrumented_copy(tsan_platform hetero_platform . thread)
 add_instrumented_copy(tsan_kernels hetero_cpu_kernels . thread)
-add_instrumented_copy(tsan_test concurrency_test . thread)
-add_sanitized_test(concurrency_test_tsan thread tsan_objects tsan_platform tsan_kernels tsan_test)
+add_instrumented_copy(tsan_concurrency concurrency_test . thread)
+add_instrumented_copy(tsan_races faults_test "races_test|rig" thread)
+foreach(test concurrency races)
+  add_sanitized_test(${test}_test_tsan thread tsan_objects tsan_platform tsan_kernels tsan_${test})
+endforeach()
+target_link_libraries(races_test_tsan PRIVATE hetero_mock_driver)
+set_property(TEST races_test_tsan APPEND PROPERTY ENVIRONMENT TSAN_OPTIONS=ignore_noninstrumented_modules=1)

@@ -27,6 +27,7 @@ enum class Routine : char {
   gesv,
   potrf,
   potrs,
+  potri,
   posv,
   trtrs
 };
@@ -83,6 +84,7 @@ struct Call {
       case Routine::getri: return cube * 4 / 3;
       case Routine::gesv: return 2 * box + cube * 2 / 3;
       case Routine::potrf: return cube / 3;
+      case Routine::potri: return cube * 2 / 3;
       case Routine::posv: return 2 * box + cube / 3;
       default: return 2 * box;
     }

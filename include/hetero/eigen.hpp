@@ -145,6 +145,11 @@ void lu_solve(Context& context, const A& factors, std::span<const std::int64_t> 
   context.lu_solve(view(factors), pivots, view(b), call);
 }
 
+template <class A, class B>
+[[nodiscard]] std::int64_t solve(Context& context, A&& a, B&& b, const CallOptions& call = {}) {
+  return context.solve(view(a), view(b), call);
+}
+
 template <class A>
 [[nodiscard]] std::int64_t cholesky(Context& context, Uplo uplo, A&& a, const CallOptions& call = {}) {
   return context.cholesky(uplo, view(a), call);
@@ -153,6 +158,12 @@ template <class A>
 template <class A, class B>
 void cholesky_solve(Context& context, Uplo uplo, const A& factor, B&& b, const CallOptions& call = {}) {
   context.cholesky_solve(uplo, view(factor), view(b), call);
+}
+
+template <class A>
+[[nodiscard]] std::int64_t cholesky_invert(Context& context, Uplo uplo, A&& factor,
+                                           const CallOptions& call = {}) {
+  return context.cholesky_invert(uplo, view(factor), call);
 }
 
 template <class A>

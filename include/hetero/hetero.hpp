@@ -83,6 +83,8 @@ class HETERO_API Operation {
   std::unique_ptr<State> state_;
 };
 
+class Context;
+
 // See <hetero/job.hpp>.
 struct Job;
 struct Part;
@@ -97,35 +99,40 @@ using RealFactor = decltype(std::abs(T{}));
 template <class T>
 using Input = std::type_identity_t<MatrixView<const T>>;
 
-struct RoutineCall {
-  enum Routine {
-    symm,
-    hemm,
-    syrk,
-    herk,
-    syr2k,
-    her2k,
-    trmm,
-    trsm,
-    lu,
-    lu_solve,
-    cholesky,
-    cholesky_solve,
-    invert,
-    invert_factors
-  };
+// What Context's templates call. Each routine is a function of its own, so that a new one changes no layout.
+class HETERO_API Routines {
+ public:
+  using Number = std::complex<double>;
 
-  Routine routine = symm;
-  Type type = Type::f64;
-  AnyView result{};
-  AnyView a{};
-  AnyView b{};
-  std::complex<double> alpha = 1;
-  std::complex<double> beta = 0;
-  Uplo uplo = Uplo::lower;
-  Side side = Side::left;
-  Diag diag = Diag::non_unit;
-  std::span<const std::int64_t> pivots{};
+  static void symm(Context& context, Type type, bool hermitian, Side side, Uplo uplo, Number alpha,
+                   const AnyView& a, const AnyView& b, Number beta, const AnyView& c,
+                   const CallOptions& call);
+  // With a B, it is syr2k.
+  static void syrk(Context& context, Type type, bool hermitian, Uplo uplo, Number alpha, const AnyView& a,
+                   const AnyView* b, Number beta, const AnyView& c, const CallOptions& call);
+  // Unless it `solves`, it is trmm.
+  static void trsm(Context& context, Type type, bool solves, Side side, Uplo uplo, Diag diag, Number alpha,
+                   const AnyView& a, const AnyView& b, const CallOptions& call);
+  static std::int64_t lu(Context& context, Type type, const AnyView& a, std::span<std::int64_t> pivots,
+                         const CallOptions& call);
+  static void lu_solve(Context& context, Type type, Side side, const AnyView& factors,
+                       std::span<const std::int64_t> pivots, const AnyView& b, const CallOptions& call);
+  static std::int64_t solve(Context& context, Type type, const AnyView& a,
+                            std::optional<std::span<std::int64_t>> pivots, const AnyView& b,
+                            const CallOptions& call);
+  static std::int64_t invert(Context& context, Type type, const AnyView& a, const CallOptions& call);
+  static std::int64_t invert_factors(Context& context, Type type, const AnyView& factors,
+                                     std::span<const std::int64_t> pivots, const CallOptions& call);
+  static std::int64_t cholesky(Context& context, Type type, Uplo uplo, const AnyView& a,
+                               const CallOptions& call);
+  static void cholesky_solve(Context& context, Type type, Uplo uplo, const AnyView& factor, const AnyView& b,
+                             const CallOptions& call);
+  static std::int64_t cholesky_invert(Context& context, Type type, Uplo uplo, const AnyView& factor,
+                                      const CallOptions& call);
+
+ private:
+  template <class Function>
+  static auto in(Context& context, Function function);
 };
 }  // namespace detail
 
@@ -206,12 +213,12 @@ class HETERO_API Context {
   template <Element T>
   void symm(Side side, Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Input<T> b,
             detail::Factor<T> beta, MatrixView<T> c, const CallOptions& call = {}) {
-    run_routine({Routine::symm, type_of<T>, c, a, b, alpha, beta, uplo, side}, call);
+    detail::Routines::symm(*this, type_of<T>, false, side, uplo, alpha, a, b, beta, c, call);
   }
   template <Element T>
   void hemm(Side side, Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Input<T> b,
             detail::Factor<T> beta, MatrixView<T> c, const CallOptions& call = {}) {
-    run_routine({Routine::hemm, type_of<T>, c, a, b, alpha, beta, uplo, side}, call);
+    detail::Routines::symm(*this, type_of<T>, true, side, uplo, alpha, a, b, beta, c, call);
   }
 
   // A triangle of C = alpha * A * A' + beta * C, for an n x k matrix A. A' is the transpose; in herk, the
@@ -219,36 +226,38 @@ class HETERO_API Context {
   template <Element T>
   void syrk(Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Factor<T> beta, MatrixView<T> c,
             const CallOptions& call = {}) {
-    run_routine({Routine::syrk, type_of<T>, c, a, {}, alpha, beta, uplo}, call);
+    detail::Routines::syrk(*this, type_of<T>, false, uplo, alpha, a, nullptr, beta, c, call);
   }
   template <Element T>
   void herk(Uplo uplo, detail::RealFactor<T> alpha, detail::Input<T> a, detail::RealFactor<T> beta,
             MatrixView<T> c, const CallOptions& call = {}) {
-    run_routine({Routine::herk, type_of<T>, c, a, {}, alpha, beta, uplo}, call);
+    detail::Routines::syrk(*this, type_of<T>, true, uplo, alpha, a, nullptr, beta, c, call);
   }
 
   // Likewise for C = alpha * A * B' + (alpha * A * B')' + beta * C.
   template <Element T>
   void syr2k(Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Input<T> b,
              detail::Factor<T> beta, MatrixView<T> c, const CallOptions& call = {}) {
-    run_routine({Routine::syr2k, type_of<T>, c, a, b, alpha, beta, uplo}, call);
+    const detail::AnyView second(b);
+    detail::Routines::syrk(*this, type_of<T>, false, uplo, alpha, a, &second, beta, c, call);
   }
   template <Element T>
   void her2k(Uplo uplo, detail::Factor<T> alpha, detail::Input<T> a, detail::Input<T> b,
              detail::RealFactor<T> beta, MatrixView<T> c, const CallOptions& call = {}) {
-    run_routine({Routine::her2k, type_of<T>, c, a, b, alpha, beta, uplo}, call);
+    const detail::AnyView second(b);
+    detail::Routines::syrk(*this, type_of<T>, true, uplo, alpha, a, &second, beta, c, call);
   }
 
   // B = alpha * A * B with a triangular A, or B * A from the right. In trsm, A's inverse takes its place.
   template <Element T>
   void trmm(Side side, Uplo uplo, Diag diag, detail::Factor<T> alpha, detail::Input<T> a, MatrixView<T> b,
             const CallOptions& call = {}) {
-    run_routine({Routine::trmm, type_of<T>, b, a, {}, alpha, 0, uplo, side, diag}, call);
+    detail::Routines::trsm(*this, type_of<T>, false, side, uplo, diag, alpha, a, b, call);
   }
   template <Element T>
   void trsm(Side side, Uplo uplo, Diag diag, detail::Factor<T> alpha, detail::Input<T> a, MatrixView<T> b,
             const CallOptions& call = {}) {
-    run_routine({Routine::trsm, type_of<T>, b, a, {}, alpha, 0, uplo, side, diag}, call);
+    detail::Routines::trsm(*this, type_of<T>, true, side, uplo, diag, alpha, a, b, call);
   }
 
   // Factorisations work in place, in LAPACK's format, and return its `info`: 0, or the first column, counted
@@ -258,20 +267,14 @@ class HETERO_API Context {
   template <Element T>
   [[nodiscard]] std::int64_t lu(MatrixView<T> a, std::span<std::int64_t> pivots,
                                 const CallOptions& call = {}) {
-    return run_routine({.routine = Routine::lu, .type = type_of<T>, .result = a, .pivots = pivots}, call);
+    return detail::Routines::lu(*this, type_of<T>, a, pivots, call);
   }
 
   // Overwrites B with the X for which A * X = B, or X * A = B from the right.
   template <Element T>
   void lu_solve(Side side, detail::Input<T> factors, std::span<const std::int64_t> pivots, MatrixView<T> b,
                 const CallOptions& call = {}) {
-    run_routine({.routine = Routine::lu_solve,
-                 .type = type_of<T>,
-                 .result = b,
-                 .a = factors,
-                 .side = side,
-                 .pivots = pivots},
-                call);
+    detail::Routines::lu_solve(*this, type_of<T>, side, factors, pivots, b, call);
   }
   template <Element T>
   void lu_solve(detail::Input<T> factors, std::span<const std::int64_t> pivots, MatrixView<T> b,
@@ -279,31 +282,42 @@ class HETERO_API Context {
     lu_solve(Side::left, factors, pivots, b, call);
   }
 
+  // Overwrites B with the X for which A * X = B, and A with its LU factors, as gesv. If A is singular, B is
+  // left as it was.
+  template <Element T>
+  [[nodiscard]] std::int64_t solve(MatrixView<T> a, MatrixView<T> b, const CallOptions& call = {}) {
+    return detail::Routines::solve(*this, type_of<T>, a, std::nullopt, b, call);
+  }
+
   // A = L * adjoint(L), or adjoint(U) * U, as potrf.
   template <Element T>
   [[nodiscard]] std::int64_t cholesky(Uplo uplo, MatrixView<T> a, const CallOptions& call = {}) {
-    return run_routine({.routine = Routine::cholesky, .type = type_of<T>, .result = a, .uplo = uplo}, call);
+    return detail::Routines::cholesky(*this, type_of<T>, uplo, a, call);
   }
 
   // Overwrites B with the X for which A * X = B.
   template <Element T>
   void cholesky_solve(Uplo uplo, detail::Input<T> factor, MatrixView<T> b, const CallOptions& call = {}) {
-    run_routine(
-        {.routine = Routine::cholesky_solve, .type = type_of<T>, .result = b, .a = factor, .uplo = uplo},
-        call);
+    detail::Routines::cholesky_solve(*this, type_of<T>, uplo, factor, b, call);
+  }
+
+  // Overwrites the factor with that triangle of A's inverse, as potri. One with a zero on its diagonal is
+  // left as it was.
+  template <Element T>
+  [[nodiscard]] std::int64_t cholesky_invert(Uplo uplo, MatrixView<T> factor, const CallOptions& call = {}) {
+    return detail::Routines::cholesky_invert(*this, type_of<T>, uplo, factor, call);
   }
 
   // Overwrites a matrix, or the factors that lu() made of it, with its inverse. A singular one is left
   // factored.
   template <Element T>
   [[nodiscard]] std::int64_t invert(MatrixView<T> a, const CallOptions& call = {}) {
-    return run_routine({Routine::invert, type_of<T>, a}, call);
+    return detail::Routines::invert(*this, type_of<T>, a, call);
   }
   template <Element T>
   [[nodiscard]] std::int64_t invert(MatrixView<T> factors, std::span<const std::int64_t> pivots,
                                     const CallOptions& call = {}) {
-    return run_routine(
-        {.routine = Routine::invert_factors, .type = type_of<T>, .result = factors, .pivots = pivots}, call);
+    return detail::Routines::invert_factors(*this, type_of<T>, factors, pivots, call);
   }
 
   // Splits a kernel of your own. Needs <hetero/job.hpp>.
@@ -328,8 +342,8 @@ class HETERO_API Context {
  private:
   template <class T>
   friend class PinnedAllocator;
+  friend class detail::Routines;
   struct State;
-  using Routine = detail::RoutineCall::Routine;
 
   void gemm_erased(detail::Types types, std::complex<double> alpha, const detail::AnyView& a,
                    const detail::AnyView& b, std::complex<double> beta, const detail::AnyView& c,
@@ -340,7 +354,6 @@ class HETERO_API Context {
   Operation gemm_async_erased(detail::Types types, std::complex<double> alpha, const detail::AnyView& a,
                               const detail::AnyView& b, std::complex<double> beta, const detail::AnyView& c,
                               const CallOptions& call);
-  std::int64_t run_routine(const detail::RoutineCall& routine, const CallOptions& call);
   void run_erased(const Job& job, const std::vector<detail::JobArgument>& arguments,
                   const std::function<void(Part, void* const*)>& function);
   Kept keep_lines(const void* data, std::size_t element_bytes, std::int64_t length, std::int64_t lines,

@@ -41,7 +41,7 @@ struct SmallProduct {
 struct StripSource {
   void* data;
   std::int64_t lane_stride;
-  std::int64_t step_stride;
+  std::int64_t term_stride;
   bool conjugated;
 };
 
@@ -58,17 +58,17 @@ struct Strips {
   std::int64_t pitch;
 };
 
-// What solving and factoring are made of. A strip is a row of steps, x[0], x[1] and so on, and a step is a
+// What solving and factoring are made of. A strip is a row of terms, x[0], x[1] and so on, and a term is a
 // few vectors. Each lane is a problem of its own: a right-hand side, or a row of a panel.
 struct StripKernel {
   using Index = std::int64_t;
 
   int lanes;
-  int step_bytes;
+  int term_bytes;
   // `count` lanes, in as many strips as that takes. The last is padded with zeros.
-  void (*load)(const StripSource& from, Index count, Index steps, Strips to);
-  void (*store)(Strips from, Index count, Index steps, const StripSource& to);
-  // Between some steps of one lane and an array of elements, which has those steps at the same indexes.
+  void (*load)(const StripSource& from, Index count, Index terms, Strips to);
+  void (*store)(Strips from, Index count, Index terms, const StripSource& to);
+  // Between some terms of one lane and an array of elements, which has those terms at the same indexes.
   void (*read_lane)(Strips strips, Index lane, Index first, Index last, void* to);
   void (*write_lane)(Strips strips, Index lane, Index first, Index last, const void* from);
 
@@ -76,22 +76,22 @@ struct StripKernel {
   void (*subtract)(void* strip, Index first, Index last, const Factors& f);
   // For i from first to last: the same for each p < i, and then x[i] /= f(i, i) unless `unit`.
   void (*solve)(void* strip, Index first, Index last, const Factors& f, bool unit);
-  // The inverse of solving from step 0.
+  // The inverse of solving from term 0.
   void (*multiply)(void* strip, Index last, const Factors& f, bool unit);
 
-  // Factors the square of the first `count` lanes and steps as L * adjoint(L), with a lane for each row.
+  // Factors the square of the first `count` lanes and terms as L * adjoint(L), with a lane for each row.
   // Returns how many of its pivots were positive, and stops at the first that is not.
   Index (*cholesky)(void* strip, Index count);
-  // In the strips that hold lanes `first` to `last`: x[step] /= row[step] unless that is zero, and then
-  // x[i] -= row[i] * x[step] for each later i < steps.
-  void (*eliminate)(Strips strips, Index first, Index last, Index step, Index steps, const void* row);
-  // The first of those lanes whose |re| + |im| at this step is greatest, and that magnitude. NaN counts as 0.
-  Index (*largest)(Strips strips, Index first, Index last, Index step, double* magnitude);
+  // In the strips that hold lanes `first` to `last`: x[term] /= row[term] unless that is zero, and then
+  // x[i] -= row[i] * x[term] for each later i < terms.
+  void (*eliminate)(Strips strips, Index first, Index last, Index term, Index terms, const void* row);
+  // The first of those lanes whose |re| + |im| at this term is greatest, and that magnitude. NaN counts as 0.
+  Index (*largest)(Strips strips, Index first, Index last, Index term, double* magnitude);
 };
 
 // Packed operands are slivers of `sliver_rows` rows of A, or `sliver_cols` columns of B, each stored one
-// step of k after another. A complex product is packed as a real one with twice the rows and twice the
-// depth, and all sizes here count those real rows and steps:
+// term of k after another. A complex product is packed as a real one with twice the rows and twice the
+// depth, and all sizes here count those real rows and terms:
 //
 //     | re(a)  -im(a) |   | re(b) |   | re(ab) |
 //     | im(a)   re(a) | * | im(b) | = | im(ab) |

@@ -120,8 +120,8 @@ void pack_real(const PackSource<Real>& source, Index outer, Index depth, Real* p
   }
 }
 
-// Calls store(i, step, re, im) for each complex element of each sliver, with `step` at the first of the
-// element's two steps of k.
+// Calls store(i, term, re, im) for each complex element of each sliver, with `term` at the first of the
+// element's two terms of k.
 template <class Real, int width, int elements_per_sliver, class Store>
 void pack_complex(const PackSource<Real>& source, Index elements, Index depth, Real* packed, Store store) {
   const Real sign = source.conjugated ? -1 : 1;
@@ -141,11 +141,11 @@ void pack_a(const PackSource<Real>& source, Index rows, Index depth, Real* packe
   clear_last_sliver<Real, width>(rows, depth, packed);
   if (!source.is_complex) return pack_real<Real, width>(source, rows, depth, packed);
   pack_complex<Real, width, width / 2>(source, rows / 2, depth, packed,
-                                       [](Index i, Real* step, Real re, Real im) {
-                                         step[2 * i] = re;
-                                         step[2 * i + 1] = im;
-                                         step[width + 2 * i] = -im;
-                                         step[width + 2 * i + 1] = re;
+                                       [](Index i, Real* term, Real re, Real im) {
+                                         term[2 * i] = re;
+                                         term[2 * i + 1] = im;
+                                         term[width + 2 * i] = -im;
+                                         term[width + 2 * i + 1] = re;
                                        });
 }
 
@@ -157,9 +157,9 @@ void pack_b(const PackSource<Real>& source, Index cols, Index depth, Real* packe
   const Real y = source.scale_imag;
   // Multiplying by 1 + 0i would turn an infinity into NaN.
   const bool scaled = x != 1 || y != 0;
-  pack_complex<Real, width, width>(source, cols, depth, packed, [=](Index j, Real* step, Real re, Real im) {
-    step[j] = scaled ? x * re - y * im : re;
-    step[width + j] = scaled ? x * im + y * re : im;
+  pack_complex<Real, width, width>(source, cols, depth, packed, [=](Index j, Real* term, Real re, Real im) {
+    term[j] = scaled ? x * re - y * im : re;
+    term[width + j] = scaled ? x * im + y * re : im;
   });
 }
 

@@ -1,9 +1,9 @@
 // The multiply for CPUs with vector FMA. A tile of C, three vectors tall and `width` columns wide, stays in
 // registers for a whole sliver:
 //
-//                b0   b1   ...      one broadcast for each column and step of k
+//                b0   b1   ...      one broadcast for each column and term of k
 //     a[0]      sum  sum   ...
-//     a[1]      sum  sum   ...      three vector loads for each step of k
+//     a[1]      sum  sum   ...      three vector loads for each term of k
 //     a[2]      sum  sum   ...
 //
 // NEON multiplies by any one lane of a register, so there B is loaded as vectors too.
@@ -62,7 +62,7 @@ class RegisterTile {
 #endif
 
   template <int vectors>
-  [[gnu::always_inline]] static void step(const Real* a, const Real* b, Vector (&sum)[width][vectors]) {
+  [[gnu::always_inline]] static void term(const Real* a, const Real* b, Vector (&sum)[width][vectors]) {
     Vector column[vectors];
 #pragma GCC unroll 3
     for (int v = 0; v < vectors; ++v) column[v] = load(a + v * lanes);
@@ -100,14 +100,14 @@ class RegisterTile {
                                      const Real* upcoming, Real beta, Real* c, Index ldc) {
     Vector sum[width][vectors] = {};
     constexpr int unrolled = 4;
-    constexpr int steps_ahead = 8;
-    const auto steps = [&]() __attribute__((always_inline)) {
+    constexpr int terms_ahead = 8;
+    const auto terms = [&]() __attribute__((always_inline)) {
 #pragma GCC unroll 4
       for (int u = 0; u < unrolled; ++u) {
         if constexpr (vector_bytes == 64) {
-          for (int v = 0; v < vectors; ++v) __builtin_prefetch(a + (u + steps_ahead) * height + v * lanes);
+          for (int v = 0; v < vectors; ++v) __builtin_prefetch(a + (u + terms_ahead) * height + v * lanes);
         }
-        step<vectors>(a + u * height, b + u * width, sum);
+        term<vectors>(a + u * height, b + u * width, sum);
       }
       a += unrolled * height;
       b += unrolled * width;
@@ -117,14 +117,14 @@ class RegisterTile {
     for (int j = 0; j < width && left >= 2 * unrolled; ++j, left -= 2 * unrolled) {
       for (int i = 0; i < vectors * lanes; i += per_cache_line) __builtin_prefetch(c + j * ldc + i, 1, 2);
       __builtin_prefetch(c + j * ldc + vectors * lanes - 1, 1, 2);
-      steps();
-      steps();
+      terms();
+      terms();
     }
     for (; left >= unrolled; left -= unrolled, upcoming += per_cache_line) {
       __builtin_prefetch(upcoming, 0, 2);
-      steps();
+      terms();
     }
-    for (; left > 0; --left, a += height, b += width) step<vectors>(a, b, sum);
+    for (; left > 0; --left, a += height, b += width) term<vectors>(a, b, sum);
 #pragma GCC unroll 8
     for (int j = 0; j < width; ++j) {
 #pragma GCC unroll 3

@@ -1,4 +1,4 @@
-// Substitution and elimination on strips (see cpu_kernel.hpp). Six steps stay in registers while all the
+// Substitution and elimination on strips (see cpu_kernel.hpp). Six terms stay in registers while all the
 // earlier ones pass by, as in a multiply. They divide where LAPACK's reference does or may, since a
 // reciprocal can overflow, and turns exact results into inexact ones.
 #pragma once
@@ -34,13 +34,13 @@ class StripArithmetic {
   }
 
  private:
-  struct [[gnu::may_alias]] Step {
+  struct [[gnu::may_alias]] Term {
     Vector v[vectors];
   };
 
   // sum += sign * factor * x.
   template <int sign>
-  [[gnu::always_inline]] static void add(Step& sum, const Real* factor, const Step& x) {
+  [[gnu::always_inline]] static void add(Term& sum, const Real* factor, const Term& x) {
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; ++v) sum.v[v] += Real(sign) * (x.v[v] * factor[0]);
     if constexpr (reals == 2) {
@@ -58,7 +58,7 @@ class StripArithmetic {
   }
 
   // For a complex divisor, by Smith's method, which squares nothing.
-  [[gnu::always_inline]] static void divide(Step& x, const Real* divisor) {
+  [[gnu::always_inline]] static void divide(Term& x, const Real* divisor) {
     Real denominator = divisor[0];
     if constexpr (reals == 2) {
       if (divisor[1] != 0) {
@@ -66,7 +66,7 @@ class StripArithmetic {
         const Real ratio = mostly_real ? divisor[1] / divisor[0] : divisor[0] / divisor[1];
         const Real turn[2] = {mostly_real ? 1 : ratio, mostly_real ? -ratio : -1};
         denominator = divisor[0] * turn[0] - divisor[1] * turn[1];
-        Step turned{};
+        Term turned{};
         add<1>(turned, turn, x);
         x = turned;
       }
@@ -79,30 +79,30 @@ class StripArithmetic {
     return static_cast<const Real*>(f.data) + (i * f.stride + p * f.depth_stride) * reals;
   }
 
-  // Adds the first `depth` steps to `count` steps from `first` on.
+  // Adds the first `depth` terms to `count` terms from `first` on.
   template <int sign, int count>
-  [[gnu::always_inline]] static void add_earlier(Step (&sums)[count], const Step* x, Index first, Index depth,
+  [[gnu::always_inline]] static void add_earlier(Term (&sums)[count], const Term* x, Index first, Index depth,
                                                  const Factors& f) {
     const Real* factors = factor(f, first, 0);
     const Index stride = f.stride * reals;
     const Index depth_stride = f.depth_stride * reals;
     for (Index p = 0; p < depth; ++p, factors += depth_stride) {
-      Step earlier;
+      Term earlier;
       move(earlier, x[p]);
 #pragma GCC unroll 6
       for (int i = 0; i < count; ++i) add<sign>(sums[i], factors + i * stride, earlier);
     }
   }
 
-  // g++ 12 would copy a whole Step through memory.
-  [[gnu::always_inline]] static void move(Step& to, const Step& from) {
+  // g++ 12 would copy a whole Term through memory.
+  [[gnu::always_inline]] static void move(Term& to, const Term& from) {
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; ++v) to.v[v] = from.v[v];
   }
 
   template <int count>
-  [[gnu::noinline]] static void subtract_group(Step* x, Index first, Index depth, const Factors& f) {
-    Step sums[count];
+  [[gnu::noinline]] static void subtract_group(Term* x, Index first, Index depth, const Factors& f) {
+    Term sums[count];
 #pragma GCC unroll 6
     for (int i = 0; i < count; ++i) move(sums[i], x[first + i]);
     add_earlier<-1>(sums, x, first, depth, f);
@@ -111,8 +111,8 @@ class StripArithmetic {
   }
 
   template <int count>
-  [[gnu::noinline]] static void add_group(Step* x, Index first, const Factors& f) {
-    Step sums[count];
+  [[gnu::noinline]] static void add_group(Term* x, Index first, const Factors& f) {
+    Term sums[count];
 #pragma GCC unroll 6
     for (int i = 0; i < count; ++i) move(sums[i], x[first + i]);
     add_earlier<1>(sums, x, first, first, f);
@@ -120,18 +120,18 @@ class StripArithmetic {
     for (int i = 0; i < count; ++i) move(x[first + i], sums[i]);
   }
 
-  // Steps that do not fill a group go first, where they have least to add.
+  // Terms that do not fill a group go first, where they have least to add.
   static void subtract(void* strip, Index first, Index last, const Factors& f) {
     Index i = first;
-    for (; (last - i) % group != 0; ++i) subtract_group<1>(static_cast<Step*>(strip), i, first, f);
-    for (; i < last; i += group) subtract_group<group>(static_cast<Step*>(strip), i, first, f);
+    for (; (last - i) % group != 0; ++i) subtract_group<1>(static_cast<Term*>(strip), i, first, f);
+    for (; i < last; i += group) subtract_group<group>(static_cast<Term*>(strip), i, first, f);
   }
 
   template <int count>
-  static void solve_group(Step* x, Index first, const Factors& f, bool unit) {
+  static void solve_group(Term* x, Index first, const Factors& f, bool unit) {
     subtract_group<count>(x, first, first, f);
     for (Index p = first; p < first + count; ++p) {
-      Step solved;
+      Term solved;
       move(solved, x[p]);
       if (!unit) divide(solved, factor(f, p, p));
       move(x[p], solved);
@@ -140,14 +140,14 @@ class StripArithmetic {
   }
 
   static void solve(void* strip, Index first, Index last, const Factors& f, bool unit) {
-    for (; (last - first) % group != 0; ++first) solve_group<1>(static_cast<Step*>(strip), first, f, unit);
-    for (; first < last; first += group) solve_group<group>(static_cast<Step*>(strip), first, f, unit);
+    for (; (last - first) % group != 0; ++first) solve_group<1>(static_cast<Term*>(strip), first, f, unit);
+    for (; first < last; first += group) solve_group<group>(static_cast<Term*>(strip), first, f, unit);
   }
 
   template <int count>
-  static void multiply_group(Step* x, Index first, const Factors& f, bool unit) {
+  static void multiply_group(Term* x, Index first, const Factors& f, bool unit) {
     for (Index i = first + count; i-- > first;) {
-      Step sum{};
+      Term sum{};
       unit ? move(sum, x[i]) : add<1>(sum, factor(f, i, i), x[i]);
       for (Index p = first; p < i; ++p) add<1>(sum, factor(f, i, p), x[p]);
       move(x[i], sum);
@@ -157,12 +157,12 @@ class StripArithmetic {
 
   static void multiply(void* strip, Index last, const Factors& f, bool unit) {
     for (; last >= group; last -= group)
-      multiply_group<group>(static_cast<Step*>(strip), last - group, f, unit);
-    for (; last > 0; --last) multiply_group<1>(static_cast<Step*>(strip), last - 1, f, unit);
+      multiply_group<group>(static_cast<Term*>(strip), last - group, f, unit);
+    for (; last > 0; --last) multiply_group<1>(static_cast<Term*>(strip), last - 1, f, unit);
   }
 
   static Index cholesky(void* strip, Index count) {
-    Step* x = static_cast<Step*>(strip);
+    Term* x = static_cast<Term*>(strip);
     for (Index j = 0; j < count; ++j) {
       Real* column = Copies::at({strip, 0}, 0, j);
       if (!(column[j] > 0)) return j;
@@ -177,27 +177,27 @@ class StripArithmetic {
     return count;
   }
 
-  static void eliminate(Strips strips, Index first, Index last, Index step, Index steps, const void* row) {
+  static void eliminate(Strips strips, Index first, Index last, Index term, Index terms, const void* row) {
     const Real* __restrict factors = static_cast<const Real*>(row);
-    const Real* pivot = factors + step * reals;
+    const Real* pivot = factors + term * reals;
     const bool divides = pivot[0] != 0 || pivot[reals - 1] != 0;
     for (Index lane = first - first % lanes; lane < last; lane += lanes) {
-      Step* x = reinterpret_cast<Step*>(Copies::at(strips, lane, 0));
-      Step multipliers;
-      move(multipliers, x[step]);
+      Term* x = reinterpret_cast<Term*>(Copies::at(strips, lane, 0));
+      Term multipliers;
+      move(multipliers, x[term]);
       if (divides) divide(multipliers, pivot);
-      move(x[step], multipliers);
-      for (Index i = step + 1; i < steps; ++i) add<-1>(x[i], factors + i * reals, multipliers);
+      move(x[term], multipliers);
+      for (Index i = term + 1; i < terms; ++i) add<-1>(x[i], factors + i * reals, multipliers);
     }
   }
 
-  static Index largest(Strips strips, Index first, Index last, Index step, double* magnitude) {
+  static Index largest(Strips strips, Index first, Index last, Index term, double* magnitude) {
     const Index origin = first - first % lanes;
     Vector most[per_part] = {};
     Vector found_in[per_part] = {};  // which strip; a panel's part has far fewer than a float can count
     Vector strip = {};
     for (Index lane = origin; lane < last; lane += lanes, strip += 1) {
-      const Step& x = *reinterpret_cast<const Step*>(Copies::at(strips, lane, step));
+      const Term& x = *reinterpret_cast<const Term*>(Copies::at(strips, lane, term));
 #pragma GCC unroll 4
       for (int v = 0; v < per_part; ++v) {
         Vector size = absolute(x.v[v]);

@@ -1,4 +1,4 @@
-// Copies between matrices and strips (see cpu_kernel.hpp). A complex step holds its lanes' real parts, and
+// Copies between matrices and strips (see cpu_kernel.hpp). A complex term holds its lanes' real parts, and
 // then their imaginary parts. Like pack.hpp, it is compiled for each instruction set.
 #pragma once
 
@@ -7,35 +7,35 @@
 namespace hetero::detail::HETERO_ISA {
 
 // An element has `reals` parts.
-template <class Real, int step_bytes, int reals>
+template <class Real, int term_bytes, int reals>
 struct StripCopies {
-  static constexpr int per_step = step_bytes / sizeof(Real);
-  static constexpr int lanes = per_step / reals;
+  static constexpr int per_term = term_bytes / sizeof(Real);
+  static constexpr int lanes = per_term / reals;
 
-  static void load(const StripSource& from, Index count, Index steps, Strips to) {
-    if (count % lanes != 0) __builtin_memset(at(to, count - count % lanes, 0), 0, steps * step_bytes);
-    copy<true>(from, count, steps, to);
+  static void load(const StripSource& from, Index count, Index terms, Strips to) {
+    if (count % lanes != 0) __builtin_memset(at(to, count - count % lanes, 0), 0, terms * term_bytes);
+    copy<true>(from, count, terms, to);
   }
 
-  static void store(Strips from, Index count, Index steps, const StripSource& to) {
-    copy<false>(to, count, steps, from);
+  static void store(Strips from, Index count, Index terms, const StripSource& to) {
+    copy<false>(to, count, terms, from);
   }
 
   static void read_lane(Strips strips, Index lane, Index first, Index last, void* to) {
-    for (Index step = first; step < last; ++step)
-      element<false>(static_cast<Real*>(to) + step * reals, at(strips, lane, step), false);
+    for (Index term = first; term < last; ++term)
+      element<false>(static_cast<Real*>(to) + term * reals, at(strips, lane, term), false);
   }
 
   static void write_lane(Strips strips, Index lane, Index first, Index last, const void* from) {
     Real* elements = static_cast<Real*>(const_cast<void*>(from));
-    for (Index step = first; step < last; ++step)
-      element<true>(elements + step * reals, at(strips, lane, step), false);
+    for (Index term = first; term < last; ++term)
+      element<true>(elements + term * reals, at(strips, lane, term), false);
   }
 
-  [[gnu::always_inline]] static Real* at(Strips strips, Index lane, Index step) {
+  [[gnu::always_inline]] static Real* at(Strips strips, Index lane, Index term) {
     const auto index = static_cast<unsigned long long>(lane);
     return reinterpret_cast<Real*>(static_cast<char*>(strips.data) + index / lanes * strips.pitch) +
-           step * per_step + index % lanes;
+           term * per_term + index % lanes;
   }
 
  private:
@@ -50,15 +50,15 @@ struct StripCopies {
   }
 
   template <bool loading>
-  static void copy(const StripSource& matrix, Index count, Index steps, Strips strips) {
+  static void copy(const StripSource& matrix, Index count, Index terms, Strips strips) {
     const Index lane_stride = matrix.lane_stride * reals;
-    const Index step_stride = matrix.step_stride * reals;
+    const Index term_stride = matrix.term_stride * reals;
     Real* const data = static_cast<Real*>(matrix.data);
     const bool conjugated = matrix.conjugated;
-    const auto one_by_one = [&](Index first_lane, Index last_lane, Index first_step) {
+    const auto one_by_one = [&](Index first_lane, Index last_lane, Index first_term) {
       for (Index lane = first_lane; lane < last_lane; ++lane) {
-        for (Index step = first_step; step < steps; ++step)
-          element<loading>(data + lane * lane_stride + step * step_stride, at(strips, lane, step),
+        for (Index term = first_term; term < terms; ++term)
+          element<loading>(data + lane * lane_stride + term * term_stride, at(strips, lane, term),
                            conjugated);
       }
     };
@@ -66,27 +66,27 @@ struct StripCopies {
     if (matrix.lane_stride == 1) {
       constexpr Index lines_ahead = 4;
       done = count - count % lanes;
-      for (Index step = 0; step < steps; ++step) {
+      for (Index term = 0; term < terms; ++term) {
         for (Index lane = 0; lane < done; lane += lanes) {
-          Real* line = data + step * step_stride + lane * reals;
-          Real* target = at(strips, lane, step);
-          for (int i = 0; i < per_step; i += 64 / sizeof(Real))
-            __builtin_prefetch(line + lines_ahead * step_stride + i);
+          Real* line = data + term * term_stride + lane * reals;
+          Real* target = at(strips, lane, term);
+          for (int i = 0; i < per_term; i += 64 / sizeof(Real))
+            __builtin_prefetch(line + lines_ahead * term_stride + i);
           for (int i = 0; i < lanes; ++i) element<loading>(line + i * reals, target + i, conjugated);
         }
       }
     } else if constexpr (reals == 1) {
       for (; done + 4 <= count; done += 4) {
-        Index step = 0;
-        for (; step + 4 <= steps; step += 4) {
-          // Where the steps run backwards, the fourth comes first in memory.
-          const Index first = step_stride > 0 ? step : step + 3;
-          Real* lines = data + done * lane_stride + first * step_stride;
+        Index term = 0;
+        for (; term + 4 <= terms; term += 4) {
+          // Where the terms run backwards, the fourth comes first in memory.
+          const Index first = term_stride > 0 ? term : term + 3;
+          Real* lines = data + done * lane_stride + first * term_stride;
           for (int line = 4; line < 8; ++line) __builtin_prefetch(lines + line * lane_stride);
-          loading ? transpose_4x4(lines, lane_stride, at(strips, done, first), step_stride * per_step)
-                  : transpose_4x4(at(strips, done, first), step_stride * per_step, lines, lane_stride);
+          loading ? transpose_4x4(lines, lane_stride, at(strips, done, first), term_stride * per_term)
+                  : transpose_4x4(at(strips, done, first), term_stride * per_term, lines, lane_stride);
         }
-        one_by_one(done, done + 4, step);
+        one_by_one(done, done + 4, term);
       }
     }
     one_by_one(done, count, 0);

@@ -1,4 +1,4 @@
-// What every multiply program begins with.
+// What every program begins with.
 
 #if USES_FP64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -16,7 +16,7 @@ typedef struct {
   uint failed;          // entries of the running launch
   uint launches;
   uint failed_launches;
-  float redone;  // steps of k, on average over the open tile's entries
+  float redone;  // terms of k, on average over the open tile's entries
 } Tally;
 
 // Under emulation, a multiply kernel runs only if the tally's field GATE is set.

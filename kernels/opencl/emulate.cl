@@ -1,11 +1,11 @@
-// Full precision from narrow products, with a proof for each entry. It follows residue.cl or split.cl.
+// Full precision from narrow products, with a proof for each entry. It follows residue.cl or pairs.cl.
 //
 //     for each panel:    native pack -> measure -> convert                 to PLANES narrow panels
 //     for each launch:   narrow multiply -> prove -> decide -+->  redo -> finish, if few entries failed
 //                                                            +->  native multiply, if many did
 //
 // The native panel stays beside the narrow ones, for what has to be redone. NATIVE is its type, and the
-// parameters that begin so give its layout. Sizes count real rows and real steps of k.
+// parameters that begin so give its layout. Sizes count real rows and real terms of k.
 
 // Far more than all the rounding in the bounds, which are floats.
 #define SAFETY 1.01f
@@ -105,10 +105,10 @@ kernel void convert(global const Tally* tally, uint is_a, global uchar* panel, u
   const uint depth = get_global_size(1);
   const Line line = PART(Line, panel, lines_offset)[i];
   PACKED words[PLANES] = {0};
-  UNROLLED for (int step = 0; step < WORD_STEPS; ++step) {
-    const uint p = word * WORD_STEPS + step;
+  UNROLLED for (int term = 0; term < WORD_TERMS; ++term) {
+    const uint p = word * WORD_TERMS + term;
     const bool has_value = p < native_depth && line.terms > 0 && isfinite(line.relative_loss);
-    add_to_words(has_value ? bits_of(native_at(native, i, p)) : 0, line, step, words);
+    add_to_words(has_value ? bits_of(native_at(native, i, p)) : 0, line, term, words);
   }
   const ulong first = is_a ? word_position(true, BLOCK_M, FRAGMENTS, sizeof(uint), i, word, PLANES * depth)
                            : word_position(false, BLOCK_N, FRAGMENTS, sizeof(uint), i, word, PLANES * depth);

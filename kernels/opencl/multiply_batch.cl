@@ -1,7 +1,7 @@
 // C = A * B for many small matrices in one launch, which are read where they lie. It follows operand.cl.
 //
 // A work-group of GROUP x GROUP items computes one block of one C, and an item PER_ITEM x PER_ITEM elements of
-// it, GROUP apart. GROUP steps of k stand in local memory at a time. Groups count blocks down each C, then
+// it, GROUP apart. GROUP terms of k stand in local memory at a time. Groups count blocks down each C, then
 // across it, then the matrices:
 //
 //     matrix 0: | 0 | 2 |     matrix 1: | 4 | 6 |
@@ -14,15 +14,15 @@
 
 // Neighbouring items read neighbouring elements, whichever way the lines run.
 void fetch(bool is_a, global const STORED* source, ulong outer_stride, ulong depth_stride, uint flags, uint first,
-           uint outer, uint first_step, uint depth, local REAL* slot) {
+           uint outer, uint first_term, uint depth, local REAL* slot) {
   const uint near = get_local_id(0) % GROUP;
   const uint far = get_local_id(0) / GROUP;
   const uint p = outer_stride <= depth_stride ? far : near;
   UNROLLED for (uint part = 0; part < PER_ITEM; ++part) {
     const uint i = part * GROUP + (outer_stride <= depth_stride ? near : far);
-    const bool inside = first + i < outer && first_step + p < depth;
+    const bool inside = first + i < outer && first_term + p < depth;
     slot[p * PITCH + i] =
-        inside ? source_value(is_a, source, outer_stride, depth_stride, flags, first + i, first_step + p) : 0;
+        inside ? source_value(is_a, source, outer_stride, depth_stride, flags, first + i, first_term + p) : 0;
   }
 }
 
@@ -47,9 +47,9 @@ kernel __attribute__((reqd_work_group_size(GROUP * GROUP, 1, 1))) void multiply_
 
   REAL sum[PER_ITEM * PER_ITEM];
   UNROLLED for (uint at = 0; at < PER_ITEM * PER_ITEM; ++at) sum[at] = 0;
-  for (uint step = 0; step < depth; step += GROUP) {
-    fetch(true, a, a_outer_stride, a_depth_stride, a_flags, row, rows, step, depth, slot_a);
-    fetch(false, b, b_outer_stride, b_depth_stride, b_flags, col, cols, step, depth, slot_b);
+  for (uint term = 0; term < depth; term += GROUP) {
+    fetch(true, a, a_outer_stride, a_depth_stride, a_flags, row, rows, term, depth, slot_a);
+    fetch(false, b, b_outer_stride, b_depth_stride, b_flags, col, cols, term, depth, slot_b);
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED for (uint p = 0; p < GROUP; ++p) {
       UNROLLED for (uint at = 0; at < PER_ITEM * PER_ITEM; ++at) {

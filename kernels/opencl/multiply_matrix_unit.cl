@@ -31,10 +31,10 @@ typedef JOIN(PACKED, 4) Fragment;
 typedef JOIN(RESULT, 2) Pair;
 
 #define THREADS (BLOCK_M / WARP_M * BLOCK_N / WARP_N * 32)
-#define STEPS (DEPTH / 8)
+#define TERMS (DEPTH / 8)
 #define FRAGMENT (32 * VECTORS_PER_LANE)
-#define STAGE_A (STEPS * BLOCK_M / 16 * FRAGMENT)
-#define STAGE_B (STEPS * BLOCK_N / 16 * FRAGMENT)
+#define STAGE_A (TERMS * BLOCK_M / 16 * FRAGMENT)
+#define STAGE_B (TERMS * BLOCK_N / 16 * FRAGMENT)
 
 #if WORD_F64
 typedef double Register;
@@ -106,9 +106,9 @@ inline Fragment read_fragment(local const Vector* from) {
 #endif
 }
 
-inline void read_step(Fragment* a, Fragment* b, local const Vector* warp_a, local const Vector* warp_b, int step) {
-  UNROLLED for (int i = 0; i < WARP_M / 16; ++i) a[i] = read_fragment(warp_a + (step * BLOCK_M / 16 + i) * FRAGMENT);
-  UNROLLED for (int j = 0; j < WARP_N / 16; ++j) b[j] = read_fragment(warp_b + (step * BLOCK_N / 16 + j) * FRAGMENT);
+inline void read_term(Fragment* a, Fragment* b, local const Vector* warp_a, local const Vector* warp_b, int term) {
+  UNROLLED for (int i = 0; i < WARP_M / 16; ++i) a[i] = read_fragment(warp_a + (term * BLOCK_M / 16 + i) * FRAGMENT);
+  UNROLLED for (int j = 0; j < WARP_N / 16; ++j) b[j] = read_fragment(warp_b + (term * BLOCK_N / 16 + j) * FRAGMENT);
 }
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
@@ -142,23 +142,23 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
   Fragment right[2][WARP_N / 16];
   UNROLLED for (int s = 0; s < STAGES - 1; ++s) fetch_stage(slots + s * (STAGE_A + STAGE_B), a, b, s, stages);
   await_oldest_stage();
-  read_step(left[0], right[0], warp_a, warp_b, 0);
+  read_term(left[0], right[0], warp_a, warp_b, 0);
 
   int slot = 0;
   int free_slot = (STAGES - 1) * (STAGE_A + STAGE_B);
   for (int stage = 0; stage < stages; ++stage) {
-    UNROLLED for (int step = 0; step < STEPS; ++step) {
-      if (step == STEPS - 1) {
+    UNROLLED for (int term = 0; term < TERMS; ++term) {
+      if (term == TERMS - 1) {
         await_oldest_stage();
         free_slot = slot;
         slot = slot == (STAGES - 1) * (STAGE_A + STAGE_B) ? 0 : slot + STAGE_A + STAGE_B;
       }
-      read_step(left[(step + 1) % 2], right[(step + 1) % 2], warp_a + slot, warp_b + slot, (step + 1) % STEPS);
-      if (step == 0) fetch_stage(slots + free_slot, a, b, stage + STAGES - 1, stages);
+      read_term(left[(term + 1) % 2], right[(term + 1) % 2], warp_a + slot, warp_b + slot, (term + 1) % TERMS);
+      if (term == 0) fetch_stage(slots + free_slot, a, b, stage + STAGES - 1, stages);
       UNROLLED for (int i = 0; i < WARP_M / 16; ++i) {
         UNROLLED for (int j = 0; j < WARP_N / 16; ++j) {
-          add_product(sum[i][2 * j], left[step % 2][i], right[step % 2][j].x, right[step % 2][j].y);
-          add_product(sum[i][2 * j + 1], left[step % 2][i], right[step % 2][j].z, right[step % 2][j].w);
+          add_product(sum[i][2 * j], left[term % 2][i], right[term % 2][j].x, right[term % 2][j].y);
+          add_product(sum[i][2 * j + 1], left[term % 2][i], right[term % 2][j].z, right[term % 2][j].w);
         }
       }
     }

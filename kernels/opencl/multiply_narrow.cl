@@ -1,5 +1,5 @@
 // Emulation's narrow products on any device, in floats, which hold them exactly. It follows residue.cl or
-// split.cl. A and B are packed in slivers one block wide, and each plane of the results is column-major.
+// pairs.cl. A and B are packed in slivers one block wide, and each plane of the results is column-major.
 //
 // A work-item computes 8 x 8 results, with no local memory and no barrier. It sums DEPTH words on their own,
 // and then adds that to its totals, as the matrix-unit kernel does for pairs of halves.

@@ -6,25 +6,25 @@
 //
 //     rows of the block:   | item 0 | item 1 | ... | item GROUP_M-1 | item 0 | item 1 | ...
 //
-// DEPTH steps of k stand in local memory while the next DEPTH travel from global memory through registers
+// DEPTH terms of k stand in local memory while the next DEPTH travel from global memory through registers
 // to a second slot, so each stage needs one barrier.
 
 typedef JOIN(REAL, LANES) Vector;
 
 #define THREADS (GROUP_M * GROUP_N)
-#define STEP_A (BLOCK_M / LANES)
-#define STEP_B (BLOCK_N / LANES)
-#define ITEM_M (STEP_A / GROUP_M)
-#define ITEM_N (STEP_B / GROUP_N)
+#define TERM_A (BLOCK_M / LANES)
+#define TERM_B (BLOCK_N / LANES)
+#define ITEM_M (TERM_A / GROUP_M)
+#define ITEM_N (TERM_B / GROUP_N)
 // The vectors that each item carries for one stage; the parameters make these whole numbers.
-#define CARRIED_A (DEPTH * STEP_A / THREADS)
-#define CARRIED_B (DEPTH * STEP_B / THREADS)
+#define CARRIED_A (DEPTH * TERM_A / THREADS)
+#define CARRIED_B (DEPTH * TERM_B / THREADS)
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
     global const REAL* restrict packed_a, ulong a_offset, global const REAL* restrict packed_b, ulong b_offset,
     uint depth, global REAL* restrict c, uint ldc, uint accumulate GATE_PARAMETER) {
-  local Vector slot_a[2][DEPTH * STEP_A];
-  local Vector slot_b[2][DEPTH * STEP_B];
+  local Vector slot_a[2][DEPTH * TERM_A];
+  local Vector slot_b[2][DEPTH * TERM_B];
   RETURN_IF_GATE_IS_SHUT;
   const int thread = get_local_id(0);
   // 32 neighbours cover 8 x 4 items, which reads less local memory than 16 x 2 would.
@@ -50,16 +50,16 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void multiply(
     UNROLLED for (int i = 0; i < CARRIED_B; ++i) slot_b[slot][thread + i * THREADS] = carried_b[i];
     barrier(CLK_LOCAL_MEM_FENCE);
     // The last stage is read twice, which is cheaper than a branch.
-    a += left > DEPTH ? DEPTH * STEP_A : 0;
-    b += left > DEPTH ? DEPTH * STEP_B : 0;
+    a += left > DEPTH ? DEPTH * TERM_A : 0;
+    b += left > DEPTH ? DEPTH * TERM_B : 0;
     UNROLLED for (int i = 0; i < CARRIED_A; ++i) carried_a[i] = a[i * THREADS];
     UNROLLED for (int i = 0; i < CARRIED_B; ++i) carried_b[i] = b[i * THREADS];
 
     UNROLLED for (int p = 0; p < DEPTH; ++p) {
       Vector column[ITEM_M];
-      UNROLLED for (int i = 0; i < ITEM_M; ++i) column[i] = slot_a[slot][p * STEP_A + i * GROUP_M + item_row];
+      UNROLLED for (int i = 0; i < ITEM_M; ++i) column[i] = slot_a[slot][p * TERM_A + i * GROUP_M + item_row];
       UNROLLED for (int j = 0; j < ITEM_N; ++j) {
-        const Vector factors = slot_b[slot][p * STEP_B + j * GROUP_N + item_col];
+        const Vector factors = slot_b[slot][p * TERM_B + j * GROUP_N + item_col];
         UNROLLED for (int i = 0; i < ITEM_M; ++i) {
           sum[j * LANES][i] += column[i] * factors.s0;
           sum[j * LANES + 1][i] += column[i] * factors.s1;

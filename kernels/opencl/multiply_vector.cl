@@ -4,9 +4,9 @@
 // of RUN, so that its slivers of A stay in the L2 cache and a sliver of B in L1, and keeps
 // SLIVER_M x SLIVER_N sums in registers, as vectors of LANES:
 //
-//                b0   b1   ...      one broadcast for each column and step of k
+//                b0   b1   ...      one broadcast for each column and term of k
 //     a[0]      sum  sum   ...
-//     a[1]      sum  sum   ...      SLIVER_M / LANES vector loads for each step of k
+//     a[1]      sum  sum   ...      SLIVER_M / LANES vector loads for each term of k
 
 typedef JOIN(REAL, LANES) Vector;
 
@@ -26,7 +26,7 @@ WHOLE_VECTORS void multiply_slivers(global const Vector* a, global const REAL* b
     UNROLLED for (int i = 0; i < VECTORS; ++i) sum[j][i] = 0;
   }
   for (uint p = 0; p < depth; p += DEPTH) {
-    UNROLLED for (int step = 0; step < DEPTH; ++step, a += VECTORS, b += SLIVER_N) {
+    UNROLLED for (int term = 0; term < DEPTH; ++term, a += VECTORS, b += SLIVER_N) {
       UNROLLED for (int j = 0; j < SLIVER_N; ++j) {
         UNROLLED for (int i = 0; i < VECTORS; ++i) sum[j][i] += a[i] * b[j];
       }

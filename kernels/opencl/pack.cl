@@ -6,7 +6,7 @@
 //
 //     sliver 0: | k = 0: outer 0 1 2 ... | k = 1: outer 0 1 2 ... | ...     sliver 1: ...
 //
-// A step in that picture is a word, of type PACKED, which holds WORD_STEPS steps of k. With FRAGMENTS, each 8
+// A term in that picture is a word, of type PACKED, which holds WORD_TERMS terms of k. With FRAGMENTS, each 8
 // words are stored as the matrix units read them: see multiply_matrix_unit.cl. `padded_depth` counts words.
 //
 // It follows operand.cl. PATCH is the side of the square that one work-item packs.
@@ -15,10 +15,10 @@ ulong packed_position(bool is_a, uint i, uint p, uint depth) {
   return word_position(is_a, is_a ? SLIVER_M : SLIVER_N, FRAGMENTS, sizeof(PACKED), i, p, depth);
 }
 
-// The word that begins at step p, which is less than `depth`.
+// The word that begins at term p, which is less than `depth`.
 PACKED word_at(bool is_a, global const STORED* source, ulong outer_stride, ulong depth_stride, uint flags, uint i,
                uint p, uint depth) {
-#if WORD_STEPS == 2
+#if WORD_TERMS == 2
   source += i * outer_stride + p * depth_stride;
   return source[0] | (p + 1 < depth ? (uint)source[depth_stride] << 16 : 0);
 #else
@@ -64,9 +64,9 @@ void pack_patch(bool is_a, global const STORED* source, ulong outer_stride, ulon
   }
   for (uint p = p0; p < min(p0 + PATCH, padded_depth); ++p) {
     for (uint i = i0; i < min(i0 + PATCH, padded_outer); ++i) {
-      const bool inside = i < outer && p * WORD_STEPS < depth;
+      const bool inside = i < outer && p * WORD_TERMS < depth;
       panel[packed_position(is_a, i, p, padded_depth)] =
-          inside ? word_at(is_a, source, outer_stride, depth_stride, flags, i, p * WORD_STEPS, depth) : 0;
+          inside ? word_at(is_a, source, outer_stride, depth_stride, flags, i, p * WORD_TERMS, depth) : 0;
     }
   }
 }

@@ -31,8 +31,8 @@ long rounded(Bits x, int shift) {
   return is_zero(x) ? 0 : (x & SIGN_BIT) != 0 ? -size : size;
 }
 
-// Sets one step of k in the word of each plane.
-void add_to_words(Bits x, Line line, int step, PACKED* words) {
+// Sets one term of k in the word of each plane.
+void add_to_words(Bits x, Line line, int term, PACKED* words) {
   const long whole = rounded(x, line.shift);
   const int low = whole & 0xfffff;
   const int middle = whole >> 20 & 0xfffff;
@@ -43,9 +43,9 @@ void add_to_words(Bits x, Line line, int step, PACKED* words) {
     // The last term keeps it positive.
     const uint congruent = low + middle * of_middle + high * (of_middle * of_middle % modulus) + (modulus << 19);
     const uint residue = congruent % modulus;
-    words[plane] |= ((residue < 128 ? residue : residue - modulus) & 0xff) << 8 * step;
+    words[plane] |= ((residue < 128 ? residue : residue - modulus) & 0xff) << 8 * term;
   }
-  words[MODULI] |= (uint)magnitude_of(x, 6 - line.top) << 8 * step;
+  words[MODULI] |= (uint)magnitude_of(x, 6 - line.top) << 8 * term;
 }
 
 // A sum lies within 2^29 of zero. That of magnitudes is kept as a float with 3 bits of fraction, rounded down.

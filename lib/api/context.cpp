@@ -1,12 +1,8 @@
 // The C++ interface.
-#include <fmt/format.h>
-
-#include "api/instance.hpp"
-#include "api/options.hpp"
+#include "api/context_state.hpp"
 #include "opencl/pinned.hpp"
 #include "ops/gemm/gemm_work.hpp"
-#include "platform/float_mode.hpp"
-#include "platform/process.hpp"
+#include "ops/routine/backends.hpp"
 
 namespace hetero {
 
@@ -15,17 +11,6 @@ using detail::AnyView;
 using detail::Instance;
 using detail::Scalar;
 using detail::Types;
-
-namespace {
-
-// Made beforehand, since there may be no memory to make it with.
-const Error& out_of_memory() {
-  static const Error& error =
-      *new Error(ErrorCode::out_of_memory, "the host is out of memory: free some, or work in smaller parts");
-  return error;
-}
-
-}  // namespace
 
 struct Operation::State : Instance::Started {
   State() = default;
@@ -57,50 +42,13 @@ void Operation::wait() {
   try {
     state_->call->wait();
   } catch (const std::bad_alloc&) {
-    throw Error(out_of_memory());
+    throw Error(detail::out_of_memory());
   }
 }
 
 void Operation::cancel() noexcept {
   if (state_) state_->call->cancel();
 }
-
-// A forked child gets an instance of its own. The parent's is left as it lies, since its threads are gone
-// and its locks may be held.
-struct Context::State {
-  explicit State(const Options& options)
-      : settings(detail::resolve(options)), current(new Instance(settings)) {
-    out_of_memory();
-  }
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-
-  ~State() {
-    if (current.load()->generation() == detail::fork_generation()) delete current;
-  }
-
-  Instance& instance() {
-    Instance* seen = current.load(std::memory_order_acquire);
-    if (seen->generation() == detail::fork_generation()) return *seen;
-    auto fresh = std::make_unique<Instance>(settings);
-    return current.compare_exchange_strong(seen, fresh.get()) ? *fresh.release() : *seen;
-  }
-
-  // Runs function(instance), in the default floating-point mode.
-  template <class Function>
-  static auto call(const std::unique_ptr<State>& state, Function function) {
-    if (!state) throw Error(ErrorCode::invalid_argument, "this context has been moved from");
-    const detail::DefaultFloatMode mode;
-    try {
-      return function(state->instance());
-    } catch (const std::bad_alloc&) {
-      throw Error(out_of_memory());
-    }
-  }
-
-  const detail::Settings settings;
-  std::atomic<Instance*> current;
-};
 
 Context::Context() : Context(Options{}) {}
 Context::Context(const Options& options) : state_(std::make_unique<State>(options)) {}
@@ -199,13 +147,6 @@ Operation Context::gemm_async_erased(Types types, Scalar alpha, const AnyView& a
   });
 }
 
-std::int64_t Context::run_routine(const detail::RoutineCall& routine, const CallOptions& call) {
-  const auto [info, flags] =
-      State::call(state_, [&](Instance& instance) { return instance.run(detail::Routine(routine), call); });
-  detail::raise_float_flags(flags);
-  return info;
-}
-
 void Context::run_erased(const Job& job, const std::vector<detail::JobArgument>& arguments,
                          const detail::JobFunction& function) {
   State::call(state_, [&](Instance& instance) { instance.run(job, arguments, function); });
@@ -216,7 +157,8 @@ void Context::prepare(Type type) {
   State::call(state_, [&](Instance& instance) {
     // tf32 is for gemm alone.
     for (const Precision precision : {state_->settings.precision, Precision::strict})
-      instance.executor().prepare(detail::gemm_program({type, precision}, state_->settings.emulation));
+      instance.executor().prepare(detail::gemm_program({type, precision}));
+    if (!detail::is_half(type)) detail::prepare_device_backend(instance.executor(), type);
   });
 }
 

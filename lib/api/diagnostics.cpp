@@ -8,7 +8,8 @@
 #include "api/validate.hpp"
 #include "opencl/device_set.hpp"
 #include "opencl/errors.hpp"
-#include "ops/gemm/kernel_choice.hpp"
+#include "ops/gemm/emulation_kernels.hpp"
+#include "ops/gemm/gemm_program.hpp"
 #include "ops/gemm/self_test.hpp"
 #include "ops/gemm/tuning_file.hpp"
 

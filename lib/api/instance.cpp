@@ -8,6 +8,7 @@
 #include "executor/call.hpp"
 #include "ops/batch/batch_work.hpp"
 #include "ops/job/job_work.hpp"
+#include "ops/routine/backends.hpp"
 #include "platform/float_mode.hpp"
 
 namespace hetero::detail {
@@ -93,12 +94,7 @@ FloatFlags Instance::multiply(const Problem& problem, KeptHandles kept, const Ca
 }
 
 GemmWork Instance::work_for(const Problem& problem, KeptHandles kept) {
-  return {problem,
-          executor_.settings().precision,
-          executor_.settings().emulation,
-          executor_.settings().check,
-          cpu_,
-          std::move(kept)};
+  return {problem, executor_.settings().precision, executor_.settings().check, cpu_, std::move(kept)};
 }
 
 Instance::Started Instance::gemm_async(const Problem& problem, const CallOptions& options) {
@@ -168,21 +164,20 @@ void Instance::run(const Job& job, std::span<const JobArgument> arguments, const
   conclude(options, report, "job");
 }
 
-Instance::Finished Instance::run(Routine routine, const CallOptions& options) {
-  if (options.split) validate(*options.split);
-  const Block& result = routine.result;
-  in_flight_.check({{Stack{routine.inputs[0].lines()}, Stack{routine.inputs[1].lines()}}, {result.lines()}});
+KeptHandle Instance::claim(const Block& input, const Block& result) {
+  in_flight_.check({{Stack{input.lines()}, {}}, {result.lines()}});
   kept_.check_not_kept({result.lines()});
-  for (Block& input : routine.inputs) input.kept = kept_.find(input.lines());
+  return kept_.find(input.lines());
+}
+
+template <class Function>
+void Instance::perform(const Heading& heading, const CallOptions& options, Function work) {
+  if (options.split) validate(*options.split);
+  const Block& result = heading.result;
   Report own_report;
   Report& report = options.report != nullptr ? *options.report : own_report;
-  Call call(executor_, options, report, std::max(routine.flops, 1.0));
-  Sequence steps(call, cpu_,
-                 {result.type, routine.order(), thresholds_.start_for(int(result.type), routine.flops),
-                  executor_.settings().check, !executor_.split_of(options).is_automatic(), options.trace,
-                  executor_.settings().emulation});
-  Index info = 0;
-  const FloatFlags seen = flags_raised_by([&] { info = routine.run(steps); });
+  Call call(executor_, options, report, std::max(heading.flops, 1.0));
+  work(call, thresholds_.start_for(int(result.type), heading.flops));
 
   // The steps' flops add up only nearly to the customary count.
   double shares = 0;
@@ -190,13 +185,48 @@ Instance::Finished Instance::run(Routine routine, const CallOptions& options) {
   for (WorkerReport& worker : report.workers) worker.share /= shares > 0 ? shares : 1;
   if (shares == 0) executor_.report_solo(cpu_.kernel_name(), call.seconds(), report);
   report.type = type_name(result.type);
-  report.m = result.rows;
-  report.n = result.cols;
-  report.k = routine.inner_size;
+  report.m = result.flipped ? result.cols : result.rows;
+  report.n = result.flipped ? result.rows : result.cols;
+  report.k = heading.inner_size;
   report.seconds = call.seconds();
-  report.gflops = routine.flops / report.seconds * 1e-9;
-  conclude(options, report, routine.name());
-  return {info, routine.flags_due(seen)};
+  report.gflops = heading.flops / report.seconds * 1e-9;
+  conclude(options, report, heading.name);
+}
+
+Index Instance::run(Routine routine, const CallOptions& options) {
+  routine.kept = claim(routine.a, routine.b);
+  if (routine.writes_a()) claim({}, routine.a);
+  const bool has_b = !routine.b.empty() || !routine.writes_a();
+  Index info = 0;
+  perform(
+      {routine.name, has_b ? routine.b : routine.a, has_b ? routine.b.rows : routine.order(), routine.flops},
+      options, [&](Call& call, Start start) {
+        info = run_on_a_backend(call, executor_.model(), cpu_, routine, start);
+      });
+  return info;
+}
+
+FloatFlags Instance::run(const char* name, std::span<const Product> products, const CallOptions& options) {
+  const Product& first = products.front();
+  std::vector<Problem> terms;
+  terms.reserve(products.size());
+  double flops = 0;
+  std::vector<KeptHandle> kept;
+  for (const Product& product : products) {
+    for (const Block* input : {&product.a, &product.b}) {
+      if (KeptHandle handle = claim(*input, product.c)) kept.push_back(std::move(handle));
+    }
+    const Block& c = product.c;
+    flops += product.alpha == 0.0 ? 0
+                                  : flops_per_point(c.type) * double(c.rows) * double(c.cols) *
+                                        double(product.a.cols) / (c.triangle ? 2 : 1);
+    terms.push_back(product.problem());
+  }
+  FloatFlags seen = 0;
+  perform({name, first.c, first.a.cols, flops}, options, [&](Call& call, Start start) {
+    seen = flags_raised_by([&] { run_products(call, cpu_, products, kept, start); });
+  });
+  return first.c.empty() ? 0 : flags_due(terms, seen);
 }
 
 void Instance::trim() {

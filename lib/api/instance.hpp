@@ -3,13 +3,14 @@
 
 #include "api/in_flight.hpp"
 #include "api/kept_matrices.hpp"
-#include "api/routine.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "executor/async_call.hpp"
+#include "executor/call.hpp"
 #include "executor/call_log.hpp"
 #include "executor/executor.hpp"
 #include "ops/gemm/gemm_work.hpp"
 #include "ops/job/parameter.hpp"
+#include "ops/routine/routine.hpp"
 
 namespace hetero::detail {
 
@@ -18,11 +19,6 @@ class Instance {
   struct Started {
     std::shared_ptr<AsyncCall> call;
     std::shared_ptr<InFlight::Claim> claim;
-  };
-
-  struct Finished {
-    Index info = 0;
-    FloatFlags flags = 0;  // that are due to the caller
   };
 
   explicit Instance(const Settings& settings);
@@ -36,7 +32,10 @@ class Instance {
   FloatFlags gemm(const Batch& batch, const CallOptions& options);
   Started gemm_async(const Problem& problem, const CallOptions& options);
   void run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function);
-  Finished run(Routine routine, const CallOptions& options);
+  // Returns LAPACK's info.
+  Index run(Routine routine, const CallOptions& options);
+  // For the rest of level 3, whose products are added to one C. Returns the flags that are due.
+  FloatFlags run(const char* name, std::span<const Product> products, const CallOptions& options);
   void trim();
 
  private:
@@ -51,6 +50,18 @@ class Instance {
   template <class RunSplit>
   FloatFlags perform(const Batch& batch, const Box& box, int kind, const CallOptions& options,
                      RunSplit run_split);
+  // What the report says of a routine.
+  struct Heading {
+    const char* name;
+    Block result;
+    Index inner_size;
+    double flops;
+  };
+  // Refuses memory that others are using, and returns the handle of `input`, if it is kept.
+  KeptHandle claim(const Block& input, const Block& result);
+  // Calls work(call, start), and fills the report.
+  template <class Function>
+  void perform(const Heading& heading, const CallOptions& options, Function work);
   // What every call ends with.
   void conclude(const CallOptions& options, Report& report, const char* operation);
 

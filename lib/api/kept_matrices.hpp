@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "api/validate.hpp"
+#include "core/kept.hpp"
 #include "core/refuse.hpp"
 
 namespace hetero::detail {
@@ -30,14 +31,7 @@ class KeptMatrices {
   }
 
   // The handle that covers a block, if there is one.
-  KeptHandle find(const Lines& block) {
-    KeptHandle handle;
-    if (!any_ || block.count == 0) return handle;
-    for (const auto& matrix : living()) {
-      if (contains(*matrix, block)) handle = matrix;
-    }
-    return handle;
-  }
+  KeptHandle find(const Lines& block) { return any_ ? handle_of(block, living()) : nullptr; }
 
   // Those of A and B. Checks C as above.
   std::array<KeptHandle, 2> find(const Problem& problem) {
@@ -56,15 +50,6 @@ class KeptMatrices {
     }
     any_ = !matrices.empty();
     return matrices;
-  }
-
-  static bool contains(const Lines& matrix, const Lines& block) {
-    const auto offset =
-        Index(reinterpret_cast<std::uintptr_t>(block.data) - reinterpret_cast<std::uintptr_t>(matrix.data));
-    if (offset < 0 || offset + block.span_bytes() > matrix.span_bytes()) return false;
-    if (matrix.pitch == matrix.bytes) return true;
-    return (block.count == 1 || block.pitch == matrix.pitch) &&
-           offset % matrix.pitch + block.bytes <= matrix.bytes;
   }
 
   std::atomic<bool> any_{false};

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/batch.hpp"
-#include "core/block.hpp"
 
 namespace hetero::detail {
 

@@ -1,4 +1,4 @@
-// Many multiplies of one shape. Its box has a row for each, one column and one step of depth.
+// Many multiplies of one shape. Its box has a row for each, one column and one term of depth.
 #pragma once
 
 #include "core/problem.hpp"

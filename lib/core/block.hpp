@@ -1,20 +1,13 @@
-// A matrix, or part of one, with its type as a value.
+// A matrix, or part of one, with its type as a value. Behind the public views, every matrix is one of these.
 #pragma once
 
-#include <memory>
-#include <tuple>
+#include <optional>
 
-#include "core/problem.hpp"
+#include "core/lines.hpp"
+#include "core/triangle.hpp"
+#include "core/type.hpp"
 
 namespace hetero::detail {
-
-// A matrix that devices may keep a copy of. They drop it once the handle has expired.
-struct KeptMatrix : Lines {
-  // Each block is copied when it is first read, and until then it may change. Otherwise all is copied at
-  // once.
-  bool block_by_block = false;
-};
-using KeptHandle = std::shared_ptr<const KeptMatrix>;
 
 struct Block {
   Type type = Type::f64;
@@ -27,22 +20,25 @@ struct Block {
   // All that may be touched. As an operand of a product, such a block is symmetric or Hermitian.
   Triangle triangle{};
   bool hermitian = false;
-  KeptHandle kept{};
-  // Where it lies in the caller's matrix, for the trace: `top` and `left` swap roles if it is `flipped`.
+  // Where it lies in its whole matrix: `top` and `left` swap roles if it is `flipped`.
   Index top = 0;
   Index left = 0;
   bool flipped = false;
+  int buffer = -1;  // which of a device's holds that matrix, if there is no `data`
 
   [[nodiscard]] bool empty() const { return rows <= 0 || cols <= 0; }
   [[nodiscard]] bool is_col_major() const { return row_stride == 1; }
   [[nodiscard]] std::byte* at(Index row, Index col) const {
     return data + (row * row_stride + col * col_stride) * element_bytes(type);
   }
-  [[nodiscard]] Operand operand() const {
-    return {data, row_stride, col_stride, conjugated, hermitian, triangle, narrow_of(type)};
-  }
+  // Its columns, or its rows: whichever lie together in memory.
   [[nodiscard]] Lines lines() const {
-    return empty() ? Lines{} : operand().lines({0, rows}, {0, cols}, type);
+    if (empty()) return {};
+    const Index size = element_bytes(type);
+    const Index length = is_col_major() ? rows : cols;
+    const Index count = is_col_major() ? cols : rows;
+    // A lone line's stride means nothing, and may be shorter than the line.
+    return {data, length * size, count, (count == 1 ? length : std::max(row_stride, col_stride)) * size};
   }
 
   [[nodiscard]] Block part(Range some_rows, Range some_cols) const {
@@ -50,7 +46,7 @@ struct Block {
     part.rows = std::max<Index>(0, some_rows.size());
     part.cols = std::max<Index>(0, some_cols.size());
     if (part.empty()) return part;
-    part.data = at(some_rows.begin, some_cols.begin);
+    if (data != nullptr) part.data = at(some_rows.begin, some_cols.begin);
     part.triangle = triangle.from(some_rows.begin, some_cols.begin);
     part.top += some_rows.begin;
     part.left += some_cols.begin;
@@ -79,11 +75,30 @@ struct Block {
     return other;
   }
 
-  // A general block in other memory that stands in for this one, with its size and layout.
-  [[nodiscard]] Block gapless_in(std::byte* memory) const {
-    Block other{type, memory, rows, cols, is_col_major() ? 1 : cols, is_col_major() ? rows : 1};
-    std::tie(other.top, other.left, other.flipped) = std::tie(top, left, flipped);
+  // The same lines, as columns.
+  [[nodiscard]] Block by_lines() const { return is_col_major() ? *this : transposed(); }
+
+  // A part of a symmetric or Hermitian block, as a general one; nothing if it crosses the diagonal.
+  [[nodiscard]] std::optional<Block> general_part(Range some_rows, Range some_cols) const {
+    if ((hermitian ? triangle.without_diagonal() : triangle).covers(some_rows, some_cols))
+      return part(some_rows, some_cols).general();
+    if (!triangle.complement().covers(some_rows, some_cols)) return std::nullopt;
+    const Index shift = triangle.diagonal;
+    const Block mirror = part({some_cols.begin + shift, some_cols.end + shift},
+                              {some_rows.begin - shift, some_rows.end - shift})
+                             .general();
+    return hermitian ? mirror.adjoint() : mirror.transposed();
+  }
+  [[nodiscard]] Block general() const {
+    Block other = only({});
+    other.hermitian = false;
     return other;
+  }
+
+  // A block of this one's size, layout and triangle, in other memory and without gaps.
+  [[nodiscard]] Block gapless_in(std::byte* memory) const {
+    return {type,       memory,  rows, cols, is_col_major() ? 1 : cols, is_col_major() ? rows : 1,
+            conjugated, triangle};
   }
 
   // A gap after each line keeps lines of a round length from sharing the cache's sets.
@@ -99,32 +114,11 @@ struct Block {
   }
 };
 
-// C = alpha * A * B + beta * C.
-inline Problem product_of(Scalar alpha, const Block& a, const Block& b, Scalar beta, const Block& c) {
-  Problem problem{.type = sum_type(c.type),
-                  .m = c.rows,
-                  .n = c.cols,
-                  .k = a.cols,
-                  .alpha = c.conjugated ? std::conj(alpha) : alpha,
-                  .beta = c.conjugated ? std::conj(beta) : beta,
-                  .a = a.operand(),
-                  .b = b.operand().transposed(),
-                  .c = c.data,
-                  .ldc = c.is_col_major() ? c.col_stride : c.row_stride,
-                  .transposed = !c.is_col_major(),
-                  .triangle = c.is_col_major() ? c.triangle : c.triangle.transposed(),
-                  .narrow_c = narrow_of(c.type)};
-  problem.a.conjugated = a.conjugated != c.conjugated;
-  problem.b.conjugated = b.conjugated != c.conjugated;
-  if (problem.transposed) {
-    std::swap(problem.m, problem.n);
-    std::swap(problem.a, problem.b);
-  }
-  return problem;
-}
+// Copies the bytes of `from`'s triangle to a block of the same size and layout, past the cache.
+void stream_block(const Block& from, const Block& to);
 
-// Fills the triangle of `to` with the values of `from`, which has a row for each outer index.
-void copy(const Operand& from, const Block& to);
+// Fills the triangle of `to` with the values of `from`, which is symmetric or Hermitian if it has a triangle.
+void copy(const Block& from, const Block& to);
 
 // For a diagonal whose imaginary parts count as zero, whatever they hold.
 void make_real(const Block& block, Index row, Index col);

@@ -11,8 +11,8 @@ namespace hetero::detail {
 using Index = std::int64_t;
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
-constexpr Index round_up(Index a, Index step) { return ceil_div(a, step) * step; }
-constexpr Index round_down(Index a, Index step) { return a / step * step; }
+constexpr Index round_up(Index a, Index grain) { return ceil_div(a, grain) * grain; }
+constexpr Index round_down(Index a, Index grain) { return a / grain * grain; }
 
 struct Range {
   Index begin = 0;

@@ -1,7 +1,7 @@
 // Copies that are bound by memory, not by arithmetic: staging, and merges that only overwrite.
 #pragma once
 
-#include "core/problem.hpp"
+#include "core/lines.hpp"
 
 namespace hetero::detail {
 

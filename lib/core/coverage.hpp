@@ -1,4 +1,4 @@
-// The rectangles of a matrix that have been copied somewhere. Their boxes are one step deep.
+// The rectangles of a matrix that have been copied somewhere. Their boxes are one term deep.
 #pragma once
 
 #include "core/box.hpp"

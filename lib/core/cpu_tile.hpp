@@ -21,7 +21,7 @@ class CpuTile {
   virtual void work(int thread, const Pause& pause) = 0;
 
   // The part that has been started, from 0 to 1.
-  [[nodiscard]] virtual double progress() const = 0;
+  [[nodiscard]] virtual double progress() const { return 0; }
 };
 
 }  // namespace hetero::detail

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "core/block.hpp"
 #include "core/non_finite.hpp"
 
 namespace hetero::detail {
@@ -29,12 +28,12 @@ class Peak {
 // Adds each row of A, or each column of B, to its peak.
 template <class T>
 void add_to_peaks(const Problem& problem, Axis axis, std::vector<Peak>& peaks) {
-  const Operand& operand = problem.operand(axis);
-  const bool along = operand.lines_follow_outer();
+  const Block& operand = problem.operand(axis);
+  const bool along = operand.is_col_major();
   const Index outer = std::ssize(peaks);
   std::vector<T> line(along ? outer : problem.k);
   for (Index index = 0; index < (along ? problem.k : outer); ++index) {
-    copy((along ? operand : operand.transposed()).from(0, index, problem.type),
+    copy(operand.by_lines().part({0, std::ssize(line)}, {index, index + 1}),
          {problem.type, reinterpret_cast<std::byte*>(line.data()), std::ssize(line), 1});
     for (Index at = 0; at < std::ssize(line); ++at) peaks[along ? at : index].add(line[at]);
   }
@@ -47,7 +46,7 @@ class Inquiry {
   Inquiry(std::span<const Problem> terms, FloatFlags seen)
       : first_(terms[0]),
         seen_(seen),
-        steps_(double(first_.k * reals_per_element(first_.type) * std::ssize(terms))),
+        products_(double(first_.k * reals_per_element(first_.type) * std::ssize(terms))),
         rows_(first_.m),
         cols_(first_.n),
         column_(first_.m) {
@@ -61,7 +60,7 @@ class Inquiry {
   }
 
   FloatFlags of_column(Index col, Range rows) {
-    copy({.data = first_.c_at(rows.begin, col), .narrow = first_.narrow_c},
+    copy({first_.c_type(), first_.c_at(rows.begin, col), rows.size(), 1},
          {first_.type, reinterpret_cast<std::byte*>(column_.data()), rows.size(), 1});
     FloatFlags due = 0;
     for (Index row = rows.begin; row < rows.end; ++row) {
@@ -83,13 +82,13 @@ class Inquiry {
     if (std::isinf(inputs.value())) return if_nan;
     // What C held is gone, and may have been the cause. The CPU's overflows are seen, but not a device's.
     const bool could_overflow =
-        row_peak * col_peak * steps_ >= std::numeric_limits<decltype(std::abs(T{}))>::max();
+        row_peak * col_peak * products_ >= std::numeric_limits<decltype(std::abs(T{}))>::max();
     return first_.beta == 0.0 || (seen_ & overflow_flag) != 0 || could_overflow ? overflow_flag | if_nan : 0;
   }
 
   const Problem& first_;
   const FloatFlags seen_;
-  const double steps_;  // in the sum of one entry
+  const double products_;  // in the sum of one entry
   Peak factors_;
   std::vector<Peak> rows_;
   std::vector<Peak> cols_;

@@ -14,14 +14,7 @@ void merge(const Problem& problem, const std::byte* product, Index ld);
 
 // Writes `count` numbers of sum_type(type) as `type`.
 inline void store_as(Type type, const std::byte* sums, Index count, std::byte* to) {
-  merge({.type = sum_type(type),
-         .m = count,
-         .n = 1,
-         .a = {},
-         .b = {},
-         .c = to,
-         .ldc = count,
-         .narrow_c = narrow_of(type)},
+  merge({.type = sum_type(type), .m = count, .n = 1, .c = to, .ldc = count, .narrow_c = narrow_of(type)},
         sums, count);
 }
 

@@ -15,7 +15,7 @@ struct Grid {
 
   Extent cell{endless, endless, endless};  // a tile never crosses a multiple of this
   Reuse reuse = Reuse::none;
-  double row_bytes = 0;     // to upload for each row and step of depth
+  double row_bytes = 0;     // to upload for each row and term of depth
   double col_bytes = 0;     // and for each column
   double result_bytes = 0;  // to download for each row and column
 

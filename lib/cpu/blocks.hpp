@@ -2,9 +2,9 @@
 // a complex problem has twice as many of each (see cpu_kernel.hpp).
 #pragma once
 
-#include "core/block.hpp"
 #include "core/cpu_tile.hpp"
 #include "core/merge.hpp"
+#include "core/problem.hpp"
 #include "cpu/cpu_kernel.hpp"
 
 namespace hetero::detail {
@@ -113,44 +113,42 @@ class Blocks {
 
   // `outer` counts elements.
   void pack(Axis axis, Range outer, Range depth, Real* packed) const {
-    const Range steps = elements(depth);
-    const auto general = problem_.operand(axis).general_over(outer, steps, problem_.type);
-    if (!general) return pack_across_diagonal(axis, outer, steps, packed);
-    pack_general(axis, general->from(outer.begin, steps.begin, problem_.type), outer.size(), steps.size(),
-                 packed);
+    const Range terms = elements(depth);
+    const auto general = problem_.operand(axis).general_part(outer, terms);
+    if (!general) return pack_across_diagonal(axis, outer, terms, packed);
+    pack_general(axis, *general, packed);
   }
 
-  void pack_general(Axis axis, const Operand& operand, Index outer, Index steps, Real* packed) const {
+  void pack_general(Axis axis, const Block& operand, Real* packed) const {
     // The kernels take a real alpha, so a complex one goes into B.
     const Scalar scale = problem_.alpha.imag() == 0 ? 1 : problem_.alpha;
     const PackSource<Real> source{reinterpret_cast<const Real*>(operand.data),
-                                  operand.outer_stride * reals_,
-                                  operand.depth_stride * reals_,
+                                  operand.row_stride * reals_,
+                                  operand.col_stride * reals_,
                                   reals_ == 2,
                                   operand.conjugated,
                                   Real(scale.real()),
                                   Real(scale.imag())};
-    axis == row_axis ? kernel_.pack_a(source, outer * reals_, steps * reals_, packed)
-                     : kernel_.pack_b(source, outer, steps * reals_, packed);
+    axis == row_axis ? kernel_.pack_a(source, operand.rows * reals_, operand.cols * reals_, packed)
+                     : kernel_.pack_b(source, operand.rows, operand.cols * reals_, packed);
   }
 
-  [[gnu::noinline]] void pack_across_diagonal(Axis axis, Range outer, Range steps, Real* packed) const {
-    const Operand& operand = problem_.operand(axis);
+  [[gnu::noinline]] void pack_across_diagonal(Axis axis, Range outer, Range terms, Real* packed) const {
+    const Block& operand = problem_.operand(axis);
     const Index width = axis == row_axis ? kernel_.sliver_rows : kernel_.sliver_cols;
     const Index per_sliver = axis == row_axis ? width / reals_ : width;
     alignas(64) std::byte filled_in[widest_sliver * piece * 2 * sizeof(Real)];
     for (Index first = outer.begin; first < outer.end; first += per_sliver) {
       const Range sliver = outer.clipped_to({first, first + per_sliver});
-      const Range crossing{sliver.begin - operand.stored.diagonal, sliver.end - operand.stored.diagonal};
-      for (Index step = steps.begin, end = 0; step < steps.end; step = end) {
-        end = std::min(steps.end, step < crossing.begin ? crossing.begin
-                                  : step < crossing.end ? step + piece
-                                                        : steps.end);
-        const Block block{problem_.type, filled_in, sliver.size(), end - step, 1, per_sliver};
-        const auto general = operand.general_over(sliver, {step, end}, problem_.type);
-        const Operand part = general.value_or(operand).from(first, step, problem_.type);
-        if (!general) copy(part, block);
-        pack_general(axis, general ? part : block.operand(), block.rows, block.cols, packed);
+      const Range crossing{sliver.begin - operand.triangle.diagonal, sliver.end - operand.triangle.diagonal};
+      for (Index term = terms.begin, end = 0; term < terms.end; term = end) {
+        end = std::min(terms.end, term < crossing.begin ? crossing.begin
+                                  : term < crossing.end ? term + piece
+                                                        : terms.end);
+        const Block block{problem_.type, filled_in, sliver.size(), end - term, 1, per_sliver};
+        const auto general = operand.general_part(sliver, {term, end});
+        if (!general) copy(operand.part(sliver, {term, end}), block);
+        pack_general(axis, general.value_or(block), packed);
         packed += width * block.cols * reals_;
       }
     }

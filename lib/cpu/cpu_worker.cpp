@@ -16,7 +16,7 @@ template <class Real>
 [[gnu::noinline]] void multiply_thin(const Problem& problem, const RealKernel<Real>& kernel) {
   constexpr Index along = 4096 / sizeof(Real);
   constexpr Index across = 256;
-  const bool by_columns = problem.a.lines_follow_outer();
+  const bool by_columns = problem.a.is_col_major();
   std::array<Real, thin_cols * along> b;
   std::array<Real, thin_cols * along> sums;
   for (Index row = 0, rows = by_columns ? along : across; row < problem.m; row += rows) {
@@ -26,13 +26,13 @@ template <class Real>
     for (Index first = 0; first < band.k; first += along) {
       const Index depth = std::min(along, band.k - first);
       for (Index j = 0; j < band.n; ++j) {
-        const auto* column = reinterpret_cast<const Real*>(band.b.from(j, first, band.type).data);
-        for (Index p = 0; p < depth; ++p) b[j * depth + p] = column[p * band.b.depth_stride];
+        const auto* column = reinterpret_cast<const Real*>(band.b.at(j, first));
+        for (Index p = 0; p < depth; ++p) b[j * depth + p] = column[p * band.b.col_stride];
       }
-      const Operand a = band.a.from(0, first, band.type);
+      const Block& a = band.a;
       kernel.multiply_thin(
-          {reinterpret_cast<const Real*>(a.data), a.outer_stride, a.depth_stride, false, false, 1, 0}, band.m,
-          band.n, depth, b.data(), sums.data());
+          {reinterpret_cast<const Real*>(a.at(0, first)), a.row_stride, a.col_stride, false, false, 1, 0},
+          band.m, band.n, depth, b.data(), sums.data());
     }
     merge(band, reinterpret_cast<const std::byte*>(sums.data()), band.m);
   }
@@ -62,9 +62,9 @@ bool is_thin(const Problem& problem) {
 // its columns to the same few sets.
 bool is_small(const Problem& problem, Index cached_bytes = 128 << 10) {
   constexpr Index most_cols = 512;
-  return !is_complex(problem.type) && problem.is_general() && problem.a.lines_follow_outer() &&
+  return !is_complex(problem.type) && problem.is_general() && problem.a.is_col_major() &&
          problem.n <= most_cols &&
-         problem.k * std::max(problem.m, problem.a.depth_stride) * real_bytes(problem.type) <= cached_bytes;
+         problem.k * std::max(problem.m, problem.a.col_stride) * real_bytes(problem.type) <= cached_bytes;
 }
 
 template <class Real>
@@ -74,10 +74,10 @@ SmallProduct<Real> as_small(const Problem& problem) {
           problem.k,
           Real(problem.alpha.real()),
           reinterpret_cast<const Real*>(problem.a.data),
-          problem.a.depth_stride,
+          problem.a.col_stride,
           reinterpret_cast<const Real*>(problem.b.data),
-          problem.b.depth_stride,
-          problem.b.outer_stride,
+          problem.b.col_stride,
+          problem.b.row_stride,
           Real(problem.beta.real()),
           reinterpret_cast<Real*>(problem.c),
           problem.ldc};
@@ -144,9 +144,9 @@ void CpuWorker::multiply_without_memory(const Problem& problem) {
   scale(problem);
   for (Index col = 0; col < problem.n; col += side) {
     for (Index row = 0; row < problem.m; row += side) {
-      for (Index step = 0; step < problem.k; step += depth) {
+      for (Index term = 0; term < problem.k; term += depth) {
         Problem part = problem.part(
-            problem.whole().clipped_to({{row, row + side}, {col, col + side}, {step, step + depth}}));
+            problem.whole().clipped_to({{row, row + side}, {col, col + side}, {term, term + depth}}));
         part.beta = 1;
         multiply(part);
       }

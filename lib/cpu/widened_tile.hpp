@@ -4,7 +4,6 @@
 
 #include <atomic>
 
-#include "core/block.hpp"
 #include "core/merge.hpp"
 #include "cpu/cpu_worker.hpp"
 
@@ -23,12 +22,12 @@ class WidenedBlock {
 
   // False if `pause` ended it early.
   bool multiply(const Problem& problem, CpuWorker& cpu, std::byte* scratch, const Pause& pause) const {
-    for (Index step = 0; step < problem.k; step += depth) {
-      Problem part = problem.part({{0, problem.m}, {0, problem.n}, {step, std::min(step + depth, problem.k)}})
+    for (Index term = 0; term < problem.k; term += depth) {
+      Problem part = problem.part({{0, problem.m}, {0, problem.n}, {term, std::min(term + depth, problem.k)}})
                          .product_into(scratch);
-      part.a = widened(part.a, part.m, part.k, scratch + bytes_of(m_ * n_));
-      part.b = widened(part.b, part.n, part.k, scratch + bytes_of(m_ * n_ + m_ * k_));
-      part.beta = step == 0 ? 0 : 1;
+      part.a = widened(part.a, scratch + bytes_of(m_ * n_));
+      part.b = widened(part.b, scratch + bytes_of(m_ * n_ + m_ * k_));
+      part.beta = term == 0 ? 0 : 1;
       cpu.multiply({part, 1}, pause);
       if (pause && !pause()) return false;
     }
@@ -40,11 +39,11 @@ class WidenedBlock {
   static Index bytes_of(Index floats) { return floats * Index{sizeof(float)}; }
 
   // Its lines keep their direction.
-  static Operand widened(const Operand& operand, Index outer, Index steps, std::byte* to) {
-    const bool along = operand.lines_follow_outer();
-    const Block block{Type::f32, to, outer, steps, along ? 1 : steps, along ? outer : 1};
+  static Block widened(const Block& operand, std::byte* to) {
+    Block block = operand.gapless_in(to);
+    block.type = Type::f32;
     copy(operand, block);
-    return block.operand();
+    return block;
   }
 
   Index m_;

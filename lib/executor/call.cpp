@@ -93,37 +93,62 @@ void Call::run(Work& work, const Box& box, Start start, CpuTile* task) {
   }
 }
 
-Call::Team Call::find_team(const ProgramNeed& program, Start start) {
-  const Workers workers = executor_.find_workers(program, start, split_, options_.stop, report_);
+Workers Call::find_workers(const ProgramNeed& program, Start start) {
+  start_ = start;
+  Workers workers = executor_.find_workers(program, start, split_, options_.stop, report_);
   throw_if_stopped(options_.stop);
   if (!split_.is_automatic()) std::ignore = executor_.fixed_shares(split_, workers, report_);
-  const auto linked = int(std::ranges::count_if(workers.devices, is_linked));
-  const int threads = workers.threads - own_cores_among(workers.threads, linked);
-  Team team{std::min(threads, report_.workers[cpu_worker].units),
-            workers.starting || !workers.devices.empty()};
-  for (const ReadyDevice& ready : workers.devices) {
-    team.emulates |= ready.facts.emulated != nullptr;
-    const Index memory = ready.device->budget();
-    if (team.device_memory == 0 || memory < team.device_memory) team.device_memory = memory;
-    const Index buffer = ready.device->traits().largest_buffer;
-    if (team.device_buffer == 0 || buffer < team.device_buffer) team.device_buffer = buffer;
-  }
   hold_.emplace(executor_.pool());
-  return team;
+  return workers;
+}
+
+int Call::threads_beside(const Workers& workers) const {
+  const auto linked = int(std::ranges::count_if(workers.devices, is_linked));
+  return std::min(workers.threads - own_cores_among(workers.threads, linked),
+                  report_.workers[cpu_worker].units);
+}
+
+std::optional<std::size_t> Call::only_device(const Workers& workers) const {
+  const std::vector<double> shares = executor_.fixed_shares(split_, workers, report_);
+  const auto largest = std::ranges::max_element(shares);
+  if (largest == shares.begin() || std::ranges::count(shares, 0.0) + 1 != std::ssize(shares))
+    return std::nullopt;
+  return largest - shares.begin() - 1;
 }
 
 void Call::run(CpuTile& task, int threads) {
-  Decision no_tiles;
-  no_tiles.profiles.resize(1);
-  no_tiles.plan.tiles.resize(1);
-  no_tiles.plan.seconds.resize(1);
-  const auto step = std::make_shared<Step>(
-      Workload{}, no_tiles, Step::Setup{.threads = threads, .task = &task}, executor_.pool().tasks());
-  const InsideCall inside;
-  step->open_cpu_tile();
-  executor_.pool().run(
-      step, [] {}, [this] { throw_if_stopped(options_.stop); });
-  if (step->aborted()) std::rethrow_exception(step->close().error);
+  check_in();
+  bool has_begun = false;
+  try {
+    if (task.threads() > 1) {
+      const auto step = std::make_shared<Step>(std::nullopt, Step::Setup{.threads = threads, .task = &task},
+                                               executor_.pool().tasks());
+      const InsideCall inside;
+      step->open_cpu_tile();
+      executor_.pool().run(
+          step, [&] { has_begun = true; }, [this] { check_in(); });
+      if (step->aborted()) std::rethrow_exception(step->close().error);
+      return;
+    }
+  } catch (const std::bad_alloc&) {
+    if (has_begun) throw;
+  }
+  task.work(0, [this] { return !options_.stop.stop_requested(); });
+  throw_if_stopped(options_.stop);
+}
+
+WorkerOutcome Call::run(const LoneStep& lone) {
+  const auto step = std::make_shared<Step>(lone.tile, setup_for(lone.threads, is_linked(lone.device) ? 1 : 0),
+                                           executor_.pool().tasks());
+  const std::array places{cpu_worker, lone.place};
+  const Outcome outcome = execute(step, {{&lone.device, 1},
+                                         places,
+                                         lone.predicted_seconds,
+                                         [&](int) { return lone.work; },
+                                         [] {},
+                                         [&] { return lone.part_done() * (total_work_ - work_done_); }});
+  add_to_trace(outcome.trace, places);
+  return outcome.workers[1];
 }
 
 void Call::add_cpu_work(const char* kernel, double work, Span span) {
@@ -133,9 +158,24 @@ void Call::add_cpu_work(const char* kernel, double work, Span span) {
   cpu.busy_seconds += span.end_seconds - span.start_seconds;
   cpu.idle_reason.reset();
   work_done_ += work;
-  span.start_seconds -= start_;
-  span.end_seconds -= start_;
+  span.start_seconds -= began_;
+  span.end_seconds -= began_;
   if (options_.trace != nullptr) options_.trace->push_back(span);
+}
+
+void Call::add_device_work(int place, const WorkerOutcome& done, const DeviceUse& use) {
+  WorkerReport& entry = report_.workers[place];
+  entry.share += done.work / total_work_;
+  entry.busy_seconds += done.busy_seconds;
+  if (done.failure) entry.failure = done.failure;
+  entry.idle_reason.reset();
+  if (done.work == 0 && !done.failure)
+    entry.idle_reason = "its result was in doubt, so the CPU did the work again";
+  if (report_.workers[cpu_worker].share == 0)
+    report_.workers[cpu_worker].idle_reason = "the routine stayed on a device";
+  used_devices_ = true;
+  work_done_ += done.work;
+  note_method(place, use, done.work);
 }
 
 void Call::check_in() {
@@ -157,13 +197,17 @@ void Call::run_step(Work& work, const Box& box, const Workers& workers, CpuTile*
                                                      executor_.fixed_shares(split_, workers, report_));
 
   const double began = now();
-  const Outcome outcome = execute(work, workload, decision, workers, task);
-  for (std::size_t index = 0; index < workers.devices.size(); ++index) {
-    const WorkerOutcome& done = outcome.workers[1 + index];
-    const ReadyDevice& ready = workers.devices[index];
-    if (done.work > 0 || done.failure) ready.device->note_outcome(ready, done.failure);
-  }
-  if (outcome.error) std::rethrow_exception(outcome.error);
+  Step::Setup setup = setup_for(workers.threads, linked_devices_in(decision.plan, workers.devices));
+  setup.cpu_tile = [&](const Box& tile, int threads) { return work.cpu_tile(tile, threads); };
+  setup.task = task;
+  const auto step = std::make_shared<Step>(workload, decision, std::move(setup), executor_.pool().tasks());
+  const auto begin = [&] {
+    work.has_begun = true;
+    work.begin();
+  };
+  const Outcome outcome = execute(step, {workers.devices, workers.places, decision.predicted_seconds,
+                                         [&](int worker) { return work.device_work(worker); },
+                                         std::cref(begin), [&] { return step->work_done(); }});
   work.end();
 
   if (std::ranges::none_of(outcome.workers, [](const WorkerOutcome& done) { return bool(done.failure); }))
@@ -172,60 +216,65 @@ void Call::run_step(Work& work, const Box& box, const Workers& workers, CpuTile*
   work_done_ += workload.work(box);
 }
 
-Outcome Call::execute(Work& work, const Workload& workload, const Decision& decision, const Workers& workers,
-                      CpuTile* task) {
-  const Settings& settings = executor_.settings();
-  const int own_cores = own_cores_among(workers.threads, linked_devices_in(decision.plan, workers.devices));
-  const auto step = std::make_shared<Step>(
-      workload, decision,
-      Step::Setup{workers.threads - own_cores, own_cores > 0, options_.trace != nullptr, settings.clock,
-                  [&](const Box& tile, int threads) { return work.cpu_tile(tile, threads); }, task},
-      executor_.pool().tasks());
-  const auto start_devices = [&](std::vector<std::pair<int, DeviceWork>>&& orders) {
-    for (auto& [worker, order] : orders) {
-      const ReadyDevice& ready = workers.devices[worker - 1];
-      order.begins_call = report_.workers[workers.places[worker]].share == 0;
+Step::Setup Call::setup_for(int threads, int linked_devices) const {
+  const int own_cores = own_cores_among(threads, linked_devices);
+  return {threads - own_cores, own_cores > 0, options_.trace != nullptr, settings().clock};
+}
+
+Outcome Call::execute(const std::shared_ptr<Step>& step, const Script& script) {
+  using Shares = std::vector<std::pair<int, DeviceWork>>;
+  const auto new_shares = [&] {
+    Shares shares;
+    for (const int worker : step->devices_to_start()) shares.emplace_back(worker, script.device_work(worker));
+    return shares;
+  };
+  const auto start_devices = [&](Shares&& shares) {
+    for (auto& [worker, work] : shares) {
+      const ReadyDevice& ready = script.devices[worker - 1];
+      work.begins_call = report_.workers[script.places[worker]].share == 0;
       try {
-        ready.device->start(ready, std::move(order), step->assign(worker, ready.device->events()));
+        ready.device->start(ready, std::move(work), step->assign(worker, ready.device->events()));
       } catch (const std::bad_alloc&) {
         step->dismiss(worker, "out of memory");
       }
     }
   };
-  const auto new_orders = [&] {
-    std::vector<std::pair<int, DeviceWork>> orders;
-    for (const int worker : step->devices_to_start()) orders.emplace_back(worker, work.device_work(worker));
-    return orders;
-  };
 
   // All that is likely to run out of memory comes before the first progress, and all writing after it.
   const InsideCall inside;
-  auto first_orders = new_orders();
+  Shares first_shares = new_shares();
   step->open_cpu_tile();
   const auto begin = [&] {
     report_progress(0);
     step->throw_if_forked();
-    work.has_begun = true;
-    work.begin();
+    script.begin();
+    start_devices(std::move(first_shares));
   };
 
   const double timeout =
-      settings.timeout.value_or(std::max(shortest_timeout, 4 * decision.predicted_seconds));
-  const double far_behind_at = now() + 2 * decision.predicted_seconds + 0.05;
+      settings().timeout.value_or(std::max(shortest_timeout, 4 * script.predicted_seconds));
+  const double far_behind_at = now() + 2 * script.predicted_seconds + 0.05;
   executor_.pool().run(step, begin, [&] {
-    if (!first_orders.empty()) return start_devices(std::exchange(first_orders, {}));
-    for (int worker = 1; worker <= std::ssize(workers.devices); ++worker)
-      step->dismiss_if_silent(worker, workers.devices[worker - 1].device->pulse(), timeout);
+    for (int worker = 1; worker <= std::ssize(script.devices); ++worker)
+      step->dismiss_if_silent(worker, script.devices[worker - 1].device->pulse(), timeout);
     if (step->aborted()) return;
     throw_if_stopped(options_.stop);
-    if (!workers.devices.empty()) {
+    if (!script.devices.empty()) {
       if (now() > far_behind_at) step->activate_all();
-      start_devices(new_orders());
+      start_devices(new_shares());
       step->open_cpu_tile();
     }
-    if (options_.progress && now() >= next_progress_) report_progress(step->work_done());
+    if (options_.progress && now() >= next_progress_) report_progress(script.work_done());
   });
-  return step->close();
+
+  Outcome outcome = step->close();
+  for (std::size_t index = 0; index < script.devices.size(); ++index) {
+    const WorkerOutcome& done = outcome.workers[1 + index];
+    const ReadyDevice& ready = script.devices[index];
+    if (done.work > 0 || done.failure) ready.device->note_outcome(ready, done.failure);
+  }
+  if (outcome.error) std::rethrow_exception(outcome.error);
+  return outcome;
 }
 
 // `work_done` is that of the running step.
@@ -260,10 +309,14 @@ void Call::add_to_report(const Work& work, const Workload& workload, const Decis
       note_method(workers.places[worker], work.use_of(worker, workers.devices[worker - 1].facts), done.work);
     }
   }
-  for (Span span : outcome.trace) {
-    span.worker = workers.places[span.worker];
-    span.start_seconds -= start_;
-    span.end_seconds -= start_;
+  add_to_trace(outcome.trace, workers.places);
+}
+
+void Call::add_to_trace(const Trace& spans, std::span<const int> places) {
+  for (Span span : spans) {
+    span.worker = places[span.worker];
+    span.start_seconds -= began_;
+    span.end_seconds -= began_;
     options_.trace->push_back(span);
   }
 }

@@ -22,32 +22,62 @@ class Call {
   // The CPU does `task` first, if there is one, while the devices begin.
   void run(Work& work, const Box& box, Start start, CpuTile* task = nullptr);
 
-  // The rest is for a call with steps that are not split.
-  struct Team {
-    int threads = 1;  // that a task can count on, even beside the devices
-    bool has_devices = false;
-    Index device_memory = 0;  // the least that one of them has
-    Index device_buffer = 0;  // likewise, of their largest buffers
-    bool emulates = false;    // one of them can
-  };
+  // The rest is for a routine, which has steps that are not split.
+
   // Who is likely to take part. The threads stay at hand from now on. Throws Error if a fixed split does not
   // fit them.
-  Team find_team(const ProgramNeed& program, Start start);
-  // If it runs out of memory, the task has not begun.
+  Workers find_workers(const ProgramNeed& program, Start start);
+  // The threads that the CPU's own work can count on, even while the devices work.
+  [[nodiscard]] int threads_beside(const Workers& workers) const;
+  // It cannot run out of memory.
   void run(CpuTile& task, int threads);
-  // Books what the CPU did outside a split. Times are those of now().
+
+  // A step that one device does alone, and that nobody takes over.
+  struct LoneStep {
+    const ReadyDevice& device;
+    int place;  // in the report
+    int threads;
+    Box tile;
+    DeviceWork work;
+    double predicted_seconds;
+    std::function<double()> part_done;
+  };
+  WorkerOutcome run(const LoneStep& lone);
+
+  // These book what was done outside a split. Times are those of now().
   void add_cpu_work(const char* kernel, double work, Span span);
+  void add_device_work(int place, const WorkerOutcome& done, const DeviceUse& use);
   // Between steps: reports progress, and throws if the call has to end.
   void check_in();
-  [[nodiscard]] bool is_stopped() const { return options_.stop.stop_requested(); }
 
-  [[nodiscard]] double seconds() const { return std::max(now() - start_, 1e-9); }
+  [[nodiscard]] const Settings& settings() const { return executor_.settings(); }
+  [[nodiscard]] const Split& split() const { return split_; }
+  [[nodiscard]] const std::stop_token& stop() const { return options_.stop; }
+  [[nodiscard]] Start start() const { return start_; }
+  [[nodiscard]] std::span<Span> trace() const {
+    return options_.trace != nullptr ? *options_.trace : std::span<Span>{};
+  }
+  // Under a fixed split: the index among the workers' devices of the one that gets everything, if one does.
+  [[nodiscard]] std::optional<std::size_t> only_device(const Workers& workers) const;
+
+  [[nodiscard]] double seconds() const { return std::max(now() - began_, 1e-9); }
   [[nodiscard]] bool used_devices() const { return used_devices_; }
 
  private:
+  // What a step is run with.
+  struct Script {
+    std::span<const ReadyDevice> devices;
+    std::span<const int> places;  // of the workers in the report
+    double predicted_seconds;
+    std::function<DeviceWork(int worker)> device_work;
+    std::function<void()> begin;  // may write
+    std::function<double()> work_done;
+  };
+
   void run_step(Work& work, const Box& box, const Workers& workers, CpuTile* task);
-  Outcome execute(Work& work, const Workload& workload, const Decision& decision, const Workers& workers,
-                  CpuTile* task);
+  [[nodiscard]] Step::Setup setup_for(int threads, int linked_devices) const;
+  Outcome execute(const std::shared_ptr<Step>& step, const Script& script);
+  void add_to_trace(const Trace& spans, std::span<const int> places);
   void report_progress(double work_done);
   void add_to_report(const Work& work, const Workload& workload, const Decision& decision,
                      const Workers& workers, const Outcome& outcome);
@@ -64,7 +94,8 @@ class Call {
   const Split& split_;
   Report& report_;
   const double total_work_;
-  const double start_ = now();
+  const double began_ = now();
+  Start start_ = Start::no_devices;
   const int generation_ = fork_generation();
   std::optional<Pool::Hold> hold_;
   std::map<int, std::map<std::string_view, MethodTotal>> methods_;  // by place in the report

@@ -24,6 +24,8 @@ struct Workers {
   std::vector<int> places{cpu_worker};  // each worker's place in the report
   int threads = 1;
   bool starting = false;  // more devices may yet come
+
+  [[nodiscard]] bool may_have_devices() const { return starting || !devices.empty(); }
 };
 
 class Executor {

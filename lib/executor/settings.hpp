@@ -25,7 +25,7 @@ struct Settings {
   Clock clock = clock_of_new_settings;
 
   [[nodiscard]] DeviceSettings for_devices() const {
-    return {cache, device_memory, timeout.value_or(default_patience), clock};
+    return {cache, device_memory, timeout.value_or(default_patience), clock, emulation};
   }
 };
 

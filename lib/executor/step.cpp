@@ -69,8 +69,16 @@ class Step::DeviceAssignment final : public Assignment,
 Step::Step(const Workload& workload, const Decision& decision, Setup setup, std::shared_ptr<HostQueue> tasks)
     : setup_(std::move(setup)),
       tasks_(std::move(tasks)),
-      partitioner_(workload, decision.profiles, decision.plan, decision.adaptive),
+      workload_(workload),
+      partitioner_(std::in_place, workload, decision.profiles, decision.plan, decision.adaptive),
       accounts_(decision.profiles.size()) {}
+
+Step::Step(const std::optional<Box>& for_device, Setup setup, std::shared_ptr<HostQueue> tasks)
+    : setup_(std::move(setup)),
+      tasks_(std::move(tasks)),
+      workload_(),
+      lone_tile_(for_device),
+      accounts_(for_device ? 2 : 1) {}
 
 bool Step::over() const {
   if (!ended_ || unfinished_tasks_ != 0 || threads_in_tile_ > 0) return false;
@@ -108,7 +116,8 @@ Outcome Step::close() {
   Outcome outcome{std::exchange(error_, nullptr), had_company_, {}, {}, std::move(trace_)};
   for (int worker = 0; worker < std::ssize(accounts_); ++worker) {
     outcome.workers.push_back(accounts_[worker].outcome);
-    outcome.measured.push_back(outcome.workers.back().failure ? std::nullopt : partitioner_.measured(worker));
+    outcome.measured.push_back(
+        outcome.workers.back().failure || !partitioner_ ? std::nullopt : partitioner_->measured(worker));
   }
   return outcome;
 }
@@ -116,7 +125,7 @@ Outcome Step::close() {
 double Step::work_done() {
   const std::lock_guard tile_lock(tile_lock_);
   const std::lock_guard lock(mutex_);
-  double work = own_tile_ ? tile_->progress() * partitioner_.workload().work(tile_box_) : 0;
+  double work = own_tile_ ? tile_->progress() * workload_.work(tile_box_) : 0;
   for (const Account& account : accounts_) work += account.outcome.work;
   return work;
 }
@@ -129,7 +138,7 @@ void Step::change_books(Change change) {
   } catch (...) {
     end(std::current_exception());
   }
-  if (!ended_ && !has_task_ && partitioner_.done()) end(nullptr);
+  if (!ended_ && !has_task_ && (partitioner_ ? partitioner_->done() : !lone_tile_)) end(nullptr);
 }
 
 std::optional<Box> Step::next_tile(int worker) {
@@ -139,7 +148,10 @@ std::optional<Box> Step::next_tile(int worker) {
   Account& account = accounts_[worker];
   std::optional<Box> tile;
   change_books([&] {
-    const auto next = partitioner_.next(worker, time - origin_);
+    const bool gets_lone_tile = worker != cpu_worker && account.running == 0;
+    const auto next = partitioner_     ? partitioner_->next(worker, time - origin_)
+                      : gets_lone_tile ? lone_tile_
+                                       : std::nullopt;
     if (next) tile = account.unmerged.emplace_back(*next);
   });
   if (tile && account.running++ == 0) account.busy_since = time;
@@ -148,7 +160,7 @@ std::optional<Box> Step::next_tile(int worker) {
 
 void Step::settle(Account& account, const Box& part) {
   // First, since `part` may be the very tile that is removed below.
-  account.outcome.work += partitioner_.workload().work(part);
+  account.outcome.work += workload_.work(part);
   Box& tile = account.unmerged.front();
   if (part == tile) {
     account.unmerged.pop_front();
@@ -166,7 +178,8 @@ void Step::finish_tile(int worker, Cost cost) {
   const double time = now();
   if (--account.running == 0) account.outcome.busy_seconds += time - *std::exchange(account.busy_since, {});
   cost.host_seconds /= setup_.threads;
-  change_books([&] { partitioner_.finish(worker, cost, time - origin_); });
+  change_books(
+      [&] { partitioner_ ? partitioner_->finish(worker, cost, time - origin_) : lone_tile_.reset(); });
 }
 
 void Step::record(int worker, Activity activity, const Box& box, double start, double end) {
@@ -245,7 +258,8 @@ std::vector<int> Step::devices_to_start() {
   const std::lock_guard lock(mutex_);
   std::vector<int> workers;
   for (int worker = cpu_worker + 1; worker < std::ssize(accounts_); ++worker) {
-    if (wants(worker) && partitioner_.active(worker) && !accounts_[worker].started) workers.push_back(worker);
+    if (wants(worker) && (!partitioner_ || partitioner_->active(worker)) && !accounts_[worker].started)
+      workers.push_back(worker);
   }
   return workers;
 }
@@ -270,7 +284,8 @@ void Step::dismiss(int worker, const std::optional<std::string>& failure) noexce
     change_books([&] {
       account.outcome.failure = failure;
       if (account.busy_since) account.outcome.busy_seconds += now() - *account.busy_since;
-      partitioner_.fail(worker, std::vector(account.unmerged.begin(), account.unmerged.end()));
+      partitioner_ ? partitioner_->fail(worker, std::vector(account.unmerged.begin(), account.unmerged.end()))
+                   : lone_tile_.reset();
     });
   }
   account.dismissed = true;
@@ -286,7 +301,7 @@ void Step::dismiss_if_silent(int worker, const Pulse& pulse, double timeout) {
 
 void Step::activate_all() {
   const std::lock_guard lock(mutex_);
-  partitioner_.activate_all();
+  if (partitioner_) partitioner_->activate_all();
 }
 
 }  // namespace hetero::detail

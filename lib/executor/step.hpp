@@ -41,6 +41,9 @@ class Step : public std::enable_shared_from_this<Step> {
   };
 
   Step(const Workload& workload, const Decision& decision, Setup setup, std::shared_ptr<HostQueue> tasks);
+  // One that is not split: only the setup's task, or only this box for worker 1. If that device fails, the
+  // step ends with what it has merged.
+  Step(const std::optional<Box>& for_device, Setup setup, std::shared_ptr<HostQueue> tasks);
 
   // Nothing touches the caller's memory any more.
   [[nodiscard]] bool over() const;
@@ -115,7 +118,9 @@ class Step : public std::enable_shared_from_this<Step> {
   std::atomic<bool> has_task_{setup_.task != nullptr};
 
   std::mutex mutex_;
-  Partitioner partitioner_;
+  const Workload workload_;
+  std::optional<Partitioner> partitioner_;
+  std::optional<Box> lone_tile_;  // with no partitioner: the device's, until it has finished or failed
   std::vector<Account> accounts_;
   Trace trace_;
   std::exception_ptr error_;

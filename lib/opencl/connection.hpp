@@ -27,7 +27,7 @@ struct Connection {
   // Returns when nothing is in flight. False if the driver would not say so.
   bool drain() const noexcept {
     bool drained = true;
-    for (const cl::CommandQueue* queue : {&upload_queue, &compute_queue, &download_queue}) {
+    for (const cl::CommandQueue* queue : {&upload_queue, &compute_queue, &run_queue, &download_queue}) {
       try {
         queue->finish();
       } catch (const cl::Error&) {
@@ -55,6 +55,8 @@ struct Connection {
   const cl::CommandQueue upload_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
   const cl::CommandQueue compute_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
   const cl::CommandQueue download_queue{context, device, CL_QUEUE_PROFILING_ENABLE};
+  // For long runs of small launches, each of which would cost a third more on a queue that times them.
+  const cl::CommandQueue run_queue{context, device};
   BufferCache buffers{context, settings.budget_on(traits), maps_buffers};
   StagingSlots upload_slots{context, upload_queue};
   StagingSlots download_slots{context, download_queue};

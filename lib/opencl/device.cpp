@@ -139,6 +139,11 @@ bool Device::is_current(const ProgramTicket& ticket) const {
   return found != programs_.end() && found->second.ticket.get() == &ticket;
 }
 
+bool Device::still_has(const ReadyDevice& ready) {
+  const std::lock_guard lock(mutex_);
+  return is_current(*ready.program);
+}
+
 void Device::note_outcome(const ReadyDevice& ready, const std::optional<std::string>& failure) {
   const std::lock_guard lock(mutex_);
   // All the steps in flight report the same failure.

@@ -17,12 +17,14 @@ class Device;
 class DeviceWorker;
 class PassBuilder;
 class Program;
+class Verdict;
 
 struct DeviceSettings {
   std::filesystem::path cache;
   std::optional<std::uint64_t> memory_cap;
   double patience = default_patience;
   Clock clock = now;
+  Emulation emulation = Emulation::automatic;
 
   // A quarter is left for the driver, the display and other programs.
   [[nodiscard]] Index memory_on(const Traits& device) const {
@@ -44,10 +46,21 @@ struct ProgramFacts {
   Index block_rows = 1;  // that one work-group covers
   Index block_cols = 1;
   Index packed_bytes = 0;
-  Index block_depth = 1;  // in real steps of k
+  Index block_depth = 1;  // in real terms of k
   const char* method = "native";
-  Index scratch_bytes = 0;                         // for each real of a tile
-  std::shared_ptr<const ProgramFacts> emulated{};  // if it can multiply that way too
+  Index scratch_bytes = 0;  // for each real of a tile
+  Extent least_size{};      // of the products for which it is worth using
+  bool if_streamed = true;  // and whether it is so if their panels do not all fit on the device
+  std::shared_ptr<const ProgramFacts> for_large{};  // another method that the program has, if any
+  std::size_t variant = 0;                          // its place among its kind
+  std::shared_ptr<Verdict> verdict{};               // if the calling thread checks its results
+
+  // Whether its method converts the operands, and so may have to redo what it cannot prove.
+  [[nodiscard]] bool converts() const { return scratch_bytes > 0; }
+  [[nodiscard]] const ProgramFacts& for_product(const Extent& size) const {
+    const auto is_large = [&](Axis axis) { return size[axis] >= for_large->least_size[axis]; };
+    return for_large && std::ranges::all_of(all_axes, is_large) ? *for_large : *this;
+  }
 };
 
 // These two run on the device's thread, perhaps after the call has given up: they must own what they use.
@@ -101,6 +114,9 @@ class Device {
   void start(const ReadyDevice& ready, DeviceWork work, std::shared_ptr<Assignment> assignment);
   [[nodiscard]] std::shared_ptr<EventCount> events() const { return thread_.events(); }
   [[nodiscard]] Pulse pulse() const;
+
+  // False if it has failed since this program was ready.
+  [[nodiscard]] bool still_has(const ReadyDevice& ready);
 
   // After each step in which it worked.
   void note_outcome(const ReadyDevice& ready, const std::optional<std::string>& failure);

@@ -84,6 +84,8 @@ Traits traits_of(const cl::Platform& platform, const cl::Device& device) {
     traits.nvidia_capability =
         int(query<cl_uint>(device, nvidia_major) * 10 + query<cl_uint>(device, nvidia_minor));
   }
+  traits.rounds_float_division =
+      (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   traits.shares_host_memory = query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
   // Other drivers that share memory copy it all the same unless it is aligned to their liking.
   traits.reads_host_memory = traits.info.kind == DeviceKind::cpu && traits.info.platform == pocl_name;

@@ -18,9 +18,10 @@ struct Traits {
   Index largest_buffer = 0;
   int clock_mhz = 0;
   int vector_bytes = 16;
-  int nvidia_capability = 0;        // 90 for 9.0; 0 for other vendors
-  bool shares_host_memory = false;  // it has none of its own
-  bool reads_host_memory = false;   // in place, and as fast as its own
+  int nvidia_capability = 0;           // 90 for 9.0; 0 for other vendors
+  bool rounds_float_division = false;  // correctly, if it is asked to
+  bool shares_host_memory = false;     // it has none of its own
+  bool reads_host_memory = false;      // in place, and as fast as its own
 
   // Names the device and its driver in stored files.
   [[nodiscard]] std::string key() const { return info.name + " | " + info.platform + " " + info.driver; }

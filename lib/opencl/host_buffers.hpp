@@ -2,7 +2,7 @@
 // overlapping ones do, so there never are any.
 #pragma once
 
-#include "core/problem.hpp"
+#include "core/lines.hpp"
 #include "opencl/buffers.hpp"
 
 namespace hetero::detail {

@@ -1,12 +1,13 @@
 // How a kind of work tells the pipeline what to do on a device. A builder turns each tile into passes; a pass
-// uploads, then launches kernels, and the last pass of a tile downloads and merges it.
+// uploads, then launches kernels, and then may download and merge pieces of the tile. The last pass of a tile
+// does.
 #pragma once
 
 #include <span>
 
 #include "core/assignment.hpp"
-#include "core/problem.hpp"
 #include "opencl/connection.hpp"
+#include "opencl/device_block.hpp"
 
 namespace hetero::detail {
 
@@ -35,6 +36,12 @@ struct Upload {
   // Kernels may be reading the blocks that came before, and OpenCL forbids that in a buffer mapped for
   // writing.
   [[nodiscard]] bool adds_a_block() const { return kept && kept->contents.is_for_one_call; }
+
+  // Where the first matrix of the source will lie.
+  [[nodiscard]] DeviceBlock copy_of(const Block& host) const {
+    return path == Path::in_place ? DeviceBlock::copy_of(host, target, offset, host.lines().pitch)
+                                  : DeviceBlock::copy_of(host, target);
+  }
 
   // A copy without gaps.
   static Upload into(SharedBuffer target, const Stack& source, bool pinned) {
@@ -77,9 +84,12 @@ struct Launcher {
   const cl::CommandQueue& queue;
   std::vector<cl::Event>& events;
   const std::vector<cl::Event>* after = nullptr;  // the first waits for these
+  bool times_each = true;                         // or only the first: an event adds to a launch's cost
 
   void operator()(const cl::Kernel& kernel, const cl::NDRange& global, const cl::NDRange& local,
                   const cl::NDRange& offset = cl::NullRange) const {
+    if (!times_each && !events.empty())
+      return void(queue.enqueueNDRangeKernel(kernel, offset, global, local));
     cl::Event event;
     queue.enqueueNDRangeKernel(kernel, offset, global, local, events.empty() ? after : nullptr, &event);
     events.push_back(std::move(event));
@@ -90,8 +100,14 @@ struct Pass {
   Box box;
   std::vector<Upload> uploads;
   std::function<void(const Launcher&)> launch;
-  std::vector<Piece> pieces;                              // in order; only a tile's last pass has any
+  std::vector<Piece> pieces;                              // in order
   std::vector<std::shared_ptr<HostTask>> before_merging;  // run one after another
+  bool has_more_pieces = false;                           // later passes have the rest of its tile
+  // Set for a long run of launches, of which only the first and the last have events. It hears that they have
+  // ended.
+  std::function<void()> run_ended{};
+
+  [[nodiscard]] bool ends_tile() const { return !pieces.empty() && !has_more_pieces; }
 };
 
 class PassBuilder {

@@ -1,7 +1,7 @@
 // The memory that PinnedAllocator hands out. It belongs to the process, so it may outlive its context.
 #pragma once
 
-#include "core/problem.hpp"
+#include "core/lines.hpp"
 #include "opencl/device.hpp"
 
 namespace hetero::detail {

@@ -103,6 +103,7 @@ Pipeline::Round Pipeline::advance() {
                                 &Pipeline::stage_mapped,  &Pipeline::launch,        &Pipeline::download,
                                 &Pipeline::finish_upload, &Pipeline::finish_launch, &Pipeline::run_check,
                                 &Pipeline::merge,         &Pipeline::finish_merge,  &Pipeline::retire};
+  was_moving_data_ = round_.moved;
   round_ = {};
   for (const auto station : stations) round_.moved |= (this->*station)();
   return round_;
@@ -137,7 +138,7 @@ bool Pipeline::feed() {
     builder_->begin(*tile);
   }
   Active& active = passes_.emplace_back(Active{builder_->next_pass()});
-  in_tile_ = active.pass.pieces.empty();
+  in_tile_ = !active.pass.ends_tile();
   checks_.insert(checks_.end(), active.pass.before_merging.begin(), active.pass.before_merging.end());
   active.checks_needed = checks_.size();
   return true;
@@ -224,8 +225,10 @@ bool Pipeline::finish_upload() {
 bool Pipeline::launch() {
   if (launched_ == staged_ || connection_.passes_launched >= most_passes_launched) return false;
   Active& active = passes_[launched_];
-  if (active.uploads_unsent > 0) return false;
-  const cl::CommandQueue& queue = connection_.compute_queue;
+  // Enqueueing a run takes as long as several transfers, so those go first.
+  if (active.uploads_unsent > 0 || (active.pass.run_ended && was_moving_data_)) return false;
+  active.kernels.is_run = bool(active.pass.run_ended);
+  const cl::CommandQueue& queue = active.kernels.is_run ? connection_.run_queue : connection_.compute_queue;
   active.kernels.enqueued_at = now();
   const auto last_upload = std::find_if(outbound_.rbegin(), outbound_.rend(),
                                         [&](const Outbound& out) { return out.owner == &active; });
@@ -258,6 +261,7 @@ bool Pipeline::finish_launch() {
   active.kernels = {};
   active.pass.uploads.clear();
   active.pass.launch = {};
+  if (active.pass.run_ended) active.pass.run_ended();
   ++computed_;
   --connection_.passes_launched;
   return true;
@@ -347,7 +351,7 @@ bool Pipeline::retire() {
   // Its buffers are about to serve other queues.
   unmapping_ = !have_completed(passes_.front().unmapped);
   if (unmapping_) return false;
-  const bool ends_tile = !passes_.front().pass.pieces.empty();
+  const bool ends_tile = passes_.front().pass.ends_tile();
   tile_cost_ += passes_.front().cost;
   passes_.pop_front();
   for (std::size_t* count : {&staged_, &launched_, &computed_, &downloaded_}) --*count;
@@ -358,6 +362,11 @@ bool Pipeline::retire() {
 std::optional<double> Pipeline::completed(const Commands& commands, Activity activity, const Box& box) {
   if (!have_completed(commands.events)) return std::nullopt;
   round_.completed = true;
+  if (commands.is_run) {
+    const double began = std::max(commands.enqueued_at, std::exchange(last_run_ended_, now()));
+    assignment_.record(activity, box, began, last_run_ended_);
+    return last_run_ended_ - began;
+  }
   double seconds = 0;
   cl_ulong end = 0;
   for (const cl::Event& event : commands.events) {

@@ -49,6 +49,7 @@ class Pipeline {
   struct Commands {
     std::vector<cl::Event> events;
     double enqueued_at = 0;
+    bool is_run = false;  // and so is timed by the host
   };
 
   struct Active {
@@ -112,9 +113,11 @@ class Pipeline {
   const Index slot_bytes_;
   bool in_tile_ = false;
   bool refused_ = false;
+  bool was_moving_data_ = false;
   bool mapping_ = false;
   bool reading_ = false;
   bool unmapping_ = false;
+  double last_run_ended_ = 0;
   Cost tile_cost_;
   Round round_;
   std::vector<std::shared_ptr<HostTask>> posted_;

@@ -27,9 +27,9 @@ double Holdings::missing_part(const Box& tile, Axis axis) const {
 }
 
 Load Holdings::load_of(const Box& tile) const {
-  const double per_step = missing_part(tile, row_axis) * double(tile.rows.size()) * grid_.row_bytes +
+  const double per_term = missing_part(tile, row_axis) * double(tile.rows.size()) * grid_.row_bytes +
                           missing_part(tile, col_axis) * double(tile.cols.size()) * grid_.col_bytes;
-  return {workload_->work(tile), per_step * double(tile.depth.size()), tile.area() * grid_.result_bytes};
+  return {workload_->work(tile), per_term * double(tile.depth.size()), tile.area() * grid_.result_bytes};
 }
 
 Load Holdings::take(const Box& tile) {

@@ -28,50 +28,50 @@ struct Partitioner::Survey {
 Partitioner::Partitioner(const Workload& workload, std::span<const Profile> profiles, const Plan& plan,
                          bool adaptive)
     : workload_(workload), adaptive_(adaptive) {
-  lanes_.reserve(profiles.size());
+  agendas_.reserve(profiles.size());
   for (int worker = 0; worker < std::ssize(profiles); ++worker) {
-    Lane& lane = lanes_.emplace_back(workload_, profiles[worker]);
-    lane.waiting.assign(plan.tiles[worker].begin(), plan.tiles[worker].end());
-    lane.active = !lane.waiting.empty();
+    Agenda& agenda = agendas_.emplace_back(workload_, profiles[worker]);
+    agenda.waiting.assign(plan.tiles[worker].begin(), plan.tiles[worker].end());
+    agenda.active = !agenda.waiting.empty();
   }
   const int busiest = int(std::ranges::max_element(plan.seconds) - plan.seconds.begin());
-  for (int worker = 0; adaptive && worker < std::ssize(lanes_); ++worker) {
-    if (lanes_[worker].active || profiles[worker].known || lanes_[busiest].waiting.empty()) continue;
-    const Box cell = last_cell_of(profiles[worker].grid, lanes_[busiest].waiting.back());
+  for (int worker = 0; adaptive && worker < std::ssize(agendas_); ++worker) {
+    if (agendas_[worker].active || profiles[worker].known || agendas_[busiest].waiting.empty()) continue;
+    const Box cell = last_cell_of(profiles[worker].grid, agendas_[busiest].waiting.back());
     const Box trial =
         corner_of(workload_, cell, profiles[worker].least_work / workload_.work(cell), End::back);
-    move_tile(busiest, lanes_[busiest].waiting.size() - 1, trial, worker);
-    lanes_[worker].active = true;
+    move_tile(busiest, agendas_[busiest].waiting.size() - 1, trial, worker);
+    agendas_[worker].active = true;
   }
 }
 
 std::optional<Box> Partitioner::next(int worker, double now) {
-  Lane& lane = lanes_[worker];
-  if (!lane.active) return std::nullopt;
-  if (!adaptive_ || std::ranges::count(lanes_, true, &Lane::active) == 1) {
-    if (lane.waiting.empty() && adaptive_) steal(worker, survey(now));
-    if (lane.waiting.empty()) return std::nullopt;
-    return start(worker, lane.waiting.front(), now);
+  Agenda& agenda = agendas_[worker];
+  if (!agenda.active) return std::nullopt;
+  if (!adaptive_ || std::ranges::count(agendas_, true, &Agenda::active) == 1) {
+    if (agenda.waiting.empty() && adaptive_) steal(worker, survey(now));
+    if (agenda.waiting.empty()) return std::nullopt;
+    return start(worker, agenda.waiting.front(), now);
   }
-  if (lane.unmeasured() && lane.running()) return std::nullopt;
+  if (agenda.unmeasured() && agenda.running()) return std::nullopt;
 
   Survey seen = survey(now);
-  if (lane.waiting.empty()) {
+  if (agenda.waiting.empty()) {
     if (seen.of[worker].committed.compute - now > safe_seconds(worker, seen) || !steal(worker, seen)) {
       return std::nullopt;
     }
     seen = survey(now);
   }
-  const Box tile = lane.waiting.front();
+  const Box tile = agenda.waiting.front();
   const Box part = corner_of(workload_, tile, fraction_to_take(worker, tile, seen), End::front);
-  if (lane.running()) {
+  if (agenda.running()) {
     // Asking ahead is for hiding the upload; any earlier only ties the tile to this worker.
     const Outlook& outlook = seen.of[worker];
     const Clocks& busy = outlook.committed;
     const double wait = std::max({busy.upload - now, outlook.link_slack, busy.download - busy.compute});
     if (wait > safe_seconds(worker, seen) / 3) return std::nullopt;
   }
-  if (lane.unmeasured()) return start(worker, part, now);
+  if (agenda.unmeasured()) return start(worker, part, now);
   if (not_worth_the_risk(worker, part, seen)) {
     withdraw(worker, seen);
     return std::nullopt;
@@ -81,9 +81,9 @@ std::optional<Box> Partitioner::next(int worker, double now) {
 }
 
 void Partitioner::finish(int worker, const Cost& cost, double now) {
-  const bool first_measurement = lanes_[worker].unmeasured();
-  lanes_[worker].finish(cost, now, now / 4);
-  if (adaptive_ && first_measurement && std::ranges::none_of(lanes_, &Lane::unmeasured)) plan_again();
+  const bool first_measurement = agendas_[worker].unmeasured();
+  agendas_[worker].finish(cost, now, now / 4);
+  if (adaptive_ && first_measurement && std::ranges::none_of(agendas_, &Agenda::unmeasured)) plan_again();
 }
 
 // Regions drawn from guesses would be put right tile by tile, at the price of many more panels.
@@ -92,15 +92,15 @@ void Partitioner::plan_again() {
   std::vector<bool> taking_part;
   std::vector<Box> waiting;
   double waiting_work = 0;
-  for (const Lane& lane : lanes_) {
-    profiles.push_back(lane.profile());
-    taking_part.push_back(lane.active);
-    waiting.insert(waiting.end(), lane.waiting.begin(), lane.waiting.end());
-    for (const Box& tile : lane.waiting) waiting_work += workload_.work(tile);
+  for (const Agenda& agenda : agendas_) {
+    profiles.push_back(agenda.profile());
+    taking_part.push_back(agenda.active);
+    waiting.insert(waiting.end(), agenda.waiting.begin(), agenda.waiting.end());
+    for (const Box& tile : agenda.waiting) waiting_work += workload_.work(tile);
   }
   if (waiting_work < 0.75 * workload_.work(workload_.whole)) return;  // too late to pay
   const Plan plan = balanced_plan(workload_, profiles, taking_part);
-  for (std::size_t worker = 0; worker < lanes_.size(); ++worker) {
+  for (std::size_t worker = 0; worker < agendas_.size(); ++worker) {
     std::deque<Box> tiles;
     for (const Box& planned : plan.tiles[worker]) {
       for (const Box& tile : waiting) {
@@ -108,42 +108,43 @@ void Partitioner::plan_again() {
         if (!part.empty()) tiles.push_back(part);
       }
     }
-    lanes_[worker].waiting = std::move(tiles);
+    agendas_[worker].waiting = std::move(tiles);
   }
 }
 
 void Partitioner::fail(int worker, std::span<const Box> unfinished) {
-  Lane& lane = lanes_[worker];
-  auto& heir = lanes_[cpu_worker].waiting;
+  Agenda& agenda = agendas_[worker];
+  auto& heir = agendas_[cpu_worker].waiting;
   for (const Box& tile : workload_.trimmed({unfinished.begin(), unfinished.end()})) heir.push_back(tile);
-  heir.insert(heir.end(), lane.waiting.begin(), lane.waiting.end());
-  lane.waiting.clear();
-  lane.drop_running();
-  lane.lost = true;
+  heir.insert(heir.end(), agenda.waiting.begin(), agenda.waiting.end());
+  agenda.waiting.clear();
+  agenda.drop_running();
+  agenda.lost = true;
   adaptive_ = true;
   activate_all();
 }
 
 void Partitioner::activate_all() {
   if (!adaptive_) return;
-  for (Lane& lane : lanes_) lane.active = !lane.lost;
+  for (Agenda& agenda : agendas_) agenda.active = !agenda.lost;
 }
 
 bool Partitioner::done() const {
-  return std::ranges::all_of(lanes_,
-                             [](const Lane& lane) { return lane.waiting.empty() && !lane.running(); });
+  return std::ranges::all_of(
+      agendas_, [](const Agenda& agenda) { return agenda.waiting.empty() && !agenda.running(); });
 }
 
 Partitioner::Survey Partitioner::survey(double now) const {
   Survey seen{now, {}};
-  seen.of.reserve(lanes_.size());
+  seen.of.reserve(agendas_.size());
   double host_load = 0;
-  for (const Lane& lane : lanes_) host_load += seen.of.emplace_back(lane.outlook(now, 1)).host_load;
-  if (host_load > 0) seen.of[cpu_worker] = lanes_[cpu_worker].outlook(now, 1 / std::max(0.1, 1 - host_load));
+  for (const Agenda& agenda : agendas_) host_load += seen.of.emplace_back(agenda.outlook(now, 1)).host_load;
+  if (host_load > 0)
+    seen.of[cpu_worker] = agendas_[cpu_worker].outlook(now, 1 / std::max(0.1, 1 - host_load));
 
   double work = 0;
-  for (std::size_t worker = 0; worker < lanes_.size(); ++worker) {
-    if (!lanes_[worker].active || (lanes_[worker].outpaced && lanes_[worker].waiting.empty())) continue;
+  for (std::size_t worker = 0; worker < agendas_.size(); ++worker) {
+    if (!agendas_[worker].active || (agendas_[worker].outpaced && agendas_[worker].waiting.empty())) continue;
     seen.speed += seen.of[worker].speed;
     work += seen.of[worker].speed * (seen.of[worker].finish - now);
   }
@@ -159,22 +160,23 @@ double Partitioner::safe_seconds(int worker, const Survey& survey) const {
 }
 
 double Partitioner::fraction_to_take(int worker, const Box& tile, const Survey& survey) const {
-  const Lane& lane = lanes_[worker];
+  const Agenda& agenda = agendas_[worker];
   const Outlook& outlook = survey.of[worker];
-  const Load load = lane.holdings().load_of(tile);
-  const double least = lane.profile().least_work / load.work;
-  if (lane.unmeasured()) return least;
+  const Load load = agenda.holdings().load_of(tile);
+  const double least = agenda.profile().least_work / load.work;
+  if (agenda.unmeasured()) return least;
 
   // A device has two tiles under way, and may be given a third before a slowdown shows.
   const double seconds = safe_seconds(worker, survey) / (worker == cpu_worker ? 1 : 3);
   Clocks alone;
   alone.add(load, outlook.rates, 0);
   double fraction = seconds / alone.download;
-  if (!lane.profile().known) fraction = std::min(fraction, trust_growth * lane.finished_work() / load.work);
+  if (!agenda.profile().known)
+    fraction = std::min(fraction, trust_growth * agenda.finished_work() / load.work);
   fraction = std::max(fraction, efficient_tile * least);
 
   const double finish = outlook.finish_ahead_of_waiting(load, survey.now);
-  const double free_at = std::max(survey.now, lane.running() ? outlook.committed.finish(outlook.rates) : 0);
+  const double free_at = std::max(survey.now, agenda.running() ? outlook.committed.finish(outlook.rates) : 0);
   const double room = survey.end * (1 + shortest_tile / 2) - free_at;
   return std::min(fraction,
                   std::max(room, shortest_tile * survey.end / 2) / std::max(finish - free_at, 1e-12));
@@ -184,32 +186,32 @@ double Partitioner::fraction_to_take(int worker, const Box& tile, const Survey& 
 bool Partitioner::not_worth_the_risk(int worker, const Box& tile, const Survey& survey) const {
   const Outlook& own = survey.of[worker];
   const double seconds =
-      own.finish_ahead_of_waiting(lanes_[worker].holdings().load_of(tile), survey.now) - survey.now;
+      own.finish_ahead_of_waiting(agendas_[worker].holdings().load_of(tile), survey.now) - survey.now;
   return own.speed < 0.01 * survey.speed && survey.now + 4 * seconds > 1.05 * survey.end;
 }
 
 // The worker takes no more tiles in this call, and leaves those that wait to the fastest.
 void Partitioner::withdraw(int worker, const Survey& survey) {
   int heir = worker;
-  for (int other = 0; other < std::ssize(lanes_); ++other) {
-    if (lanes_[other].active && survey.of[other].speed > survey.of[heir].speed) heir = other;
+  for (int other = 0; other < std::ssize(agendas_); ++other) {
+    if (agendas_[other].active && survey.of[other].speed > survey.of[heir].speed) heir = other;
   }
   if (heir == worker) return;
-  for (auto& tiles = lanes_[worker].waiting; !tiles.empty();) {
-    move_tile(worker, 0, last_cell_of(lanes_[heir].profile().grid, tiles.front()), heir);
+  for (auto& tiles = agendas_[worker].waiting; !tiles.empty();) {
+    move_tile(worker, 0, last_cell_of(agendas_[heir].profile().grid, tiles.front()), heir);
   }
-  lanes_[worker].active = false;
+  agendas_[worker].active = false;
 }
 
 bool Partitioner::another_is_sooner(int worker, const Box& tile, const Survey& survey) const {
   const Outlook& own = survey.of[worker];
-  const double finish = own.finish_ahead_of_waiting(lanes_[worker].holdings().load_of(tile), survey.now);
+  const double finish = own.finish_ahead_of_waiting(agendas_[worker].holdings().load_of(tile), survey.now);
   if (finish <= survey.end) return false;
-  for (int other = 0; other < std::ssize(lanes_); ++other) {
-    const Lane& lane = lanes_[other];
-    if (other == worker || !lane.active || lane.outpaced || lane.unmeasured()) continue;
+  for (int other = 0; other < std::ssize(agendas_); ++other) {
+    const Agenda& agenda = agendas_[other];
+    if (other == worker || !agenda.active || agenda.outpaced || agenda.unmeasured()) continue;
     // A tile may span the other's cells, which would then take it in several, at about this cost.
-    const Box part = last_cell_of(lane.profile().grid, tile);
+    const Box part = last_cell_of(agenda.profile().grid, tile);
     const double extra = (workload_.work(tile) - workload_.work(part)) / survey.of[other].speed;
     if (survey.of[other].finish_with(part, survey.now) + extra < finish - least_gain * survey.end)
       return true;
@@ -220,22 +222,22 @@ bool Partitioner::another_is_sooner(int worker, const Box& tile, const Survey& s
 // Takes work from whoever will finish last, where that brings the end forward.
 bool Partitioner::steal(int thief, const Survey& survey) {
   int victim = -1;
-  for (int worker = 0; worker < std::ssize(lanes_); ++worker) {
-    if (lanes_[worker].waiting.empty()) continue;
+  for (int worker = 0; worker < std::ssize(agendas_); ++worker) {
+    if (agendas_[worker].waiting.empty()) continue;
     if (victim < 0 || survey.of[worker].finish > survey.of[victim].finish) victim = worker;
   }
-  lanes_[thief].outpaced = true;
+  agendas_[thief].outpaced = true;
   if (victim < 0) return false;
   const Outlook& own = survey.of[thief];
   const Outlook& other = survey.of[victim];
 
   // The tile that needs the least upload for its work, and of those the one that its owner would do last.
-  const auto& tiles = lanes_[victim].waiting;
+  const auto& tiles = agendas_[victim].waiting;
   std::size_t index = 0;
   Box tile;
   double least_bytes = std::numeric_limits<double>::infinity();
   for (std::size_t i = tiles.size(); i-- > 0 && least_bytes > 0;) {
-    const Box candidate = last_cell_of(lanes_[thief].profile().grid, tiles[i]);
+    const Box candidate = last_cell_of(agendas_[thief].profile().grid, tiles[i]);
     const Load load = own.holdings.load_of(candidate);
     if (load.upload_bytes / load.work < least_bytes) {
       least_bytes = load.upload_bytes / load.work;
@@ -253,24 +255,24 @@ bool Partitioner::steal(int thief, const Survey& survey) {
   }
   if (own.finish_with(part, survey.now) > other.finish - least_gain * survey.end) return false;
   move_tile(victim, index, part, thief);
-  lanes_[thief].outpaced = false;
+  agendas_[thief].outpaced = false;
   return true;
 }
 
 void Partitioner::move_tile(int from, std::size_t index, const Box& part, int to) {
-  auto& tiles = lanes_[from].waiting;
+  auto& tiles = agendas_[from].waiting;
   const auto rest = workload_.trimmed(tiles[index].without(part));
   tiles.insert(tiles.erase(tiles.begin() + Index(index)), rest.begin(), rest.end());
-  lanes_[to].waiting.push_back(workload_.triangle.trimmed(part));
+  agendas_[to].waiting.push_back(workload_.triangle.trimmed(part));
 }
 
 // `tile` is at the front of the worker's first waiting tile.
 Box Partitioner::start(int worker, Box tile, double now) {
-  Lane& lane = lanes_[worker];
-  const auto rest = workload_.trimmed(lane.waiting.front().without(tile));
-  lane.waiting.pop_front();
-  lane.waiting.insert(lane.waiting.begin(), rest.begin(), rest.end());
-  lane.start(tile, now);
+  Agenda& agenda = agendas_[worker];
+  const auto rest = workload_.trimmed(agenda.waiting.front().without(tile));
+  agenda.waiting.pop_front();
+  agenda.waiting.insert(agenda.waiting.begin(), rest.begin(), rest.end());
+  agenda.start(tile, now);
   return tile;
 }
 

@@ -2,7 +2,7 @@
 // their real speeds show. It owns no thread and no clock: times are seconds since the call began.
 #pragma once
 
-#include "schedule/lane.hpp"
+#include "schedule/agenda.hpp"
 #include "schedule/plan.hpp"
 
 namespace hetero::detail {
@@ -27,10 +27,9 @@ class Partitioner {
   // Lets the workers that the plan left out take tiles too: for a call that runs far behind.
   void activate_all();
 
-  [[nodiscard]] const Workload& workload() const { return workload_; }
-  [[nodiscard]] bool active(int worker) const { return lanes_[worker].active; }
+  [[nodiscard]] bool active(int worker) const { return agendas_[worker].active; }
   [[nodiscard]] bool done() const;
-  [[nodiscard]] std::optional<Rates> measured(int worker) const { return lanes_[worker].measured(); }
+  [[nodiscard]] std::optional<Rates> measured(int worker) const { return agendas_[worker].measured(); }
 
  private:
   struct Survey;
@@ -47,7 +46,7 @@ class Partitioner {
   Box start(int worker, Box tile, double now);
 
   Workload workload_;
-  std::vector<Lane> lanes_;
+  std::vector<Agenda> agendas_;
   bool adaptive_;
 };
 

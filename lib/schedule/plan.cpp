@@ -42,7 +42,7 @@ Plan balance(const Workload& workload, std::span<const Profile> profiles, std::v
     if (plan.total_seconds <= mean * (1 + close_enough)) break;
     for (std::size_t worker = 0; worker < shares.size(); ++worker) {
       if (plan.seconds[worker] == 0) continue;
-      // Ever smaller steps, since a change of share can redraw the regions and throw the others off.
+      // Ever smaller moves, since a change of share can redraw the regions and throw the others off.
       const double damping = 1 - 0.8 * round / double(most_rounds);
       shares[worker] *= std::pow(std::clamp(mean / plan.seconds[worker], 0.1, 4.0), damping);
     }

@@ -1,6 +1,7 @@
 // {"version": 1,
 //  "rates": {WORKER: {"KIND SIZE INTENSITY": [[compute, upload, download, host, latency], ...]}},
 //  "times": {WORKERS: {"KIND SIZE INTENSITY": [[CPU alone, ...], [devices alone, ...], [together, ...]]}}}
+// A routine's times are those on the split backend, and those on the device backend.
 #include "store/model_file.hpp"
 
 #include <fmt/format.h>

@@ -1,5 +1,6 @@
 // {"version": 1, "devices": {DEVICE: {SUBJECT:
-//     {"candidates": FINGERPRINT, "kernel": 0, "settled": true, "launches": [[rows, cols, depth], ...]}}}}
+//     {"candidates": FINGERPRINT, "kernel": 0, "settled": true, "launches": [[rows, cols, depth], ...],
+//      "uses": {USE: [[rows, cols, depth], ...]}}}}}, where "uses" may be absent
 #include "store/verdict_file.hpp"
 
 #include <utility>
@@ -28,49 +29,71 @@ Verdict::Verdict(std::filesystem::path cache, std::string device, std::string su
   try {
     const auto entry = verdict_file(cache_).read().at("devices").at(device_).at(subject_);
     if (entry.at("candidates") != fingerprint_) return;
-    std::tie(kernel_, settled_, launches_) =
-        std::tuple{entry.at("kernel").get<std::size_t>(), entry.at("settled").get<bool>(),
-                   entry.at("launches").get<std::vector<Extent>>()};
+    auto trusted = entry.value("uses", decltype(trusted_){});
+    trusted[""] = entry.at("launches").get<std::vector<Extent>>();
+    std::tie(kernel_, settled_, trusted_) = std::tuple{entry.at("kernel").get<std::size_t>(),
+                                                       entry.at("settled").get<bool>(), std::move(trusted)};
   } catch (const nlohmann::json::exception&) {
     // Nothing is known.
   }
 }
 
+std::size_t Verdict::kernel() const {
+  const std::lock_guard lock(mutex_);
+  return kernel_;
+}
+
+bool Verdict::settled() const {
+  const std::lock_guard lock(mutex_);
+  return settled_;
+}
+
 void Verdict::settle_on(std::size_t kernel, bool lasting) {
+  const std::lock_guard lock(mutex_);
   if (settled_ && kernel == kernel_) return;
   if (!lasting) cache_.clear();
   kernel_ = kernel;
-  launches_.clear();
+  trusted_.clear();
   settled_ = changed_ = true;
 }
 
 void Verdict::reject() {
-  ++kernel_;
-  launches_.clear();
+  const std::lock_guard lock(mutex_);
+  if (settled_) ++kernel_;  // calls that ran side by side may each find it wrong
+  trusted_.clear();
   settled_ = false;
   changed_ = true;
 }
 
-bool Verdict::trusts(const Extent& launch) const {
-  return std::ranges::any_of(launches_, [&](const Extent& proven) {
-    return std::ranges::all_of(all_axes, [&](Axis axis) {
-      return launch[axis] <= proven[axis] && proven[axis] / reach <= launch[axis];
-    });
-  });
+bool Verdict::trusts(const Extent& size, const std::string& use) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = trusted_.find(use);
+  return found != trusted_.end() && std::ranges::any_of(found->second, [&](const Extent& proven) {
+           return std::ranges::all_of(all_axes, [&](Axis axis) {
+             return size[axis] <= proven[axis] && proven[axis] / reach <= size[axis];
+           });
+         });
 }
 
-void Verdict::trust(const Extent& launch) {
-  if (trusts(launch)) return;
-  if (launches_.size() >= most_launches) launches_.erase(launches_.begin());
-  launches_.push_back(launch);
+void Verdict::trust(const Extent& size, const std::string& use) {
+  if (trusts(size, use)) return;
+  const std::lock_guard lock(mutex_);
+  std::vector<Extent>& sizes = trusted_[use];
+  if (sizes.size() >= most_launches) sizes.erase(sizes.begin());
+  sizes.push_back(size);
   changed_ = true;
 }
 
 void Verdict::save() {
+  const std::lock_guard lock(mutex_);
   if (!std::exchange(changed_, false) || cache_.empty()) return;
+  auto uses = trusted_;
+  uses.erase("");
   verdict_file(cache_).update([&](nlohmann::json& file) {
-    StoredJson::object_in(StoredJson::object_in(file, "devices"), device_)[subject_] = {
-        {"candidates", fingerprint_}, {"kernel", kernel_}, {"settled", settled_}, {"launches", launches_}};
+    nlohmann::json& entry = StoredJson::object_in(StoredJson::object_in(file, "devices"), device_)[subject_];
+    entry = {
+        {"candidates", fingerprint_}, {"kernel", kernel_}, {"settled", settled_}, {"launches", trusted_[""]}};
+    if (!uses.empty()) entry["uses"] = uses;
   });
 }
 

@@ -24,8 +24,11 @@ endfunction()
 
 foreach(type s d c z)
   add_preload_test(netlib_${type} netlib.sh /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas ${type})
-  add_preload_test(lapack_${type} lapack.sh /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack ${type} CONFIGURATIONS slow)
-  set_tests_properties(blas.lapack_${type} PROPERTIES LABELS slow)
+  foreach(split 0.5 1)
+    add_preload_test(lapack_${type}_${split} lapack.sh /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack ${type} ${split}
+                     CONFIGURATIONS slow)
+    set_tests_properties(blas.lapack_${type}_${split} PROPERTIES LABELS slow)
+  endforeach()
 endforeach()
 add_preload_test(octave octave.sh CONFIGURATIONS slow)
 set_tests_properties(blas.octave PROPERTIES LABELS slow)

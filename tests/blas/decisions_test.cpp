@@ -170,6 +170,7 @@ TEST(Arguments, AreNumberedAsInTheReference) {
                                             {Routine::gesv, 2, 7},
                                             {Routine::potrf, 2, 4},
                                             {Routine::potrs, 3, 7},
+                                            {Routine::potri, 2, 4},
                                             {Routine::posv, 3, 7},
                                             {Routine::trtrs, 5, 9}}) {
     expect_bad(lapack(routine), &Call::n, -1, order);

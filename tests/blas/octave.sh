@@ -7,7 +7,7 @@ command -v octave-cli >/dev/null || { echo "skipped: Octave is not installed"; e
 fail() { echo "$output"; echo "FAILED: $*"; exit 1; }
 
 # The products that check the results call no BLAS.
-output=$(LD_PRELOAD=$1 HETERO_OPTIONS="devices=0 split=0.5 log=summary" octave-cli --norc --no-history --eval '
+output=$(LD_PRELOAD=$1 HETERO_OPTIONS="timeout=3600 devices=0 split=0.5 log=summary" octave-cli --norc --no-history --eval '
   times = @(x, y) reshape(sum(x .* reshape(y, [1, size(y)]), 2), rows(x), columns(y));
   rand("state", 1);
   n = 150;
@@ -26,7 +26,7 @@ output=$(LD_PRELOAD=$1 HETERO_OPTIONS="devices=0 split=0.5 log=summary" octave-c
     [~, column] = chol(positive);
     assert(column, 100);
   end' 2>&1) || fail "Octave found an error"
-for routine in {d,z}{getrf,getrs,getri,potrf,potrs,trtrs}; do
+for routine in {d,z}{getrf,getrs,getri,potrf,potrs,potri,trtrs}; do
   grep -qE "$routine +hetero +fixed split .* [1-9][0-9]%" <<<"$output" || fail "no device worked on $routine"
 done
 echo "$output"

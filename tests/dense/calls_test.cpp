@@ -47,9 +47,17 @@ TEST(Routines, NameABadArgumentAndTouchNothing) {
               HasSubstr("there are 5 pivots, but the factors need 6"));
   EXPECT_THAT(error_from([&] { context.lu_solve(a.view(), pivots, b.view()); }), HasSubstr("pivots[5] is 7"));
   EXPECT_THAT(error_from([&] { return context.invert(a.view(), pivots); }), HasSubstr("pivots[5] is 7"));
+  EXPECT_THAT(error_from([&] { return context.solve(b.view(), a.view()); }),
+              HasSubstr("A is 6 x 4, but must be 6 x 6"));
+  EXPECT_THAT(error_from([&] { return context.solve(a.view(), a.view().block(0, 0, 6, 1)); }),
+              HasSubstr("B overlaps A"));
+  EXPECT_THAT(error_from([&] { return context.cholesky_invert(Uplo::lower, b.view()); }),
+              HasSubstr("must be square"));
   {
     const Kept kept = context.keep(a.view());
     EXPECT_THAT(error_from([&] { return context.invert(a.view()); }), HasSubstr("overlaps a kept matrix"));
+    EXPECT_THAT(error_from([&] { return context.solve(a.view(), b.view()); }),
+                HasSubstr("overlaps a kept matrix"));
   }
   Matrix<double> c = b;
   const Operation in_flight = context.gemm_async(1.0, a.view(), b.view(), 0.0, c.view());
@@ -66,7 +74,7 @@ TEST(Routines, ReportTraceAndShowProgress) {
     Trace trace;
     std::vector<double> progress;
     const CallOptions call{
-        &report, Split::fixed(1), [&](double done) { progress.push_back(done); }, {}, &trace};
+        &report, Split::fixed(0.9), [&](double done) { progress.push_back(done); }, {}, &trace};
     ASSERT_EQ(device_context().cholesky(Uplo::upper, a.view(), call), 0);
     EXPECT_TRUE(device_did(report, 0.4));
     EXPECT_NEAR(report.workers[0].share + report.workers[1].share, 1, 1e-12);
@@ -79,13 +87,39 @@ TEST(Routines, ReportTraceAndShowProgress) {
     // The CPU finishes each block of the upper triangle, once.
     Values finished(n, n, [](Index, Index) { return 0; });
     for (const Span& span : trace) {
-      EXPECT_TRUE(span.row <= span.col && span.row + span.rows <= n && span.col + span.cols <= n);
+      EXPECT_TRUE(span.row < span.col + span.cols && span.row + span.rows <= n && span.col + span.cols <= n);
       EXPECT_TRUE(0 <= span.start_seconds && span.start_seconds <= span.end_seconds &&
                   span.end_seconds <= report.seconds);
-      for (Index at = 0; span.worker == 0 && at < span.rows * span.cols; ++at)
+      for (Index at = 0; span.worker == 0 && span.depth == 0 && at < span.rows * span.cols; ++at)
         finished(span.row + at % span.rows, span.col + at / span.rows) += 1;
     }
     EXPECT_TRUE(equal(triangle(Uplo::upper, finished, 1), Values(n, n, [](Index, Index) { return 1; })));
+  }
+}
+
+TEST(Routines, ReportAndTraceACallThatStaysOnTheDevice) {
+  Matrix<double> a = positive_definite(200);
+  Matrix<double> b(30, 200, 2);
+  Report report;
+  Trace trace;
+  std::vector<double> progress;
+  device_context().trsm(
+      Side::right, Uplo::upper, Diag::non_unit, 1, a.view(), b.view(),
+      {&report, Split::fixed(1), [&](double done) { progress.push_back(done); }, {}, &trace});
+  EXPECT_TRUE(device_did(report, 1));
+  EXPECT_EQ(std::tuple(report.operation, report.m, report.n, report.k), std::tuple("trsm", 30, 200, 200));
+  EXPECT_EQ(report.workers[0].idle_reason, "the routine stayed on a device");
+  EXPECT_EQ(report.workers[1].method, "native");
+  EXPECT_GT(report.workers[1].busy_seconds, 0);
+  EXPECT_TRUE(std::ranges::is_sorted(progress));
+  EXPECT_EQ(std::pair(progress.at(0), progress.back()), std::pair(0.0, 1.0));
+  for (const Activity activity : {Activity::stage, Activity::multiply, Activity::merge})
+    EXPECT_THAT(trace, testing::Contains(testing::Field(&Span::activity, activity)));
+  for (const Span& span : trace) {
+    EXPECT_EQ(std::tuple(span.worker, span.row, span.col, span.rows, span.cols),
+              std::tuple(1, 0, 0, 30, 200));
+    EXPECT_TRUE(0 <= span.start_seconds && span.start_seconds <= span.end_seconds &&
+                span.end_seconds <= report.seconds);
   }
 }
 
@@ -106,13 +140,13 @@ TEST(Routines, StopOrPassOnWhatProgressThrows) {
 }
 
 TEST(Routines, GiveTheSameBitsUnderAFixedSplit) {
-  const auto inverse = [] {
+  const auto inverse = [](double share) {
     Matrix<float> a(400, 400, 1);
     a.fill_with_fractions(1);
-    EXPECT_EQ(device_context().invert(a.view(), {.split = Split::fixed(0.5)}), 0);
+    EXPECT_EQ(device_context().invert(a.view(), {.split = Split::fixed(share)}), 0);
     return a;
   };
-  EXPECT_TRUE(same(inverse(), inverse()));
+  for (const double share : {0.5, 1.0}) EXPECT_TRUE(same(inverse(share), inverse(share)));
 }
 
 // The later columns begin with a whole page of the upper triangle, which is made inaccessible.
@@ -133,13 +167,13 @@ TEST(Routines, NeverTouchTheOtherTriangle) {
     ASSERT_EQ(way.context->cholesky(Uplo::upper, a.transposed(), call), 0);
     way.context->cholesky_solve(Uplo::lower, a, c.view(), call);
     EXPECT_TRUE(same(c, b, 1e-10));
-    // With so many right-hand sides, a device takes the diagonal blocks too.
     Matrix<double> wide(n, n, 1);
     const Matrix<double> before = wide;
     way.context->trmm(Side::left, Uplo::lower, Diag::non_unit, 1, a, wide.view(), call);
     way.context->trsm(Side::right, Uplo::upper, Diag::non_unit, 1, a.transposed(), wide.view().transposed(),
                       call);
     EXPECT_TRUE(same(wide, before, 1e-10));
+    ASSERT_EQ(way.context->cholesky_invert(Uplo::lower, a, call), 0);
   }
 }
 
@@ -161,6 +195,10 @@ TEST(Routines, TakeEigensTypes) {
   ASSERT_EQ(invert(context, factors), 0);
   EXPECT_TRUE(factors.isApprox(a, 1e-9));
 
+  x = b;
+  ASSERT_EQ(solve(context, factors, x), 0);
+  EXPECT_TRUE(product(a, x).isApprox(b, 1e-9));
+
   Dense gram = Dense::Identity(40, 40);
   herk(context, Uplo::lower, 3, a, 1, gram);
   her2k(context, Uplo::lower, -1, a, a, 1, gram);
@@ -171,6 +209,10 @@ TEST(Routines, TakeEigensTypes) {
   trmm(context, Side::left, Uplo::upper, Diag::non_unit, 2, gram.transpose(), x);
   trsm(context, Side::right, Uplo::lower, Diag::non_unit, 0.5, gram, x.transpose());
   EXPECT_TRUE(x.isApprox(b));
+
+  ASSERT_EQ(cholesky_invert(context, Uplo::lower, gram), 0);
+  hemm(context, Side::left, Uplo::lower, 1, gram, Dense(product(a, product(a.adjoint(), b)) + b), 0, x);
+  EXPECT_TRUE(x.isApprox(b, 1e-9));
 
   syrk(context, Uplo::upper, 3, a, 0, gram);
   syr2k(context, Uplo::upper, -1, a, a, 1, gram);

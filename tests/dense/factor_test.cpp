@@ -59,26 +59,104 @@ Values ill_conditioned(Dice& dice, Index n, double nearness) {
 
 // The multipliers are at most 1/2, so the pivots are never in doubt, and all the arithmetic is exact. Where
 // U's diagonal is zero, a whole column ties.
+template <class T>
+void expect_the_textbooks_lu(Context& context, const CallOptions& call, Dice& dice, Index rows, Index cols) {
+  Values factors = dice.wholes(rows, cols);
+  const Index k = std::min(factors.rows, factors.cols);
+  Pivots shuffle(k);
+  for (Index j = 0; j < k; ++j) {
+    factors(j, j) = dice.divisor();
+    for (Index i = j + 1; i < rows; ++i) factors(i, j) /= 16;
+    shuffle[j] = 1 + j + dice.below(rows - j);
+  }
+  if (k > 0 && dice.below(3) == 0) factors(k - 1, k - 1) = 0;
+  Values expected = product_of(factors, shuffle);
+  Stored<T> a(expected, dice);
+  Pivots expected_pivots;
+  const Index info = reference_lu(expected, expected_pivots);
+  Pivots pivots(k);
+  EXPECT_EQ(context.lu(a.view(), pivots, call), info);
+  EXPECT_EQ(pivots, expected_pivots);
+  EXPECT_TRUE(equal(a.values(), expected));
+}
+
 TYPED_TEST(Factor, LuIsTheTextbooks) {
   this->try_out(6, [](Context& context, const CallOptions& call, Dice& dice, Index largest) {
     const Index rows = dice.below(dice.below(3) == 0 ? 5 * largest : largest);
-    Values factors = dice.wholes(rows, dice.below(largest));
-    const Index k = std::min(factors.rows, factors.cols);
-    Pivots shuffle(k);
-    for (Index j = 0; j < k; ++j) {
-      factors(j, j) = dice.divisor();
-      for (Index i = j + 1; i < rows; ++i) factors(i, j) /= 16;
-      shuffle[j] = 1 + j + dice.below(rows - j);
-    }
-    if (k > 0 && dice.below(3) == 0) factors(k - 1, k - 1) = 0;
-    Values expected = product_of(factors, shuffle);
+    expect_the_textbooks_lu<TypeParam>(context, call, dice, rows, dice.below(largest));
+  });
+}
+
+// A device has a kernel for each of four ranges of heights.
+TYPED_TEST(Factor, LuOfATallMatrixIsTheTextbooksOnTheDevice) {
+  Dice dice(1, !std::is_floating_point_v<TypeParam>);
+  for (const Index rows : {530, 1030, 2060, 4100, 8200}) {
+    Report report;
+    expect_the_textbooks_lu<TypeParam>(device_context(), {.report = &report, .split = Split::fixed(1)}, dice,
+                                       rows, 41);
+    EXPECT_TRUE(device_did(report, 1));
+  }
+}
+
+// Each column has many entries of the largest size, in rows that earlier pivots have displaced.
+TYPED_TEST(Factor, TheFirstOfEqualPivotsWinsOnTheDevice) {
+  Dice dice(2, false);
+  for (const Index rows : {40, 1030, 8200}) {
+    Values expected(rows, 36, [&](Index, Index) { return 0; });
+    for (Index row = 0; row < rows; ++row) expected(row, dice.below(36)) = dice.option<bool>() ? 2 : -2;
     Stored<TypeParam> a(expected, dice);
     Pivots expected_pivots;
-    const Index info = reference_lu(expected, expected_pivots);
-    Pivots pivots(k);
-    EXPECT_EQ(context.lu(a.view(), pivots, call), info);
+    Pivots pivots(36);
+    Report report;
+    EXPECT_EQ(device_context().lu(a.view(), pivots, {.report = &report, .split = Split::fixed(1)}),
+              reference_lu(expected, expected_pivots));
     EXPECT_EQ(pivots, expected_pivots);
-    EXPECT_TRUE(equal(a.values(), expected));
+    EXPECT_TRUE(device_did(report, 1));
+  }
+}
+
+TYPED_TEST(Factor, LuTakesPivotsWhoseReciprocalsAreOutOfRange) {
+  using Limits = std::numeric_limits<RealOf<TypeParam>>;
+  this->try_out(1, [](Context& context, const CallOptions& call, Dice& dice, Index /*largest*/) {
+    // The first is ordinary, so that the others are not left to a first result's check.
+    for (const double pivot : {4.0, double(Limits::min()) / 16, std::ldexp(1.0, Limits::max_exponent - 1)}) {
+      Stored<TypeParam> a(Values(12, 12,
+                                 [&](Index i, Index j) {
+                                   return j > 0 ? double(i == j) : i == 0 ? pivot : pivot / 4;
+                                 }),
+                          dice);
+      Pivots pivots(12);
+      ASSERT_EQ(context.lu(a.view(), pivots, call), 0);
+      EXPECT_EQ(a.values()(11, 0), 0.25) << pivot;
+    }
+    Stored<TypeParam> a(dice.fractions(60, 60), dice);
+    Pivots pivots(60);
+    ASSERT_EQ(context.lu(a.view(), pivots, call), 0);
+  });
+}
+
+TYPED_TEST(Factor, SolveGivesTheFactorsAndTheSolutionOrLeavesB) {
+  this->try_out(4, [this](Context& context, const CallOptions& call, Dice& dice, Index largest) {
+    const Index n = 2 + dice.below(largest);
+    Values a = Stored<TypeParam>(ill_conditioned(dice, n, dice.option<bool>() ? 1 : 0x1p-18), dice).values();
+    const Values b = dice.fractions(n, dice.below(80));
+    Stored<TypeParam> factors(a, dice);
+    Stored<TypeParam> x(b, dice);
+    ASSERT_EQ(context.solve(factors.view(), x.view(), call), 0);
+    EXPECT_LT(this->ratio(a * x.values(), b, 1, norm(a) * norm(x.values()) + 1e-30), 30);
+    // A = P * L * U, so those of L * U are A's rows in another order.
+    Pivots in_order(n);
+    std::iota(in_order.begin(), in_order.end(), 1);
+    const Values ones(1, n, [](Index, Index) { return 1; });
+    EXPECT_LT(this->ratio(ones * product_of(factors.values(), in_order), ones * a, n, norm(a)), 30);
+
+    const Index zero = dice.below(n);
+    a = dice.fractions(n, n);
+    for (Index row = 0; row < n; ++row) a(row, zero) = 0;
+    Stored<TypeParam> untouched(b, dice);
+    EXPECT_EQ(context.solve(Stored<TypeParam>(a, dice).view(), untouched.view(), {.split = call.split}),
+              zero + 1);
+    EXPECT_TRUE(equal(untouched.values(), b));
   });
 }
 
@@ -122,7 +200,9 @@ TYPED_TEST(Factor, LuTellsOfTheFirstZeroPivotAndGoesOn) {
     const Values before = factors.values();
     EXPECT_EQ(context.invert(factors.view(), pivots), zero + 1);
     EXPECT_TRUE(equal(factors.values(), before));
-    EXPECT_EQ(context.invert(Stored<TypeParam>(a, dice).view(), call), zero + 1);
+    Stored<TypeParam> left_factored(a, dice);
+    EXPECT_EQ(context.invert(left_factored.view(), {.split = call.split}), zero + 1);
+    EXPECT_LT(this->ratio(product_of(left_factored.values(), pivots), a, n, norm(a) + 1), 30);
   });
 }
 
@@ -181,6 +261,30 @@ TYPED_TEST(Factor, CholeskyIsBackwardStable) {
     ASSERT_EQ(context.cholesky(Uplo::lower, stored.view(), call), 0);
     const Values l = triangle(Uplo::lower, stored.values(), 0);
     EXPECT_LT(this->ratio(l * transpose(l, true), a, n, norm(a)), 30);
+  });
+}
+
+TYPED_TEST(Factor, CholeskyInvertsOrTellsOfAZero) {
+  this->try_out(4, [this](Context& context, const CallOptions& call, Dice& dice, Index largest) {
+    const Index n = 1 + dice.below(largest);
+    const auto uplo = dice.option<Uplo>();
+    const Values root = dice.fractions(n, n);
+    const Values a = Stored<TypeParam>(root * transpose(root, true) + 0.01 * identity(n), dice).values();
+    Stored<TypeParam> stored(triangle(uplo, a, 77), dice);
+    ASSERT_EQ(context.cholesky(uplo, stored.view()), 0);
+    Values factor = stored.values();
+    ASSERT_EQ(context.cholesky_invert(uplo, stored.view(), call), 0);
+    const Values half = stored.values();
+    const Values inverse(
+        n, n, [&](Index i, Index j) { return lies_in(uplo, i, j) ? half(i, j) : std::conj(half(j, i)); });
+    EXPECT_TRUE(equal(half, triangle(uplo, transpose(inverse, true), 77)));
+    EXPECT_LT(this->ratio(a * inverse, identity(n), n, norm(a) * norm(inverse)), 30);
+
+    const Index zero = dice.below(n);
+    factor(zero, zero) = 0;
+    Stored<TypeParam> singular(factor, dice);
+    EXPECT_EQ(context.cholesky_invert(uplo, singular.view(), {.split = call.split}), zero + 1);
+    EXPECT_TRUE(equal(singular.values(), factor));
   });
 }
 

@@ -90,7 +90,7 @@ TYPED_TEST(Level3, TrmmAndTrsm) {
     const auto diag = dice.option<Diag>();
     const Number alpha = scalar(dice);
     const Index order = dice.below(largest);
-    // Sometimes so many that each worker takes its own through the triangle.
+    // Sometimes so many that each thread takes its own through the triangle.
     const Index sides = dice.below(largest) + (dice.below(3) == 0 ? largest : 0);
     const Values x = side == Side::left ? dice.wholes(order, sides) : dice.wholes(sides, order);
     Values t = triangle(uplo, dice.wholes(order, order), 0);
@@ -112,13 +112,20 @@ TYPED_TEST(Level3, TrmmAndTrsm) {
 // A triangle's zeros are not multiplied, so they make no NaN.
 TEST(Triangles, SpreadAnInfinityOnlyOneWay) {
   for (const auto routine : {&Context::trmm<double>, &Context::trsm<double>}) {
-    Matrix<double> t(90, 90, 1);
-    Matrix<double> b(90, 200, 2);
-    b(41, 7) = std::numeric_limits<double>::infinity();
-    (device_context().*routine)(Side::left, Uplo::lower, Diag::unit, 1, t.view(), b.view(),
-                                {.split = Split::fixed(0.5)});
-    for (Index at = 0; at < 90 * 200; ++at)
-      ASSERT_EQ(std::isfinite(b(at % 90, at / 90)), at / 90 != 7 || at % 90 < 41) << at;
+    for (const double share : {0.5, 1.0}) {
+      Matrix<double> t(90, 90, 1);
+      Matrix<double> b(90, 200, 2);
+      Report report;
+      // The first result is checked, which an infinity would leave to the CPU.
+      for (const double entry : {1.0, std::numeric_limits<double>::infinity()}) {
+        b(41, 7) = entry;
+        (device_context().*routine)(Side::left, Uplo::lower, Diag::unit, 1, t.view(), b.view(),
+                                    {.report = &report, .split = Split::fixed(share)});
+      }
+      EXPECT_TRUE(device_did(report, share == 1 ? 1 : 0.2));
+      for (Index at = 0; at < 90 * 200; ++at)
+        ASSERT_EQ(std::isfinite(b(at % 90, at / 90)), at / 90 != 7 || at % 90 < 41) << at;
+    }
   }
 }
 
@@ -147,13 +154,13 @@ TEST(Triangles, AreRightInManyTiles) {
   }
 }
 
-// Several tiles, each in several pieces; with less memory, several blocks that are split one after another.
+// Several bands of right-hand sides, each in several pieces. With less memory, the triangle does not fit.
 TEST(Triangles, AreSolvedInManyTiles) {
   constexpr Index n = 1050;
   Dice dice(1, false);
   const Values left = dice.wholes(n, 2);
   const Values right = dice.wholes(2, n);
-  for (const std::string memory : {"200M", "16M"}) {
+  for (const std::string memory : {"200M", "8M"}) {
     Context context = context_with("devices=0 device_memory=" + memory);
     for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
       Values t = triangle(uplo, dice.wholes(n, n), 0);
@@ -161,13 +168,14 @@ TEST(Triangles, AreSolvedInManyTiles) {
       Stored<double> stored(triangle(uplo, t, not_set), dice);
       Stored<double> b(left * right, dice);
       Report report;
-      const CallOptions call{.report = &report, .split = Split::fixed(0.9)};
+      const CallOptions call{.report = &report, .split = Split::fixed(1)};
+      const double least_share = memory == "200M" ? 1 : 0.8;
       context.trmm(Side::left, uplo, Diag::non_unit, 1, stored.view(), b.view(), call);
       EXPECT_TRUE(equal(b.values(), t * left * right));
-      EXPECT_TRUE(device_did(report, 0.89));
+      EXPECT_TRUE(device_did(report, least_share));
       context.trsm(Side::left, uplo, Diag::non_unit, 1, stored.view(), b.view(), call);
       EXPECT_TRUE(equal(b.values(), left * right));
-      EXPECT_TRUE(device_did(report, 0.89));
+      EXPECT_TRUE(device_did(report, least_share));
     }
   }
 }

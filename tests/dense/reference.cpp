@@ -89,9 +89,10 @@ std::vector<Way> all_ways() {
     found.push_back({"big and little cores", &contexts.back(), Split::automatic(), 200});
     detail::cpu_kernel_under_test = nullptr;
     found.push_back({"split=0.5", &device_context(), Split::fixed(0.5), 120});
-    // Every tile is checked, and tf32 must not apply.
+    found.push_back({"split=1", &device_context(), Split::fixed(1), 150, 1});
+    // Every result is checked, larger ones do not fit, and tf32 must not apply.
     contexts.push_back(context_with("devices=0 device_memory=1M check=on precision=tf32"));
-    found.push_back({"split=1", &contexts.back(), Split::fixed(1), 70});
+    found.push_back({"split=1 in 1M", &contexts.back(), Split::fixed(1), 70});
     return found;
   }();
   return ways;

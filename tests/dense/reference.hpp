@@ -101,12 +101,13 @@ struct Way {
   std::string name;
   Context* context;
   Split split;
-  Index largest;  // a size at which it works in several blocks
+  Index largest;              // a size at which it works in several blocks
+  double least_share = 0.25;  // of the device in some trial, if it uses one
 
   [[nodiscard]] bool uses_device() const { return split.device_share() > 0.0; }
 };
 
-// On three threads with each CPU kernel, and split with a device.
+// On three threads with each CPU kernel, split with a device, and on that device alone.
 std::vector<Way> all_ways();
 
 template <class T>
@@ -125,7 +126,7 @@ class InEachWay : public testing::Test {
         for (const WorkerReport& worker : report.workers) EXPECT_EQ(worker.failure, std::nullopt);
         if (report.workers.size() > 1) device_share = std::max(device_share, report.workers[1].share);
       }
-      EXPECT_EQ(device_share > 0.25, way.uses_device()) << way.name;
+      EXPECT_EQ(device_share >= way.least_share, way.uses_device()) << way.name;
     }
   }
 };

@@ -2,10 +2,10 @@
 // Prints, as JSON, each kernel that the library may choose for such a device.
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <opencl_sources.hpp>
 
 #include "ops/batch/batch_kernel.hpp"
-#include "ops/triangle/triangle_kernels.hpp"
+#include "ops/device/dense_kernels.hpp"
+#include "ops/gemm/emulation_kernels.hpp"
 
 int main(int argc, char** argv) {
   using namespace hetero;
@@ -46,10 +46,9 @@ int main(int argc, char** argv) {
                           {"source", BatchKernel::source()},
                           {"options", BatchKernel::options_of(type, 16, per_item)}});
   }
-  for (const auto& [type, way] :
-       {std::pair{Type::f32, TriangleProblem::multiplies}, {Type::c128, TriangleProblem::solves}})
-    variants.push_back({{"name", "substitute"},
-                        {"source", source::substitute},
-                        {"options", TriangleKernels::options_of(type, way, 256)}});
+  for (const Type type : {Type::f32, Type::c128})
+    variants.push_back({{"name", "dense"},
+                        {"source", DenseKernels::source_of(type)},
+                        {"options", DenseKernels::options_of(device, type, dense_variants.front())}});
   std::cout << variants << '\n';
 }

@@ -11,11 +11,12 @@ target_link_libraries(hetero_mock_driver PRIVATE ${CMAKE_DL_LIBS})
 
 add_library_test(faults_test
   cache_test.cpp check_test.cpp devices_test.cpp interruption_test.cpp methods_test.cpp probes.cpp
-  process_test.cpp recovery_test.cpp rig.cpp sharing_test.cpp sweep_test.cpp threads_test.cpp transfers_test.cpp)
+  process_test.cpp races_test.cpp recovery_test.cpp resident_test.cpp rig.cpp sharing_test.cpp sweep_test.cpp
+  threads_test.cpp transfers_test.cpp)
 target_link_libraries(faults_test PRIVATE hetero_mock_driver)
 target_compile_definitions(faults_test PRIVATE HETERO_SIMULATED_PTX="${CMAKE_CURRENT_SOURCE_DIR}/simulated_ptx.cl")
 target_link_options(faults_test PRIVATE LINKER:--wrap=_Znwm,--wrap=_ZnwmSt11align_val_t,--wrap=pthread_mutex_lock)
-set_slow_cases(faults_test "Sweep.*:*TenThousand*:*ADeepProductFits*:*OneThatShares*:Methods.Hard*:Oclgrind.Emulation*")
+set_slow_cases(faults_test "*Sweep.*:Resident.AboveN2048*:*TenThousand*:*ADeepProductFits*:*OneThatShares*:Methods.Hard*:Oclgrind.Emulation*:Oclgrind.TheDeviceBackend*")
 if(HETERO_OCLGRIND_ICD)
   target_sources(faults_test PRIVATE oclgrind_test.cpp)
   target_compile_definitions(faults_test PRIVATE HETERO_OCLGRIND_ICD="${HETERO_OCLGRIND_ICD}")
@@ -34,7 +35,11 @@ target_include_directories(host_plug_in PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(host_plug_in PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(host_plug_in hetero)
 add_test(NAME host_plug_in COMMAND host_plug_in $<TARGET_FILE:hetero>)
-set_tests_properties(soak host_plug_in PROPERTIES
+
+add_executable(host_forks hosts/forks.cpp)
+target_link_libraries(host_forks PRIVATE hetero)
+add_test(NAME host_forks COMMAND host_forks)
+set_tests_properties(soak host_plug_in host_forks PROPERTIES
   TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
 
 add_executable(host_eigen_user hosts/eigen_user.cpp)

@@ -12,7 +12,7 @@
 #include "executor/async_call.hpp"
 #include "executor/pool.hpp"
 #include "opencl/driver_thread.hpp"
-#include "ops/dense/lockstep.hpp"
+#include "ops/split/lockstep.hpp"
 #include "support/matrix.hpp"
 
 namespace hetero::test {
@@ -81,11 +81,11 @@ class FakeDevice {
   void multiply_column(const Box& tile, Index col) {
     const Problem part = problem_.part(tile);
     const auto* a = reinterpret_cast<const double*>(part.a.data);
-    const auto* b = reinterpret_cast<const double*>(part.b.data) + col * part.b.outer_stride;
+    const auto* b = reinterpret_cast<const double*>(part.b.data) + col * part.b.row_stride;
     for (Index i = 0; i < part.m; ++i) {
       double sum = 0;
       for (Index p = 0; p < part.k; ++p)
-        sum += a[i * part.a.outer_stride + p * part.a.depth_stride] * b[p * part.b.depth_stride];
+        sum += a[i * part.a.row_stride + p * part.a.col_stride] * b[p * part.b.col_stride];
       product_[i + col * part.m] = sum;
     }
   }

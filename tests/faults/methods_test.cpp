@@ -4,6 +4,7 @@
 #include <opencl_sources.hpp>
 
 #include "faults/rig.hpp"
+#include "support/devices.hpp"
 #include "support/hard_products.hpp"
 #include "support/matrix_units.hpp"
 
@@ -105,12 +106,14 @@ TEST_F(Methods, SelfTestsStayWithinDeviceMemory) {
 TEST_F(Methods, ADeviceWithNoRoomToTimeAnEmulationMultipliesNatively) {
   mock::offer({{.claims_gpu = true, .nvidia_capability = 75}});
   const TemporaryFolder cache;
-  const detail::Connection connection(detail::await_devices({}).at(0),
-                                      {.cache = cache.path(), .memory_cap = 4 << 20});
-  build_best_kernels(connection, {Type::f64}, Emulation::off);
+  const detail::DeviceSettings settings{.cache = cache.path(), .memory_cap = 4 << 20};
+  detail::DeviceSettings native_only = settings;
+  native_only.emulation = Emulation::off;
+  build_best_kernels(detail::Connection(all_devices().at(0), native_only), {Type::f64});
+  const detail::Connection connection(all_devices().at(0), settings);
   // The native kernel's self-test needs fewer buffers, and the timing comes next.
   mock::inject({.function = "clCreateBuffer", .after = 10});
-  EXPECT_FALSE(build_best_kernels(connection, {Type::f64}, Emulation::automatic)->emulation);
+  EXPECT_FALSE(build_best_kernels(connection, {Type::f64})->emulation.kernels);
   EXPECT_EQ(mock::tally().last_struck, "clCreateBuffer");
 }
 
@@ -256,13 +259,8 @@ TEST_F(SimulatedUnits, HaveSplitReadyButLeaveSmallerWorkInFloatsNative) {
   EXPECT_TRUE(product.run(context));
   EXPECT_EQ(product.report.workers.at(1).method, "native");
 
-  const detail::Connection connection(detail::await_devices({}).at(0),
-                                      {.cache = cache_.path(), .memory_cap = 6 << 20});
-  EXPECT_STREQ(build_best_kernels(connection, {Type::f32}, Emulation::automatic)
-                   ->emulation.value()
-                   .kernels->method()
-                   .name,
-               "split");
+  const detail::Connection connection(all_devices().at(0), {.cache = cache_.path(), .memory_cap = 6 << 20});
+  EXPECT_STREQ(build_best_kernels(connection, {Type::f32})->emulation.kernels->method().name, "split");
 }
 
 }  // namespace

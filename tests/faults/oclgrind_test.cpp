@@ -3,10 +3,10 @@
 
 #include "faults/rig.hpp"
 #include "opencl/api.hpp"
-#include "opencl/device_set.hpp"
 #include "ops/gemm/emulation_kernels.hpp"
 #include "ops/gemm/self_test.hpp"
 #include "ops/gemm/tuning_file.hpp"
+#include "support/devices.hpp"
 
 namespace hetero::test {
 namespace {
@@ -54,39 +54,56 @@ class Oclgrind : public testing::Test {
 TEST_F(Oclgrind, ThePortableKernelHasNoRaceAndStaysInBounds) {
   EXPECT_IN_FRESH_PROCESS([] {
     const auto log = start_checking();
-    const detail::Traits device = detail::await_devices({}).at(0);
+    const detail::Traits device = all_devices().at(0);
     expect_clean<float>(device, spec_for_a_gpu<float>(device), log);
     expect_clean<std::complex<double>>(device, spec_for_a_gpu<double>(device), log);
   });
 }
 
-TEST_F(Oclgrind, SubstitutionHasNoRaceAndStaysInBounds) {
-  EXPECT_IN_FRESH_PROCESS([] {
+// With small work-groups, LU takes a launch for each column; with larger ones, it works in strips.
+TEST_F(Oclgrind, TheDeviceBackendHasNoRaceAndStaysInBounds) {
+  const auto expect_all_clean = []<class T>(T, const char* largest_group, Layout layout) {
+    setenv("OCLGRIND_MAX_WGSIZE", largest_group, 1);
     const auto log = start_checking();
-    const detail::Traits device = detail::await_devices({}).at(0);
+    const detail::Traits device = all_devices().at(0);
     const TemporaryFolder cache;
-    ASSERT_TRUE(detail::save_tuning(cache.path(), device, {Type::f32}, spec_for_a_gpu<float>(device)));
+    ASSERT_TRUE(detail::save_tuning(cache.path(), device, {type_of<T>}, spec_for_a_gpu<T>(device)));
     Context context = context_with("devices=0 timeout=600" + cache.as_cache());
-    for (const Layout layout : {Layout::col_major, Layout::row_major}) {
-      const Uplo uplo = layout == Layout::col_major ? Uplo::lower : Uplo::upper;
-      Matrix<float> t(10, 10, 1, layout);
-      Matrix<float> b(10, 11, 2, layout);
-      const Matrix<float> before = b;
-      Report report;
-      context.trmm(Side::left, uplo, Diag::unit, 1, t.view(), b.view(), {.split = Split::fixed(0)});
-      context.trsm(Side::left, uplo, Diag::unit, 1, t.view(), b.view(),
-                   {.report = &report, .split = Split::fixed(1)});
-      EXPECT_TRUE(same(b, before));
-      EXPECT_TRUE(device_did(report, 0.999));
-    }
+    constexpr Index n = 35;
+    Matrix<T> given(n, n, 1, layout);
+    for (Index i = 0; i < n; ++i) given(i, i) = 4 * n;
+    const auto expect_as_on_cpu =
+        [&](const std::function<void(MatrixView<T>, MatrixView<T>, const CallOptions&)>& routine) {
+          std::array found{given, Matrix<T>(n, 9, 2, layout)};
+          std::array expected = found;
+          Report report;
+          routine(expected[0].view(), expected[1].view(), {.split = Split::fixed(0)});
+          routine(found[0].view(), found[1].view(), {.report = &report, .split = Split::fixed(1)});
+          EXPECT_TRUE(device_did(report, 1));
+          for (const int index : {0, 1})
+            EXPECT_TRUE(same(found[index], expected[index], 1e-2)) << report.operation;
+        };
+    expect_as_on_cpu([&](auto a, auto b, const auto& call) {
+      std::swap(stored_at(a, 0, 0), stored_at(a, n - 1, 0));
+      EXPECT_EQ(context.solve(a, b, call), 0);
+    });
+    expect_as_on_cpu(
+        [&](auto a, auto, const auto& call) { EXPECT_EQ(context.cholesky(Uplo::upper, a, call), 0); });
+    expect_as_on_cpu(
+        [&](auto a, auto, const auto& call) { EXPECT_EQ(context.invert(a.block(0, 0, 9, 9), call), 0); });
+    expect_as_on_cpu([&](auto a, auto b, const auto& call) {
+      context.trmm(Side::left, Uplo::upper, Diag::non_unit, T(2), a, b, call);
+    });
     EXPECT_EQ(findings_in(log), "");
-  });
+  };
+  EXPECT_IN_FRESH_PROCESS([&] { expect_all_clean(std::complex<double>{}, "64", Layout::row_major); });
+  EXPECT_IN_FRESH_PROCESS([&] { expect_all_clean(float{}, "256", Layout::col_major); });
 }
 
 TEST_F(Oclgrind, EmulationHasNoRaceAndStaysInBounds) {
   EXPECT_IN_FRESH_PROCESS([] {
     const auto log = start_checking();
-    detail::Traits device = detail::await_devices({}).at(0);
+    detail::Traits device = all_devices().at(0);
     device.info.kind = DeviceKind::gpu;
     const detail::Connection connection(device, {});
     for (const Type type : {Type::c128, Type::f32}) {
@@ -103,7 +120,7 @@ TEST_F(Oclgrind, EmulationHasNoRaceAndStaysInBounds) {
 TEST_F(Oclgrind, TheLogShowsAFaultyKernel) {
   EXPECT_IN_FRESH_PROCESS([] {
     const auto log = start_checking();
-    const cl::Context context(cl::Device(detail::await_devices({}).at(0).id, true));
+    const cl::Context context(cl::Device(all_devices().at(0).id, true));
     const cl::Program program(context, "kernel void f(global int* x) { x[0] = get_global_id(0); x[9] = 1; }",
                               true);
     const cl::Buffer buffer(context, CL_MEM_READ_WRITE, sizeof(int));

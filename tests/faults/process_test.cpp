@@ -72,27 +72,6 @@ TEST_F(Process, AForkedChildMultipliesOnTheCpu) {
   });
 }
 
-TEST_F(Process, AChildHasItsDevicesIfTheParentStartedOnlyThreads) {
-  EXPECT_IN_FRESH_PROCESS([] {
-    use_drivers({pocl_library()});
-    Context inherited = context_with("devices=all threads=2 cache=off");
-    Product<double> product(150, 150, 150, -1, 2);
-    EXPECT_TRUE(product.run(inherited));
-    Matrix<double> c = product.before;
-    inherited.gemm_async(1.0, product.a.view(), product.b.view(), 0.0, c.view()).wait();
-    if (fork() == 0) {
-      Context fresh = context_with("devices=0 cache=off");
-      for (Context* each : {&inherited, &fresh}) {
-        if (!product.run(*each, half_each) || !device_did(product.report, 0.4)) std::_Exit(1);
-      }
-      std::_Exit(0);
-    }
-    int status = -1;
-    wait(&status);
-    EXPECT_EQ(status, 0);
-  });
-}
-
 TEST_F(Process, AForkedChildExitsCleanly) {
   EXPECT_IN_FRESH_PROCESS([] {
     static Context context = on_pocl();

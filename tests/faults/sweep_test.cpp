@@ -79,6 +79,26 @@ Product<double> to_factor(bool symmetric) {
   return product;
 }
 
+// C is [A B], and its expected result is A's factors beside the solution.
+Product<double> to_solve() {
+  Product<double> square = to_factor(false);
+  constexpr Index n = 32;
+  Product<double> product(n, n + 3, 3);
+  for (Index at = 0; at < n * n; ++at) {
+    product.before(at % n, at / n) = square.before(at % n, at / n);
+    product.expected(at % n, at / n) = square.expected(at % n, at / n);
+  }
+  for (Index at = 0; at < n * 3; ++at) product.expected(at % n, n + at / n) = product.a(at % n, at / n);
+  reference_gemm(1.0, square.before.view(), product.a.view(), 0.0, product.before.view().block(0, n, n, 3));
+  return product;
+}
+
+void as_a_solve(Context& context, double /*alpha*/, View /*a*/, View /*b*/, double /*beta*/, View c,
+                const CallOptions& call) {
+  const Index n = c.rows();
+  std::ignore = context.solve(c.block(0, 0, n, n), c.block(0, n, n, c.cols() - n), call);
+}
+
 class Sweep : public OnEachRoute {
  protected:
   enum class Phase { start, call };
@@ -118,7 +138,9 @@ class Sweep : public OnEachRoute {
       const WorkerReport& device = product.report.workers.at(1);
       failed_halfway_ += device.failure && device.share > 0 && device.share < 0.49 ? 1 : 0;
       EXPECT_NEAR(product.report.workers.at(0).share + product.report.workers.at(1).share, 1, 1e-9);
-      if (phase == Phase::call && fault.times == 1) expect_reason(product.report, fault, tally.last_struck);
+      const bool is_reported = fault.effect == Effect::error || fault.effect == Effect::bad_event;
+      if (phase == Phase::call && fault.times == 1 && is_reported)
+        expect_reason(product.report, fault, tally.last_struck);
     }
     return struck;
   }
@@ -130,6 +152,7 @@ class Sweep : public OnEachRoute {
   // So deep that k is cut, and each worker has a sum of its own.
   Product<double> deep_{20, 30, 1500, -1, 2};
   SealedRun::Way way_ = SealedRun::in_one_call;
+  CallOptions call_ = half_each;
   double least_share_ = 0.4;
   int failed_halfway_ = 0;  // with some of the device's part in C already
 
@@ -139,12 +162,12 @@ class Sweep : public OnEachRoute {
     if (phase == Phase::call) {
       // As large as a factorisation, so that it starts the same kernels.
       Product<double> small(32, 32, 32);
-      SealedRun(small).run(context, half_each, way_);
+      SealedRun(small).run(context, call_, way_);
       context.trim();
     }
     mock::take_tally();
     mock::inject(fault);
-    const auto exact = sealed.run(context, half_each, way_);
+    const auto exact = sealed.run(context, call_, way_);
     mock::heal();
     mock::Tally tally = mock::take_tally();
     EXPECT_TRUE(exact) << "after " << fault.after << " calls, at " << tally.last_struck;
@@ -222,8 +245,7 @@ TEST_P(Sweep, EachCallOfACholeskyFails) {
   };
   least_share_ = 0.2;
   Product<double> product = to_factor(true);
-  EXPECT_TRUE(sweep(product, "", Phase::call, {})
-                  .contains(in_place() ? "clEnqueueNDRangeKernel" : "clEnqueueWriteBufferRect"));
+  EXPECT_TRUE(sweep(product, "", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
   EXPECT_FALSE(sweep(product, "", Phase::call, {.effect = Effect::bad_event}).empty());
   EXPECT_GT(failed_halfway_, 0);
 }
@@ -232,16 +254,55 @@ TEST_P(Sweep, EachCallOfATriangularSolveFails) {
   way_ = [](Context& context, double, View a, View, double, View c, const CallOptions& call) {
     context.trsm(Side::left, Uplo::lower, Diag::unit, 1, a, c, call);
   };
-  // The device's half is two pieces.
-  Product<double> product(16, 400, 16);
+  call_ = all_on_device;
+  least_share_ = 1;
+  // Two bands of columns, in three pieces. Those that have come down are not done again.
+  Product<double> product(16, 1100, 16);
   product.expected = product.b;
   for (Index j = 0; j < 16; ++j) {
     for (Index i = 0; i <= j; ++i) product.a(i, j) = i == j ? 1 : 0;
   }
   reference_gemm(1.0, product.a.view(), product.b.view(), 0.0, product.before.view());
-  EXPECT_TRUE(sweep(product, "", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
-  EXPECT_FALSE(sweep(product, "", Phase::call, {.effect = Effect::bad_event}).empty());
+  EXPECT_TRUE(sweep(product, "device_memory=1M", Phase::call, {}).contains("clEnqueueNDRangeKernel"));
+  EXPECT_FALSE(sweep(product, "device_memory=1M", Phase::call, {.effect = Effect::bad_event}).empty());
   EXPECT_TRUE(failed_halfway_ > 0 || !has_link());
+}
+
+class ResidentSweep : public Sweep {
+ protected:
+  ResidentSweep() {
+    way_ = as_a_solve;
+    call_ = all_on_device;
+    least_share_ = 1;
+  }
+
+  Product<double> system_ = to_solve();
+  const char* download_ = has_link() ? "clEnqueueReadBuffer" : "clEnqueueMapBuffer";
+};
+
+TEST_ON_EACH_ROUTE(ResidentSweep);
+
+TEST_P(ResidentSweep, EachCallFails) {
+  EXPECT_THAT(sweep(system_, "", Phase::call, {}),
+              testing::IsSupersetOf({"clCreateBuffer", "clEnqueueNDRangeKernel", download_}));
+  EXPECT_TRUE(sweep(system_, "", Phase::call, {.effect = Effect::bad_event}).contains(download_));
+}
+
+TEST_P(ResidentSweep, EachCallHangs) {
+  const Impatience impatience;
+  // The other routes differ only in their commands.
+  const Effect effect = has_link() ? Effect::hang : Effect::stalled_event;
+  EXPECT_THAT(sweep(system_, "timeout=0.5", Phase::call, {.effect = effect}),
+              testing::IsSupersetOf({"clEnqueueNDRangeKernel", download_}));
+}
+
+TEST_P(ResidentSweep, EachCommandIsLostOrCorrupted) {
+  EXPECT_TRUE(sweep(system_, "check=on", Phase::call, {.effect = Effect::lost_command})
+                  .contains("clEnqueueNDRangeKernel"));
+  // The last spoils the pivots too, and the first leaves `info` at 0.
+  for (const std::string& text : {std::string(8, '\0') + "\7", std::string(4, 'K'), std::string(64, 'K')})
+    EXPECT_TRUE(sweep(system_, "check=on", Phase::call, {.effect = Effect::wrong_number, .text = text})
+                    .contains(download_));
 }
 
 TEST_P(Sweep, EachCallOfTheStartFails) {

@@ -15,6 +15,7 @@ undeclared() {
   local symbol name
   while read -r symbol; do
     name=${symbol%%[[(]*}
+    name=${name/detail::Routines::/}  # the public header's templates call these
     if ! [[ $name =~ ^((typeinfo|typeinfo\ name|vtable)\ for\ )?hetero(_|::) && $name != *detail::* ]] ||
       ! grep -rqwF -- "${name##*::}" "$headers"; then
       echo "$symbol"

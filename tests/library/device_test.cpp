@@ -48,7 +48,7 @@ TEST(Tiling, StaysWithinEveryLimit) {
   const auto up_to = [&](int bits) { return 1 + Index(random() % (2U << random() % bits)); };
   for (int trial = 0; trial < 3000; ++trial) {
     const detail::Problem problem{
-        .type = Type(trial % 4), .m = up_to(18), .n = up_to(18), .k = up_to(22), .a = {}, .b = {}};
+        .type = Type(trial % 4), .m = up_to(18), .n = up_to(18), .k = up_to(22), .a = {Type(trial % 4)}};
     const Index memory = (Index{1} << 20) * up_to(16);
     detail::Traits device;
     device.info.compute_units = trial % 3 == 0 ? 4 : 132;

@@ -157,7 +157,7 @@ TEST(Emulation, GivesWayToTf32) {
 }
 
 TEST(Emulation, ServesLevel3AndTheFactorisations) {
-  constexpr Index n = 200;
+  constexpr Index n = 300;  // a GPU substitutes up to 256 rows with no product
   Report report;
   const CallOptions call{.report = &report};
   const auto view = [](Eigen::MatrixXd& matrix) { return col_major(matrix.data(), n, n); };

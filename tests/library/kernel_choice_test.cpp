@@ -1,11 +1,10 @@
 // How a device's kernel is chosen and proved, without a device.
-#include "ops/gemm/kernel_choice.hpp"
-
 #include <gmock/gmock.h>
 
 #include <bit>
 
 #include "ops/gemm/exact_product.hpp"
+#include "ops/gemm/gemm_program.hpp"
 #include "support/contexts.hpp"
 #include "support/matrix.hpp"
 

@@ -53,12 +53,12 @@ check_installed() {
   expect_output 'C(0, 0) = 6000,' "$work/examples/multiply_cpp"
   expect_output 'C = [58 64; 139 154]' "$work/examples/multiply_c"
   expect_output 'C ranges from 3000 to 3000' "$work/examples/multiply_eigen"
-  HETERO_OPTIONS='devices=0 split=1' "$work/examples/solve_eigen" 300 >"$work/solve.txt"
+  HETERO_OPTIONS='timeout=3600 devices=0 split=1' "$work/examples/solve_eigen" 300 >"$work/solve.txt"
   grep -qE 'residual .*e-1[5-9]$' "$work/solve.txt"
-  grep -v 'CPU did' "$work/solve.txt" | grep -qE ' did [1-9][0-9]%'
+  grep -v 'CPU did' "$work/solve.txt" | grep -qE ' did 100%'
   local job
   for job in vector_add reduce particles transpose mandelbrot; do
-    HETERO_OPTIONS='devices=0 split=0.5 log=calls' "$work/examples/$job" >"$work/job.txt" 2>&1
+    HETERO_OPTIONS='timeout=3600 devices=0 split=0.5 log=calls' "$work/examples/$job" >"$work/job.txt" 2>&1
     expect_output "$job: 0 wrong" cat "$work/job.txt"
     expect_output '; CPU 50.0%; ' cat "$work/job.txt"
   done
@@ -70,7 +70,7 @@ check_eigen() {
   build_against "$work/prefix" tests/package/eigen
   expect_output '0 wrong' "$work/eigen/mixed_operands"
   expect_output '0 wrong' "$work/eigen/half_operands"
-  HETERO_OPTIONS='devices=0 split=0.5 log=calls' "$work/eigen/use_blas" >"$work/log" 2>&1
+  HETERO_OPTIONS='timeout=3600 devices=0 split=0.5 log=calls' "$work/eigen/use_blas" >"$work/log" 2>&1
   expect_output '0 wrong' cat "$work/log"
   grep -E 'dgemm 300x200x100 -> hetero .* [1-9][0-9]% on devices' "$work/log" || fail "no device did the product"
   expect_output libhetero_blas.so objdump -p "$work/eigen/no_direct_call"

@@ -3,7 +3,9 @@
 
 #include <gtest/gtest.h>
 
-#include "ops/gemm/kernel_choice.hpp"
+#include "opencl/device_set.hpp"
+#include "ops/gemm/emulation_kernels.hpp"
+#include "ops/gemm/gemm_program.hpp"
 #include "ops/gemm/self_test.hpp"
 #include "support/devices.hpp"
 

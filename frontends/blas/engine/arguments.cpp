@@ -96,7 +96,8 @@ int first_bad_in_fortran_order(const Call& c) {
       return first_false({n, any, ldc, any, any,
                           c.work_size >= std::max<std::int64_t>(1, c.n) || c.only_asks_for_work_size()});
     case Routine::gesv: return first_false({m, n, any, lda, any, any, ldc});
-    case Routine::potrf: return first_false({uplo, n, any, ldc});
+    case Routine::potrf:
+    case Routine::potri: return first_false({uplo, n, any, ldc});
     case Routine::potrs:
     case Routine::posv: return first_false({uplo, m, n, any, lda, any, ldc});
     case Routine::trtrs: return first_false({uplo, op, diag, m, n, any, lda, any, ldc});
@@ -107,7 +108,7 @@ int first_bad_in_fortran_order(const Call& c) {
 constexpr std::array routine_stems{"gemm",  "syrk",  "herk",  "trsm",  "gemm_batch_strided",
                                    "symm",  "hemm",  "syr2k", "her2k", "trmm",
                                    "getrf", "getrs", "getri", "gesv",  "potrf",
-                                   "potrs", "posv",  "trtrs"};
+                                   "potrs", "potri", "posv",  "trtrs"};
 
 }  // namespace
 
@@ -123,7 +124,8 @@ Size size_of_a(const Call& call) {
     case Routine::her2k: return {call.m, call.k};
     case Routine::getrf:
     case Routine::getri:
-    case Routine::potrf: return {};
+    case Routine::potrf:
+    case Routine::potri: return {};
     default: return {call.k, call.k};
   }
 }

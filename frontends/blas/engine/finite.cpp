@@ -12,7 +12,7 @@ namespace hetero::blas {
 
 bool has_finite_cholesky_input(const Call& call, int most_threads) {
   const bool solves = call.routine == Routine::posv;
-  if (!solves && call.routine != Routine::potrf) return true;
+  if (!solves && call.routine != Routine::potrf && call.routine != Routine::potri) return true;
   const auto* const matrix = static_cast<const std::byte*>(solves ? call.a : call.c);
   const std::int64_t ld = solves ? call.lda : call.ldc;
   const std::int64_t size = detail::element_bytes(element_type(call));

@@ -5,7 +5,7 @@
 
 namespace hetero::blas {
 
-// True too if the call is not potrf or posv. The arguments must have been checked.
+// True too if the call is not potrf, potri or posv. The arguments must have been checked.
 bool has_finite_cholesky_input(const Call& call, int most_threads);
 
 }  // namespace hetero::blas

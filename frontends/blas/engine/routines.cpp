@@ -82,20 +82,30 @@ class Adapter {
   // Each returns info.
   std::int64_t lapack() {
     switch (call_.routine) {
-      case Routine::getrf: return getrf(c_);
-      case Routine::getrs: return call_.n > 0 ? getrs(given_pivots()) : 0;
+      case Routine::getrf: return getrf();
+      case Routine::getrs: return call_.n > 0 ? getrs() : 0;
       case Routine::getri: return getri();
       case Routine::gesv: return gesv();
       case Routine::potrf: return potrf(c_);
       case Routine::potrs: return potrs();
+      case Routine::potri: return count_work(context_.cholesky_invert(uplo_, c_, options_));
       case Routine::posv: return posv();
       default: return trtrs();
     }
   }
 
-  std::int64_t getrf(MatrixView<T> a) {
+  std::int64_t getrf() {
     pivots_.resize(call_.k);
-    const std::int64_t info = context_.lu(a, pivots_, options_);
+    return with_pivots(context_.lu(c_, pivots_, options_));
+  }
+
+  // Context::solve would keep the pivots to itself.
+  std::int64_t gesv() {
+    pivots_.resize(call_.k);
+    return with_pivots(detail::Routines::solve(context_, type_of<T>, a_, pivots_, c_, options_));
+  }
+
+  std::int64_t with_pivots(std::int64_t info) {
     for (std::int64_t i = 0; i < call_.k; ++i) write_integer(call_, call_.pivots, i, pivots_[i]);
     return count_work(info);
   }
@@ -108,8 +118,8 @@ class Adapter {
   }
 
   // op(A) * X = B is op(X) * A = op(B).
-  std::int64_t getrs(std::span<const std::int64_t> pivots) {
-    context_.lu_solve(call_.op_a == 'N' ? Side::left : Side::right, after(call_.op_a, a_), pivots,
+  std::int64_t getrs() {
+    context_.lu_solve(call_.op_a == 'N' ? Side::left : Side::right, after(call_.op_a, a_), given_pivots(),
                       after(call_.op_a, c_), options_);
     return count_work();
   }
@@ -118,11 +128,6 @@ class Adapter {
   std::int64_t getri() {
     *static_cast<T*>(call_.work) = Real(std::max<std::int64_t>(1, call_.n));
     return call_.only_asks_for_work_size() ? 0 : count_work(context_.invert(c_, given_pivots(), options_));
-  }
-
-  std::int64_t gesv() {
-    const std::int64_t info = getrf(a_);
-    return info != 0 ? info : getrs(pivots_);
   }
 
   std::int64_t potrf(MatrixView<T> a) { return count_work(context_.cholesky(uplo_, a, options_)); }

@@ -73,9 +73,8 @@ Call inverting(const Definition& own, char type, Integer n, void* a, Integer lda
                void* info),                                                                                 \
               solving(own, Routine::gesv, type, n, nrhs, a, lda, ipiv, b, ldb, info),                       \
               n, nrhs, a, lda, ipiv, b, ldb, info)                                                          \
-  LAPACK_NAME(start##potrf##suffix, (const char* uplo, Integer n, void* a, Integer lda, void* info),        \
-              factoring(own, Routine::potrf, type, n, n, a, lda, nullptr, info, {uplo}),                    \
-              uplo, n, a, lda, info, one_letter)                                                            \
+  LAPACK_ON_TRIANGLE(start##potrf##suffix, Routine::potrf, type)                                            \
+  LAPACK_ON_TRIANGLE(start##potri##suffix, Routine::potri, type)                                            \
   LAPACK_POSITIVE_SOLVE(start##potrs##suffix, Routine::potrs, type)                                         \
   LAPACK_POSITIVE_SOLVE(start##posv##suffix, Routine::posv, type)                                           \
   LAPACK_NAME(start##trtrs##suffix,                                                                         \
@@ -83,6 +82,11 @@ Call inverting(const Definition& own, char type, Integer n, void* a, Integer lda
                const void* a, Integer lda, void* b, Integer ldb, void* info),                               \
               solving(own, Routine::trtrs, type, n, nrhs, a, lda, nullptr, b, ldb, info, {uplo, op, diag}), \
               uplo, op, diag, n, nrhs, a, lda, b, ldb, info, one_letter, one_letter, one_letter)
+
+#define LAPACK_ON_TRIANGLE(name, routine, type)                                      \
+  LAPACK_NAME(name, (const char* uplo, Integer n, void* a, Integer lda, void* info), \
+              factoring(own, routine, type, n, n, a, lda, nullptr, info, {uplo}),    \
+              uplo, n, a, lda, info, one_letter)
 
 #define LAPACK_POSITIVE_SOLVE(name, routine, type)                                         \
   LAPACK_NAME(name,                                                                        \

@@ -47,15 +47,10 @@ struct Solve {
     const auto a = loop.matrix<T>(0, n, n, 3);
     const auto b = is_vector ? loop.column<T>(1, n, 5) : loop.matrix<T>(1, n, loop.sizes[2], 5);
     const auto x = is_vector ? loop.column<T>(2, n, 6) : loop.matrix<T>(2, n, loop.sizes[2], 7);
-    std::vector<std::int64_t> pivots(n);
     return fill_each(x, loop.count(), means, [&](Index index, const Workable<T>& result) {
       const auto factors = Workable<T>::copy_of(a[index], means.threads);
-      const std::int64_t info = means.context.lu(factors.view(), pivots, means.call);
-      if (info != 0) return info;
       assign(result.matrix(), b[index], means.threads, b[index]);
-      // The report stays the factorisation's.
-      means.context.lu_solve(factors.view(), pivots, result.view(), {.progress = means.call.progress});
-      return info;
+      return means.context.solve(factors.view(), result.view(), means.call);
     });
   }
 };

@@ -4,7 +4,6 @@
 
 #include <opencl_sources.hpp>
 
-#include "opencl/errors.hpp"
 #include "ops/gemm/exact_product.hpp"
 
 namespace hetero::detail {
@@ -13,7 +12,26 @@ namespace {
 // The best first; each later one asks less of the device.
 constexpr std::array group_sides{16, 8, 4, 1};
 
+Chosen<BatchKernel> choose_batch_kernel(const Connection& connection, Type type, int per_item) {
+  // A CPU gains nothing from sharing local memory, and its compiler takes a minute over the barriers.
+  const Index largest_group =
+      connection.traits.info.kind == DeviceKind::cpu ? 1 : connection.traits.largest_group;
+  KernelChoice<BatchKernel> choice(
+      std::make_shared<Verdict>(connection.settings.cache, connection.traits.key(),
+                                fmt::format("{} batch {}", type_name(type), per_item), BatchKernel::source()),
+      {std::vector<std::string>(group_sides.size(), "batch"),
+       [&](std::size_t place, BuiltProgram::From from) {
+         return std::make_unique<BatchKernel>(connection, type, group_sides[place], per_item, from);
+       },
+       [&](BatchKernel& kernel, bool /*passed_before*/) { kernel.self_test(connection); },
+       [&](std::size_t place) { return Index{group_sides[place]} * group_sides[place] <= largest_group; }});
+  return choice.settle_on(choice.first());
+}
+
 }  // namespace
+
+BatchProgram::BatchProgram(const Connection& connection, Type type, int per_item)
+    : Chosen(choose_batch_kernel(connection, type, per_item)) {}
 
 int BatchKernel::per_item_for(const Problem& problem) {
   const Index side = std::min(problem.m * reals_per_element(problem.type), problem.n);
@@ -30,41 +48,12 @@ std::string BatchKernel::options_of(Type type, int group_side, int per_item) {
                      operand_options(type));
 }
 
-BatchKernel::BatchKernel(const Connection& connection, Type type, int per_item)
+BatchKernel::BatchKernel(const Connection& connection, Type type, int group_side, int per_item,
+                         BuiltProgram::From from)
     : type_(type),
+      group_side_(group_side),
       per_item_(per_item),
-      verdict_(connection.settings.cache, connection.traits.key(),
-               fmt::format("{} batch {}", type_name(type), per_item), source()) {
-  // A CPU gains nothing from sharing local memory, and its compiler takes a minute over the barriers.
-  const Index largest_group =
-      connection.traits.info.kind == DeviceKind::cpu ? 1 : connection.traits.largest_group;
-  std::string first_failure;
-  for (std::size_t tried = 0; tried < group_sides.size(); ++tried) {
-    const std::size_t place = (verdict_.kernel() + tried) % group_sides.size();
-    if (Index{group_sides[place]} * group_sides[place] > largest_group) continue;
-    try {
-      build(connection, group_sides[place], BuiltProgram::From::cache_or_source);
-      verdict_.settle_on(place, first_failure.empty());
-      return;
-    } catch (const std::exception& error) {
-      if (first_failure.empty()) first_failure = describe(error);
-    }
-  }
-  throw std::runtime_error("no batch kernel works on this device: " + first_failure);
-}
-
-void BatchKernel::build(const Connection& connection, int group_side, BuiltProgram::From from) {
-  const BuiltProgram program(connection, source(), options_of(type_, group_side, per_item_), from);
-  group_side_ = group_side;
-  kernel_ = program.kernel("multiply_batch");
-  try {
-    self_test(connection);
-  } catch (const std::exception&) {
-    if (!program.came_from_cache()) throw;
-    return build(connection, group_side, BuiltProgram::From::source);
-  }
-  program.save();
-}
+      program_(connection, source(), options_of(type, group_side, per_item), from) {}
 
 // Ragged, and of several blocks. The check of first tiles covers real sizes.
 void BatchKernel::self_test(const Connection& connection) {
@@ -79,7 +68,7 @@ void BatchKernel::self_test(const Connection& connection) {
         std::make_shared<cl::Buffer>(connection.context, CL_MEM_READ_ONLY, side * depth * element);
     connection.compute_queue.enqueueWriteBuffer(*buffer, CL_TRUE, 0, side * depth * element,
                                                 product.operand(axis));
-    return RawStack{{buffer, 0, side, depth, 1, side, axis == col_axis}};
+    return RawStack{{buffer, {type_, nullptr, side, depth, 1, side, axis == col_axis}}};
   };
   const std::array operands{operand(row_axis), operand(col_axis)};
   std::vector<std::byte> results(count * result_bytes);
@@ -99,17 +88,17 @@ void BatchKernel::multiply(const Launcher& launch, const RawStack& a, const RawS
                            const cl::Buffer& c) {
   const Index reals = reals_per_element(type_);
   const auto arguments_of = [&](const RawStack& stack) {
-    const RawPanel& first = stack.first;
-    return std::tuple(*first.buffer, cl_ulong(first.offset * reals), cl_ulong(stack.stride * reals),
-                      cl_ulong(first.outer_stride * reals), cl_ulong(first.depth_stride * reals),
-                      operand_flags(type_, first.conjugated));
+    const DeviceBlock& first = stack.first;
+    return std::tuple(*first.buffer, cl_ulong(first.first_element() * reals), cl_ulong(stack.stride * reals),
+                      cl_ulong(first.block.row_stride * reals), cl_ulong(first.block.col_stride * reals),
+                      operand_flags(type_, first.block.conjugated));
   };
-  const std::tuple sizes(cl_uint(a.first.outer * reals), cl_uint(b.first.outer),
-                         cl_uint(a.first.depth * reals));
+  const std::tuple sizes(cl_uint(a.first.block.rows * reals), cl_uint(b.first.block.rows),
+                         cl_uint(a.first.block.cols * reals));
   std::apply([this](const auto&... values) { set_arguments(kernel_, values...); },
              std::tuple_cat(sizes, arguments_of(a), arguments_of(b), std::tie(c)));
   const auto group = std::size_t(group_side_) * group_side_;
-  launch(kernel_, {count * blocks(a.first.outer, b.first.outer) * group}, {group});
+  launch(kernel_, {count * blocks(a.first.block.rows, b.first.block.rows) * group}, {group});
 }
 
 }  // namespace hetero::detail

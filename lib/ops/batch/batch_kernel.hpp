@@ -1,18 +1,18 @@
 // The kernel for a batch of small matrices, built for one device and proved right on it.
 #pragma once
 
+#include "opencl/kernel_choice.hpp"
 #include "ops/gemm/kernels.hpp"
-#include "store/verdict_file.hpp"
 
 namespace hetero::detail {
 
 // The As or the Bs of a launch: the first, and the elements from one to the next.
 struct RawStack {
-  RawPanel first;
+  DeviceBlock first;
   Index stride = 0;
 };
 
-class BatchKernel final : public Program {
+class BatchKernel {
  public:
   // The side of the square of C that a work-item computes, for matrices like this one.
   static int per_item_for(const Problem& problem);
@@ -20,11 +20,11 @@ class BatchKernel final : public Program {
   static std::string source();
   static std::string options_of(Type type, int group_side, int per_item);
 
-  // Throws if no size of work-group works.
-  BatchKernel(const Connection& connection, Type type, int per_item);
+  BatchKernel(const Connection& connection, Type type, int group_side, int per_item, BuiltProgram::From from);
 
-  [[nodiscard]] ProgramFacts facts() const override { return {.kernel = "batch", .method = method().name}; }
-  Verdict& verdict() { return verdict_; }
+  [[nodiscard]] std::array<const BuiltProgram*, 1> programs() const { return {&program_}; }
+  [[nodiscard]] const Method& method() const { return Arithmetic{type_}.method(); }
+  void self_test(const Connection& connection);
 
   // The work-groups for each matrix.
   [[nodiscard]] Index blocks(Index m, Index n) const;
@@ -34,15 +34,20 @@ class BatchKernel final : public Program {
                 const cl::Buffer& c);
 
  private:
-  [[nodiscard]] const Method& method() const { return Arithmetic{type_}.method(); }
-  void build(const Connection& connection, int group_side, BuiltProgram::From from);
-  void self_test(const Connection& connection);
-
   Type type_;
+  int group_side_;
   int per_item_;
-  Verdict verdict_;
-  int group_side_ = 1;
-  cl::Kernel kernel_;
+  BuiltProgram program_;
+  cl::Kernel kernel_ = program_.kernel("multiply_batch");
+};
+
+struct BatchProgram final : Program, Chosen<BatchKernel> {
+  // Throws if no size of work-group works.
+  BatchProgram(const Connection& connection, Type type, int per_item);
+
+  [[nodiscard]] ProgramFacts facts() const override {
+    return {.kernel = "batch", .method = kernels->method().name};
+  }
 };
 
 }  // namespace hetero::detail

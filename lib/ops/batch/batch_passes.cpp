@@ -9,20 +9,20 @@ namespace {
 
 class BatchPasses final : public PassBuilder {
  public:
-  BatchPasses(BatchOrder order, Connection& connection, BatchKernel& kernel)
-      : order_(std::move(order)),
-        first_(order_.batch.first),
+  BatchPasses(BatchRecipe recipe, Connection& connection, BatchProgram& program)
+      : recipe_(std::move(recipe)),
+        first_(recipe_.batch.first),
         element_(element_bytes(first_.type)),
         operand_bytes_(element_bytes(first_.operand_type())),
         result_bytes_(first_.m * first_.n * element_),
-        kernel_(kernel),
-        probation_(kernel.verdict(), order_.check_every_tile, 0, *order_.cpu),
-        host_{connection.in_place(order_.batch.operands(row_axis).span(), operand_bytes_),
-              connection.in_place(order_.batch.operands(col_axis).span(), operand_bytes_)},
+        kernel_(*program.kernels),
+        probation_(*program.verdict, recipe_.check_every_tile, 0, *recipe_.cpu),
+        host_{connection.in_place(recipe_.batch.operands(row_axis).span(), operand_bytes_),
+              connection.in_place(recipe_.batch.operands(col_axis).span(), operand_bytes_)},
         operands_{quota_for(row_axis, connection), quota_for(col_axis, connection)},
-        results_(connection.buffers, order_.largest_tile * result_bytes_, batch_tiles_in_flight) {}
+        results_(connection.buffers, recipe_.largest_tile * result_bytes_, batch_tiles_in_flight) {}
 
-  [[nodiscard]] Index slot_bytes() const override { return order_.slot_bytes; }
+  [[nodiscard]] Index slot_bytes() const override { return recipe_.slot_bytes; }
   [[nodiscard]] bool tiles_overlap() const override { return false; }
   // A pass holds its result for longer than its operands.
   [[nodiscard]] bool has_room() const override { return results_.available() > 0; }
@@ -50,7 +50,7 @@ class BatchPasses final : public PassBuilder {
            int(ceil_div(cols.size(), cols_per_chunk)),
            [=, this](int chunk, auto slices) {
              const Range part = cols.clipped_to({chunk * cols_per_chunk, (chunk + 1) * cols_per_chunk});
-             order_.flags->watch([&] { merge_columns(begin, part, slices[0], trial); });
+             recipe_.flags->watch([&] { merge_columns(begin, part, slices[0], trial); });
            }});
     }
     return pass;
@@ -58,23 +58,18 @@ class BatchPasses final : public PassBuilder {
 
  private:
   [[nodiscard]] Quota quota_for(Axis axis, Connection& connection) const {
-    return {connection.buffers, order_.batch.part({0, order_.largest_tile}).operands(axis).total_bytes(),
+    return {connection.buffers, recipe_.batch.part({0, recipe_.largest_tile}).operands(axis).total_bytes(),
             batch_tiles_in_flight};
   }
 
   RawStack input_for(Axis axis, Pass& pass) {
     if (shared_[axis]) return *shared_[axis];
-    const Stack source = order_.batch.part(tile_.rows).operands(axis);
+    const Stack source = recipe_.batch.part(tile_.rows).operands(axis);
     const Upload& upload = pass.uploads.emplace_back(
-        Upload::of(source, host_[axis], order_.pinned[axis] != nullptr, operands_[axis]));
+        Upload::of(source, host_[axis], recipe_.pinned[axis] != nullptr, operands_[axis]));
     const bool in_place = upload.path == Upload::Path::in_place;
-    const Index pitch = (in_place ? source.lines.pitch : source.lines.bytes) / operand_bytes_;
     const Index stride = in_place || source.stride == 0 ? source.stride : source.lines.total_bytes();
-    const Operand& operand = first_.operand(axis);
-    const bool along = operand.lines_follow_outer();
-    RawStack input{{upload.target, upload.offset / operand_bytes_, first_.whole()[axis].size(), first_.k,
-                    along ? 1 : pitch, along ? pitch : 1, operand.conjugated},
-                   stride / operand_bytes_};
+    RawStack input{upload.copy_of(first_.operand(axis)), stride / operand_bytes_};
     if (stride == 0) shared_[axis] = input;
     return input;
   }
@@ -83,9 +78,9 @@ class BatchPasses final : public PassBuilder {
   void merge_columns(Index first, Range cols, const std::byte* products, Probation::Trial* trial) {
     // Cs that are evenly spaced throughout are merged as one wide matrix.
     const bool as_one =
-        trial == nullptr && order_.batch.stride_c == first_.n * first_.ldc * element_bytes(first_.c_type());
+        trial == nullptr && recipe_.batch.stride_c == first_.n * first_.ldc * element_bytes(first_.c_type());
     for (Index col = cols.begin; col < cols.end;) {
-      Problem target = order_.batch.at(first + col / first_.n);
+      Problem target = recipe_.batch.at(first + col / first_.n);
       target = target.part({{0, target.m}, {col % first_.n, target.n}, {0, target.k}});
       target.n = as_one ? cols.size() : std::min(target.n, cols.end - col);
       const std::byte* product = products + col * first_.m * element_;
@@ -95,7 +90,7 @@ class BatchPasses final : public PassBuilder {
     }
   }
 
-  const BatchOrder order_;
+  const BatchRecipe recipe_;
   const Problem& first_;
   const Index element_;  // of a result on the device
   const Index operand_bytes_;
@@ -111,9 +106,9 @@ class BatchPasses final : public PassBuilder {
 
 }  // namespace
 
-PassBuilderFactory batch_passes(BatchOrder order) {
-  return [order = std::move(order)](Connection& connection, Program& program) {
-    return std::make_unique<BatchPasses>(order, connection, static_cast<BatchKernel&>(program));
+PassBuilderFactory batch_passes(BatchRecipe recipe) {
+  return [recipe = std::move(recipe)](Connection& connection, Program& program) {
+    return std::make_unique<BatchPasses>(recipe, connection, static_cast<BatchProgram&>(program));
   };
 }
 

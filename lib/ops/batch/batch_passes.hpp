@@ -11,7 +11,7 @@ namespace hetero::detail {
 // Each operand has this many buffers, so that uploading, computing and downloading overlap.
 inline constexpr int batch_tiles_in_flight = 4;
 
-struct BatchOrder {
+struct BatchRecipe {
   Batch batch;
   Index largest_tile = 0;  // in matrices
   Index slot_bytes = 0;
@@ -21,6 +21,6 @@ struct BatchOrder {
   FlagRelay* flags = nullptr;  // for the merges
 };
 
-PassBuilderFactory batch_passes(BatchOrder order);
+PassBuilderFactory batch_passes(BatchRecipe recipe);
 
 }  // namespace hetero::detail

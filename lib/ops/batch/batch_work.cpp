@@ -95,7 +95,7 @@ ProgramNeed BatchWork::program() const {
   const Type type = batch_.first.operand_type();
   const int per_item = BatchKernel::per_item_for(batch_.first);
   return {fmt::format("{}-batch{}", type_name(type), per_item),
-          [=](Connection& connection) { return std::make_unique<BatchKernel>(connection, type, per_item); },
+          [=](Connection& connection) { return std::make_unique<BatchProgram>(connection, type, per_item); },
           [type, bytes = Footprint(batch_)](const Device& device) {
             return bytes.most_matrices_on(device, device.memory()) < 1
                        ? "one product of the batch does not fit in its buffers"

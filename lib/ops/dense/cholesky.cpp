@@ -1,49 +1,52 @@
 #include "ops/dense/cholesky.hpp"
 
-#include "ops/dense/cholesky_block.hpp"
-#include "ops/dense/substitution.hpp"
+#include "ops/dense/factorisation.hpp"
 #include "ops/dense/triangular.hpp"
-#include "ops/triangle/blocking.hpp"
 
 namespace hetero::detail {
+namespace {
 
-Index cholesky(Sequence& steps, const Block& triangle) {
-  // The factor of a matrix's conjugate is its factor's conjugate, so the stored values will do either way.
-  Block a =
-      steps.keep((triangle.triangle.side == Triangle::lower ? triangle : triangle.transposed()).only({}));
-  a.conjugated = false;
-  const Index n = a.rows;
-  const Block lower = a.only({Triangle::lower});
-  const auto subtract = [&](Range cols, Range finished, Task* task) {
-    const Range rows{cols.begin, n};
-    steps.multiply(-1, a.part(rows, finished), a.part(cols, finished).adjoint(), 1, lower.part(rows, cols),
-                   task);
-  };
+class Cholesky final : public Factorisation {
+ public:
+  Cholesky(Backend& backend, const Block& lower) : Factorisation(backend, lower) {}
 
-  const Blocking blocking{n, steps.block_size(),
-                          steps.devices_hold(a) ? Blocking::left_looking : Blocking::recursive};
-  for (Index j = 0; j < blocking.count(); ++j) {
-    const Range cols = blocking.block(j);
-    CholeskyBlock diagonal(steps, lower.part(cols, cols));
-    steps.run(diagonal);
-    if (diagonal.info() != 0) return cols.begin + diagonal.info();
+  void run() { factor({0, a_.cols}); }
 
-    // X * adjoint(L) = A is conjugate(L) * transpose(X) = transpose(A).
-    Substitution panel(steps, {TriangleProblem::solves, diagonal.result.conjugate(),
-                               a.part({cols.end, n}, cols).transposed()});
-    // Look-ahead: while the CPU solves for this panel, the devices take the earlier ones out of the next.
-    const auto [next, finished] = blocking.before(j + 1);
-    const Range earlier{finished.begin, steps.has_devices() ? cols.begin : finished.begin};
-    subtract(next, earlier, &panel);
-    subtract(next, {earlier.end, finished.end}, nullptr);
+ private:
+  [[nodiscard]] Index panel_width(Index /*col*/) const override { return backend_.cholesky_panel_width(); }
+
+  [[nodiscard]] Product update(Range left, Range cols) const override {
+    const Range rows{cols.begin, a_.rows};
+    const Block l = a_.only({});
+    return {-1, l.part(rows, left), l.part(cols, left).adjoint(), 1, a_.part(rows, cols)};
   }
-  return 0;
+
+  bool factor_panel(Range cols, const Product& beside) override {
+    backend_.factor_cholesky_panel(a_, cols, beside);
+    return !backend_.stop_if_pivot_was_bad();
+  }
+};
+
+}  // namespace
+
+void cholesky(Backend& backend, const Block& lower) { Cholesky(backend, lower).run(); }
+
+void cholesky_solve(Backend& backend, const Block& l, const Block& b) {
+  solve_triangular(backend, l, b);
+  solve_triangular(backend, l.adjoint(), b);
 }
 
-void cholesky_solve(Sequence& steps, const Block& factor, const Block& b) {
-  const Block l = steps.keep(factor.triangle.side == Triangle::lower ? factor : factor.adjoint());
-  solve_triangular(steps, l, b);
-  solve_triangular(steps, l.adjoint(), b);
+// The inverse is adjoint(X) * X, where X is L's inverse.
+void cholesky_invert(Backend& backend, const Block& l) {
+  const Block x = backend.temporary(l);
+  backend.set_identity(x);
+  solve_triangular(backend, l, x.only({Triangle::lower}));
+  // Band by band, which passes over most of X's zeros. The last band reaches every entry, so it goes first.
+  const Index band = std::max<Index>(512, ceil_div(l.rows, 8));
+  for (Index end = l.rows; end > 0; end -= band) {
+    const Block rows = x.part({std::max<Index>(0, end - band), end}, {0, end});
+    backend.multiply({1, rows.adjoint(), rows, end == l.rows ? 0 : 1, l.part({0, end}, {0, end})});
+  }
 }
 
 }  // namespace hetero::detail

@@ -1,12 +1,14 @@
+// Cholesky's factorisation, and what is done with its factor. Each takes a lower triangle, and those that
+// write it take one that is not conjugated.
 #pragma once
 
-#include "ops/dense/sequence.hpp"
+#include "ops/dense/backend.hpp"
 
 namespace hetero::detail {
 
-// Factors a triangle in place, and returns LAPACK's info.
-Index cholesky(Sequence& steps, const Block& triangle);
-
-void cholesky_solve(Sequence& steps, const Block& factor, const Block& b);
+void cholesky(Backend& backend, const Block& lower);
+void cholesky_solve(Backend& backend, const Block& l, const Block& b);
+// Rounding may leave imaginary parts on the inverse's diagonal.
+void cholesky_invert(Backend& backend, const Block& l);
 
 }  // namespace hetero::detail

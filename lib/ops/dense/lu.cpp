@@ -1,100 +1,103 @@
-// LU is recursive. A left-looking order would download less, but would swap rows across the whole matrix for
-// every panel, and in column-major memory each swapped entry costs a cache line.
 #include "ops/dense/lu.hpp"
 
-#include "ops/dense/lu_panel.hpp"
+#include "ops/dense/factorisation.hpp"
 #include "ops/dense/triangular.hpp"
 
 namespace hetero::detail {
 namespace {
 
-constexpr Triangle unit_lower{Triangle::lower, 1};
-// A very tall matrix gets narrower panels.
-constexpr Index most_panel_bytes = 64 << 20;
-
-class Lu {
+class Lu final : public Factorisation {
  public:
-  Lu(Sequence& steps, const Block& a, Pivots pivots)
-      : steps_(steps),
-        a_(a),
-        pivots_(pivots),
-        width_(std::clamp<Index>(most_panel_bytes / (a.rows * element_bytes(a.type)), 1,
-                                 std::min(steps.block_size(), a.cols))),
-        workspace_(steps.cpu().workspaces(), LuPanel::workspace_bytes(steps, a.type, a.rows, width_)) {}
+  Lu(Backend& backend, const Block& matrix) : Factorisation(backend, matrix) {}
 
-  Index factor() {
+  void run() {
     const Range square{0, std::min(a_.rows, a_.cols)};
-    update_and_begin({}, square);
-    finish(square);
-    find_u(square, {square.end, a_.cols});
-    return info_;
+    factor(square);
+    before_update(square, {square.end, a_.cols});
   }
 
  private:
-  // Factors these columns, whose first panel is done.
-  void finish(Range cols) {
-    if (cols.size() <= width_) return;
-    const Index middle = cols.begin + ceil_div(cols.size(), 2 * width_) * width_;
-    const Range left{cols.begin, middle};
-    const Range right{middle, cols.end};
-    finish(left);
-    find_u(left, right);
-    update_and_begin(left, right);
-    finish(right);
-    swap_rows(right, left);
+  [[nodiscard]] Index panel_width(Index col) const override { return backend_.lu_panel_width(a_, col); }
+
+  // Finds these rows of U.
+  void before_update(Range left, Range right) override {
+    backend_.swap_rows(a_.columns(right), left, Direction::forwards);
+    solve_triangular(backend_, lower_factor(a_.part(left, left)), a_.part(left, right));
   }
 
-  void find_u(Range left, Range right) {
-    swap_rows(left, right);
-    solve_triangular(steps_, a_.part(left, left).only(unit_lower), a_.part(left, right));
+  void after_factoring(Range left, Range right) override {
+    backend_.swap_rows(a_.columns(left), right, Direction::forwards);
   }
 
-  // Look-ahead: the first panel is updated first, and the CPU factors it while the devices update the rest.
-  void update_and_begin(Range left, Range right) {
-    const Range first = right.clipped_to({right.begin, right.begin + width_});
-    const Index ahead = steps_.has_devices() ? first.end : right.end;
-    const Range below{right.begin, a_.rows};
-    const Block l = ahead < right.end ? steps_.keep(a_.part(below, left)) : a_.part(below, left);
-    const auto subtract = [&](Range cols, Task* task) {
-      steps_.multiply(-1, l, a_.part(left, cols), 1, a_.part(below, cols), task);
-    };
-    LuPanel panel(steps_, a_, first, pivots_, workspace_.data());
-    subtract({right.begin, ahead}, nullptr);
-    subtract({ahead, right.end}, &panel);
-    if (info_ == 0) info_ = panel.info();
+  [[nodiscard]] Product update(Range left, Range cols) const override {
+    const Range below{left.end, a_.rows};
+    return {-1, a_.part(below, left), a_.part(left, cols), 1, a_.part(below, cols)};
   }
 
-  void swap_rows(Range rows, Range cols) {
-    steps_.run(RowSwaps(a_.columns(cols), pivots_, rows, RowSwaps::forwards, steps_.threads()));
+  bool factor_panel(Range cols, const Product& beside) override {
+    backend_.factor_lu_panel(a_, cols, beside);
+    return true;
   }
-
-  Sequence& steps_;
-  const Block a_;
-  const Pivots pivots_;
-  const Index width_;
-  const Workspaces::Lease workspace_;
-  Index info_ = 0;
 };
+
+// The factors of a matrix's conjugate are its factors' conjugates, so the stored values will do. So too for
+// the inverse.
+Block as_stored(const Block& matrix) { return matrix.conjugated ? matrix.conjugate() : matrix; }
+
+// Solves X * A = I, as LAPACK does, so that it is the left residual that is small.
+void invert_through(Backend& backend, const Block& factors, const Block& x) {
+  backend.set_identity(x);
+  lu_solve_transposed(backend, as_stored(factors), x.transposed().only({Triangle::lower}));
+  backend.copy(x, as_stored(factors));
+}
 
 }  // namespace
 
-Index lu(Sequence& steps, const Block& matrix, Pivots pivots) {
-  // The factors of a matrix's conjugate are its factors' conjugates, so the stored values will do.
-  return matrix.empty() ? 0 : Lu(steps, matrix.conjugated ? matrix.conjugate() : matrix, pivots).factor();
+Block lower_factor(const Block& factors) {
+  return factors.columns({0, std::min(factors.rows, factors.cols)}).only({Triangle::lower, 1});
 }
 
-void lu_solve(Sequence& steps, Side side, const Block& factors, Pivots pivots, const Block& b) {
-  const Block l = factors.only(unit_lower);
-  const Block u = factors.only({Triangle::upper});
-  if (side == Side::left) {
-    steps.run(RowSwaps(b, pivots, {0, factors.rows}, RowSwaps::forwards, steps.threads()));
-    solve_triangular(steps, l, b);
-    solve_triangular(steps, u, b);
-  } else {
-    solve_triangular(steps, u.transposed(), b.transposed());
-    solve_triangular(steps, l.transposed(), b.transposed());
-    steps.run(RowSwaps(b.transposed(), pivots, {0, factors.rows}, RowSwaps::backwards, steps.threads()));
-  }
+Block upper_factor(const Block& factors) {
+  return factors.part({0, std::min(factors.rows, factors.cols)}, {0, factors.cols}).only({Triangle::upper});
+}
+
+Index first_zero_pivot(const Block& factors) {
+  return with_type(factors.type, [&]<class T>(T zero) {
+    for (Index i = 0; i < std::min(factors.rows, factors.cols); ++i) {
+      if (*reinterpret_cast<const T*>(factors.at(i, i)) == zero) return i + 1;
+    }
+    return Index{0};
+  });
+}
+
+void lu(Backend& backend, const Block& matrix) { Lu(backend, as_stored(matrix)).run(); }
+
+void lu_solve(Backend& backend, const Block& factors, const Block& b) {
+  backend.swap_rows(b, {0, factors.rows}, Direction::forwards);
+  solve_triangular(backend, lower_factor(factors), b);
+  solve_triangular(backend, upper_factor(factors), b);
+}
+
+// B may be a lower triangle at first.
+void lu_solve_transposed(Backend& backend, const Block& factors, const Block& b) {
+  solve_triangular(backend, upper_factor(factors).transposed(), b);
+  solve_triangular(backend, lower_factor(factors).transposed(), b.only({}));
+  backend.swap_rows(b.only({}), {0, factors.rows}, Direction::backwards);
+}
+
+void solve(Backend& backend, const Block& matrix, const Block& b) {
+  lu(backend, matrix);
+  if (!backend.stop_if_pivot_was_bad()) lu_solve(backend, matrix, b);
+}
+
+void invert(Backend& backend, const Block& matrix) {
+  const Block x = backend.temporary(matrix);
+  lu(backend, matrix);
+  if (!backend.stop_if_pivot_was_bad()) invert_through(backend, matrix, x);
+}
+
+void invert_factors(Backend& backend, const Block& factors) {
+  invert_through(backend, factors, backend.temporary(factors));
 }
 
 }  // namespace hetero::detail

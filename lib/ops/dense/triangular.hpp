@@ -1,14 +1,20 @@
-// trsm and trmm, from the left.
+// trsm and trmm from the left.
 #pragma once
 
-#include "ops/dense/sequence.hpp"
+#include "ops/dense/backend.hpp"
 
 namespace hetero::detail {
 
-// B = inverse(T) * B. If T and B are both lower triangles, B's zeros must be there, and are passed over.
-void solve_triangular(Sequence& steps, const Block& t, const Block& b);
+inline void apply_triangle(Backend& backend, const TriangleProblem& problem) {
+  if (problem.t.empty() || problem.b.empty()) return;
+  problem.in_blocks(
+      backend.blocking(problem), [&](const TriangleProblem& block) { backend.substitute(block); },
+      [&](const Product& product) { backend.multiply(product); });
+}
 
-// B = T * B.
-void multiply_triangular(Sequence& steps, const Block& t, const Block& b);
+// B = inverse(T) * B.
+inline void solve_triangular(Backend& backend, const Block& t, const Block& b) {
+  apply_triangle(backend, {TriangleProblem::solves, t, b});
+}
 
 }  // namespace hetero::detail

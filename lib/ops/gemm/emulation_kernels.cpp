@@ -11,17 +11,21 @@ namespace {
 constexpr Index line_bytes = 32;
 constexpr Index cols_per_item = 8;
 
-// A complex panel is twice as deep, and each of its steps may add 128 * 128 to a sum of residues.
+// A complex panel is twice as deep, and each of its terms may add 128 * 128 to a sum of residues.
 static_assert(2 * deepest_panel * 128 * 128 <= 1 << 29, "residue.cl counts on this");
 
-ProgramFacts emulation_facts(const KernelSpec& spec, const KernelSpec& native_spec,
+ProgramFacts emulation_facts(Emulation wish, const KernelSpec& spec, const KernelSpec& native_spec,
                              const Arithmetic& arithmetic) {
   const ProgramFacts native = native_spec.facts({arithmetic.type});
   const Conversion& conversion = *arithmetic.method().conversion;
   ProgramFacts facts = spec.facts(arithmetic);
+  if (wish != Emulation::on) {
+    facts.least_size = arithmetic.method().conversion->least_size;
+    facts.if_streamed = arithmetic.method().conversion->if_streamed;
+  }
   facts.block_rows = std::max(facts.block_rows, native.block_rows);
   facts.block_cols = std::max(facts.block_cols, native.block_cols);
-  // So that one more byte for each step is room enough for the line.
+  // So that one more byte for each term is room enough for the line.
   facts.block_depth = std::max({facts.block_depth, native.block_depth, line_bytes});
   facts.packed_bytes = native.packed_bytes + conversion.planes * facts.packed_bytes + 1;
   // The planes, the value, and room to list the failures.
@@ -47,7 +51,7 @@ EmulationKernels::Groups::Groups(const Traits& device)
 EmulationKernels::EmulationKernels(const Connection& connection, const KernelSpec& spec,
                                    const KernelSpec& native, const Arithmetic& arithmetic,
                                    BuiltProgram::From from)
-    : Multiplier(spec, arithmetic, emulation_facts(spec, native, arithmetic)),
+    : Multiplier(spec, arithmetic, emulation_facts(connection.settings.emulation, spec, native, arithmetic)),
       word_(spec.word(arithmetic)),
       groups_(connection.traits),
       native_(connection, native, {arithmetic.type}, from, true),
@@ -86,24 +90,24 @@ PackedPanel EmulationKernels::native_part(Axis axis, const PackedPanel& panel) c
   return {panel.buffer, panel.first_block * block(axis) / native_.block(axis)};
 }
 
-void EmulationKernels::begin(const Launcher& launch, const Scratch& scratch, bool emulates) {
-  set_arguments(begin_, *scratch.tally, cl_uint(emulates));
+void EmulationKernels::begin(const Launcher& launch, const Scratch& scratch, bool tries) {
+  set_arguments(begin_, *scratch.tally, cl_uint(tries));
   launch(begin_, {1}, {1});
 }
 
-void EmulationKernels::pack(const Launcher& launch, Axis axis, const RawPanel& from, const PackedPanel& to,
+void EmulationKernels::pack(const Launcher& launch, Axis axis, const DeviceBlock& from, const PackedPanel& to,
                             const Scratch& scratch) {
   native_.pack(launch, axis, from, native_part(axis, to), scratch);
-  const Parts parts = parts_of(axis, to, from.depth);
+  const Parts parts = parts_of(axis, to, from.block.cols);
   const auto is_a = cl_uint(axis == row_axis);
-  const auto native_depth = cl_uint(native_.padded_depth(from.depth));
-  const auto lines = std::size_t(round_up(in_reals(axis, from.outer), spec().sliver(axis)));
-  set_arguments(measure_, *scratch.tally, is_a, cl_uint(in_reals(axis, from.outer)), *to.buffer, parts.native,
-                native_depth, parts.lines);
+  const auto native_depth = cl_uint(native_.padded_depth(from.block.cols));
+  const auto lines = std::size_t(round_up(in_reals(axis, from.block.rows), spec().sliver(axis)));
+  set_arguments(measure_, *scratch.tally, is_a, cl_uint(in_reals(axis, from.block.rows)), *to.buffer,
+                parts.native, native_depth, parts.lines);
   launch(measure_, {lines, groups_.strands}, {groups_.lines, groups_.strands});
   set_arguments(convert_, *scratch.tally, is_a, *to.buffer, parts.native, native_depth, parts.lines,
                 parts.planes);
-  launch(convert_, {lines, std::size_t(padded_depth(from.depth) / word_.steps)},
+  launch(convert_, {lines, std::size_t(padded_depth(from.block.cols) / word_.terms)},
          {groups_.lines, groups_.entries / groups_.lines});
 }
 
@@ -117,7 +121,7 @@ void EmulationKernels::multiply(const Launcher& launch, const PackedPanel& a, co
   const Parts left = parts_of(row_axis, a, k);
   const Parts right = parts_of(col_axis, b, k);
   set_arguments(multiply_, *a.buffer, cl_ulong(left.planes / word_.bytes), *b.buffer,
-                cl_ulong(right.planes / word_.bytes), cl_uint(padded_depth(k) / word_.steps),
+                cl_ulong(right.planes / word_.bytes), cl_uint(padded_depth(k) / word_.terms),
                 *scratch.results, cl_uint(ld), cl_uint{0}, *scratch.tally);
   const auto group = std::size_t(spec().group_size());
   launch(multiply_,

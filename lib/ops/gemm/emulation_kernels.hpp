@@ -19,14 +19,12 @@ class EmulationKernels final : public Multiplier {
     return {&program_, &native_.program()};
   }
 
-  // Before all else in a step. Unless it `emulates`, it is as if every proof had failed.
-  void begin(const Launcher& launch, const Scratch& scratch, bool emulates = true);
-  void pack(const Launcher& launch, Axis axis, const RawPanel& from, const PackedPanel& to,
+  void begin(const Launcher& launch, const Scratch& scratch, bool tries) override;
+  void pack(const Launcher& launch, Axis axis, const DeviceBlock& from, const PackedPanel& to,
             const Scratch& scratch) override;
   void multiply(const Launcher& launch, const PackedPanel& a, const PackedPanel& b, const Extent& size,
                 const cl::Buffer& c, bool accumulate, const Scratch& scratch) override;
-  // Writes one float: the steps of k that were redone since the last time, on average over the entries.
-  void end_tile(const Launcher& launch, const Scratch& scratch, const cl::Buffer& redone);
+  void end_tile(const Launcher& launch, const Scratch& scratch, const cl::Buffer& redone) override;
 
  private:
   // The sides of the work-groups that convert and prove.

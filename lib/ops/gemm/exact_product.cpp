@@ -43,13 +43,13 @@ void fill(Real* a, Real* b, const Extent& size, Index reals, ExactBits exact) {
     const std::uint64_t top = std::uint64_t{1} << (bits - 1);
     return Real(top | (random() & (top - 1) >> 1) | 1) * Real(random() % 2 == 0 ? 1 : -1);
   };
-  // Each column of C has one large term, from one of three steps of k.
+  // Each column of C has one large term, at one of three places along k.
   const std::array<std::array<int, 2>, 3> bits{
       {{exact.alone, 1}, {1, exact.alone}, {exact.together, exact.together}}};
   for (Index kind = 0; kind < 3; ++kind) {
-    const Index step = (size[depth_axis] - 1) * kind / 2;
+    const Index term = (size[depth_axis] - 1) * kind / 2;
     for (const Axis axis : {row_axis, col_axis}) {
-      Real* line = operands[axis] + step * size[axis] * reals;
+      Real* line = operands[axis] + term * size[axis] * reals;
       std::fill_n(line, size[axis] * reals, 0);
       for (Index i = 0; i < size[axis]; ++i) {
         if (axis == row_axis || i % 3 == kind) line[i * reals + i % reals] = odd(bits[kind][axis]);

@@ -3,16 +3,12 @@
 // product.
 #pragma once
 
-#include <stdexcept>
 #include <vector>
 
+#include "opencl/errors.hpp"
 #include "ops/gemm/method.hpp"
 
 namespace hetero::detail {
-
-struct WrongResult : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 class ExactProduct {
  public:

@@ -5,23 +5,24 @@
 
 #include "core/merge.hpp"
 #include "opencl/slots.hpp"
-#include "ops/gemm/kernel_choice.hpp"
+#include "ops/gemm/gemm_program.hpp"
 #include "ops/gemm/page_faults.hpp"
 #include "ops/gemm/tile_check.hpp"
 
 namespace hetero::detail {
 namespace {
 
-// A panel that crosses a symmetric matrix's diagonal is made whole as it is staged, line by line of `outer`.
-Upload filled_in(const Operand& matrix, Index outer, Index depth, Type type, SharedBuffer target) {
-  const Index size = element_bytes(type);
-  Upload upload{{{nullptr, outer * size, depth, outer * size}}, Upload::Path::staged, std::move(target)};
+// A panel that crosses a symmetric matrix's diagonal is made whole as it is staged, column by column.
+Upload filled_in(const Block& panel, SharedBuffer target) {
+  const Index size = element_bytes(panel.type);
+  const Index outer = panel.rows;
+  Upload upload{{{nullptr, outer * size, panel.cols, outer * size}}, Upload::Path::staged, std::move(target)};
   upload.fill = [=](Range bytes, std::byte* to) {
     for (Index at = bytes.begin / size, end = bytes.end / size; at < end;) {
       const Index rows = std::min(outer - at % outer, end - at);
       const Index cols = rows == outer ? (end - at) / outer : 1;
-      copy(matrix.from(at % outer, at / outer, type),
-           {type, to + at * size - bytes.begin, rows, cols, 1, outer});
+      copy(panel.part({at % outer, at % outer + rows}, {at / outer, at / outer + cols}),
+           {panel.type, to + at * size - bytes.begin, rows, cols, 1, outer});
       at += rows * cols;
     }
   };
@@ -30,27 +31,27 @@ Upload filled_in(const Operand& matrix, Index outer, Index depth, Type type, Sha
 
 class GemmPasses final : public PassBuilder {
  public:
-  GemmPasses(const GemmOrder& order, Connection& connection, GemmProgram& program)
-      : order_(order),
-        tiling_(order_.tiling),
-        type_(order.problem.type),
-        operand_bytes_(element_bytes(order.problem.operand_type())),
+  GemmPasses(const GemmRecipe& recipe, Connection& connection, GemmProgram& program)
+      : recipe_(recipe),
+        tiling_(recipe_.tiling),
+        type_(recipe.problem.type),
+        operand_bytes_(element_bytes(recipe.problem.operand_type())),
         connection_(connection),
-        emulation_(order.redone ? program.emulation->kernels.get() : nullptr),
-        kernels_(order.redone ? static_cast<Multiplier&>(*emulation_) : *program.direct.kernels),
-        probation_(order.redone ? program.emulation->verdict : program.direct.verdict, order.check_every_tile,
-                   kernels_.extra_error(order.problem.k), *order.cpu),
-        kept_(order.kept),
+        kernels_(*program.with(recipe.kernel).kernels),
+        converts_(recipe.kernel.converts()),
+        probation_(*program.with(recipe.kernel).verdict, recipe.check_every_tile,
+                   kernels_.extra_error(recipe.problem.k), *recipe.cpu),
+        kept_(recipe.kept),
         is_one_matrix_(kept_[0] && kept_[1] && kept_[0]->copies_the_same_as(*kept_[1])),
         raws_(connection.buffers, tiling_.raw_bytes, tiling_.raw_count),
         results_(connection.buffers, tiling_.tile_bytes, tiling_.tile_count),
         redone_(connection.buffers, sizeof(float), tiling_.tile_count) {
     for (const Axis axis : {row_axis, col_axis})
-      host_[axis] = connection.in_place(order.problem.lines(axis), operand_bytes_);
+      host_[axis] = connection.in_place(recipe.problem.lines(axis), operand_bytes_);
   }
 
   [[nodiscard]] Index slot_bytes() const override { return tiling_.slot_bytes; }
-  [[nodiscard]] bool tiles_overlap() const override { return order_.workload.cut_depth; }
+  [[nodiscard]] bool tiles_overlap() const override { return recipe_.workload.cut_depth; }
   [[nodiscard]] bool has_room() const override {
     return raws_.available() >= 2 && (result_ || results_.available() > 0);
   }
@@ -63,8 +64,8 @@ class GemmPasses final : public PassBuilder {
     result_ = results_.take();
     trial_ = probation_.begin(tile, launch_of(tile));
     if (trial_ != nullptr && !check_)
-      check_.emplace(order_.problem, order_.workload.whole, tiling_.grid.cell[row_axis], probation_,
-                     *order_.cpu);
+      check_.emplace(recipe_.problem, recipe_.workload.whole, tiling_.grid.cell[row_axis], probation_,
+                     *recipe_.cpu);
   }
 
   Pass next_pass() override {
@@ -73,26 +74,25 @@ class GemmPasses final : public PassBuilder {
     Pass pass;
     pass.box = {tile_.rows, tile_.cols, depth};
     const std::array inputs{input_for(row_axis, depth, pass), input_for(col_axis, depth, pass)};
-    const bool begins_step = emulation_ != nullptr && !scratch_.tally;
+    const bool begins_step = converts_ && !scratch_.tally;
     if (begins_step) {
       scratch_ = {connection_.buffers.take(Scratch::tally_bytes, BufferCache::Access::kernels_only),
                   connection_.buffers.take(tiling_.scratch_bytes, BufferCache::Access::kernels_only)};
     }
-    const SharedBuffer redone =
-        emulation_ != nullptr && depth.end == tile_.depth.end ? redone_.take() : nullptr;
+    const SharedBuffer redone = converts_ && depth.end == tile_.depth.end ? redone_.take() : nullptr;
     pass.launch = [=, this, size = Extent{covered(row_axis).size(), covered(col_axis).size(), depth.size()},
                    result = result_, accumulate = depth.begin != tile_.depth.begin](const Launcher& launch) {
-      if (begins_step) emulation_->begin(launch, scratch_);
+      if (begins_step) kernels_.begin(launch, scratch_, true);
       for (const Axis axis : {row_axis, col_axis}) {
         if (inputs[axis].raw.buffer)
           kernels_.pack(launch, axis, inputs[axis].raw, inputs[axis].missing, scratch_);
       }
       kernels_.multiply(launch, inputs[0].packed, inputs[1].packed, size, *result, accumulate, scratch_);
-      if (redone) emulation_->end_tile(launch, scratch_, *redone);
+      if (redone) kernels_.end_tile(launch, scratch_, *redone);
     };
     if (trial_ != nullptr && depth.begin == tile_.depth.begin) pass.before_merging = check_->prepare(tile_);
     if (depth.end != tile_.depth.end) return pass;
-    if (auto faults = fault_in(order_.target, tile_)) pass.before_merging.push_back(std::move(faults));
+    if (auto faults = fault_in(recipe_.target, tile_)) pass.before_merging.push_back(std::move(faults));
     pass.pieces = pieces_of(std::exchange(result_, nullptr));
     if (redone) count_redone(pass.pieces.back(), redone);
     return pass;
@@ -101,7 +101,7 @@ class GemmPasses final : public PassBuilder {
  private:
   struct Input {
     PackedPanel packed;
-    RawPanel raw;         // without a buffer if nothing is missing
+    DeviceBlock raw;      // without a buffer if nothing is missing
     PackedPanel missing;  // where it is packed
   };
 
@@ -113,7 +113,7 @@ class GemmPasses final : public PassBuilder {
     std::vector<bool> filled;
   };
 
-  // In blocks, and steps of k.
+  // In blocks, and terms of k.
   [[nodiscard]] Extent launch_of(const Box& tile) const {
     const auto blocks = [&](Axis axis) {
       return ceil_div(tile[axis].end, kernels_.block(axis)) - tile[axis].begin / kernels_.block(axis);
@@ -153,46 +153,33 @@ class GemmPasses final : public PassBuilder {
     if (blocks.size() == 0) return input;
 
     std::fill_n(panel.filled.begin() + blocks.begin, blocks.size(), true);
-    const Range outer =
-        order_.problem.whole()[axis].clipped_to({origin + blocks.begin * block, origin + blocks.end * block});
+    const Range outer = recipe_.problem.whole()[axis].clipped_to(
+        {origin + blocks.begin * block, origin + blocks.end * block});
     input.raw = raw_panel(axis, outer, depth, pass);
     input.missing = {panel.buffer, blocks.begin, input.packed.blocks};
     return input;
   }
 
-  RawPanel raw_panel(Axis axis, Range outer, Range depth, Pass& pass) {
-    const auto matrix = order_.problem.operand(axis).general_over(outer, depth, type_);
-    if (!matrix) {
-      const Operand crossing = order_.problem.operand(axis).from(outer.begin, depth.begin, type_);
-      pass.uploads.push_back(filled_in(crossing, outer.size(), depth.size(), type_, raws_.take()));
-      return {pass.uploads.back().target, 0, outer.size(), depth.size(), 1, outer.size()};
+  // Where the device will find this part of an operand.
+  DeviceBlock raw_panel(Axis axis, Range outer, Range depth, Pass& pass) {
+    const Block& operand = recipe_.problem.operand(axis);
+    const auto panel = operand.general_part(outer, depth);
+    if (!panel) {
+      pass.uploads.push_back(filled_in(operand.part(outer, depth), raws_.take()));
+      return {pass.uploads.back().target, {type_, nullptr, outer.size(), depth.size(), 1, outer.size()}};
     }
-    const KeptCopy::Place place = place_of(axis, matrix->lines(outer, depth, type_), pass);
-    const Index pitch = place.pitch / operand_bytes_;
-    const bool along = matrix->lines_follow_outer();
-    return {place.buffer,      place.offset / operand_bytes_,
-            outer.size(),      depth.size(),
-            along ? 1 : pitch, along ? pitch : 1,
-            matrix->conjugated};
-  }
-
-  // Where the device will find these lines of an operand.
-  KeptCopy::Place place_of(Axis axis, const Lines& lines, Pass& pass) {
     if (auto& kept = kept_[is_one_matrix_ ? row_axis : axis]) {
-      const auto place = kept->find(lines, connection_.buffers, pass);
-      // It may have been kept as a matrix of smaller elements.
-      if (place && place->offset % operand_bytes_ == 0 && place->pitch % operand_bytes_ == 0) return *place;
+      if (const auto copy = kept->find(*panel, connection_.buffers, pass)) return *copy;
     }
-    const Upload& upload =
-        pass.uploads.emplace_back(Upload::of({lines}, host_[axis], order_.pinned[axis] != nullptr, raws_));
-    return {upload.target, upload.offset, upload.path == Upload::Path::in_place ? lines.pitch : lines.bytes};
+    pass.uploads.push_back(Upload::of({panel->lines()}, host_[axis], recipe_.pinned[axis] != nullptr, raws_));
+    return pass.uploads.back().copy_of(*panel);
   }
 
   [[nodiscard]] std::vector<Piece> pieces_of(const SharedBuffer& result) {
     const Index element = element_bytes(type_);
     const Index ld = round_up(covered(row_axis).size(), kernels_.block(row_axis));
     const Index top = (tile_.rows.begin - covered(row_axis).begin) * element;
-    const Index room = slot_bytes() - (emulation_ != nullptr ? 2 * slice_alignment : 0);  // for count_redone
+    const Index room = slot_bytes() - (converts_ ? 2 * slice_alignment : 0);  // for count_redone
     const Index cols_per_piece = room / (ld * element);
     const Index cols_per_chunk = ceil_div(cols_per_piece, chunks_per_slot);
     std::vector<Piece> pieces;
@@ -202,9 +189,9 @@ class GemmPasses final : public PassBuilder {
         Box part = box;
         part.cols = box.cols.clipped_to({col + chunk * cols_per_chunk, col + (chunk + 1) * cols_per_chunk});
         const std::byte* product = slices[0] + top + chunk * cols_per_chunk * ld * element;
-        const Problem target = order_.target.part(part);
+        const Problem target = recipe_.target.part(part);
         const bool in_doubt = trial != nullptr && !check_->plausible(part, product, ld);
-        order_.flags->watch([&] {
+        recipe_.flags->watch([&] {
           trial == nullptr ? merge(target, product, ld)
                            : probation_.merge(*trial, target, product, ld, in_doubt);
         });
@@ -219,24 +206,24 @@ class GemmPasses final : public PassBuilder {
   // The number comes down with the tile's last piece.
   void count_redone(Piece& piece, const SharedBuffer& redone) const {
     piece.slices.push_back({redone, 0, sizeof(float)});
-    piece.merge = [merge_chunk = std::move(piece.merge), total = order_.redone,
-                   work_per_step = order_.workload.work(tile_) / double(tile_.depth.size())](int chunk,
-                                                                                             auto slices) {
+    piece.merge = [merge_chunk = std::move(piece.merge), total = recipe_.redone,
+                   work_per_term = recipe_.workload.work(tile_) / double(tile_.depth.size())](int chunk,
+                                                                                              auto slices) {
       merge_chunk(chunk, slices);
       if (chunk != 0) return;
-      float steps = 0;
-      std::memcpy(&steps, slices[1], sizeof(steps));
-      *total += steps * work_per_step;
+      float terms = 0;
+      std::memcpy(&terms, slices[1], sizeof(terms));
+      *total += terms * work_per_term;
     };
   }
 
-  const GemmOrder order_;
+  const GemmRecipe recipe_;
   const Tiling& tiling_;
   const Type type_;
   const Index operand_bytes_;
   Connection& connection_;
-  EmulationKernels* emulation_;  // null unless the kernels below are those
   Multiplier& kernels_;
+  const bool converts_;
   Probation probation_;
   std::array<HostBuffer, 2> host_;
   std::optional<TileCheck> check_;
@@ -255,9 +242,9 @@ class GemmPasses final : public PassBuilder {
 
 }  // namespace
 
-PassBuilderFactory gemm_passes(GemmOrder order) {
-  return [order = std::move(order)](Connection& connection, Program& program) {
-    return std::make_unique<GemmPasses>(order, connection, static_cast<GemmProgram&>(program));
+PassBuilderFactory gemm_passes(GemmRecipe recipe) {
+  return [recipe = std::move(recipe)](Connection& connection, Program& program) {
+    return std::make_unique<GemmPasses>(recipe, connection, static_cast<GemmProgram&>(program));
   };
 }
 

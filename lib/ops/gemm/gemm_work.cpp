@@ -5,15 +5,14 @@
 #include "core/merge.hpp"
 #include "opencl/pinned.hpp"
 #include "ops/gemm/gemm_passes.hpp"
-#include "ops/gemm/kernel_choice.hpp"
-#include "ops/gemm/self_test.hpp"
+#include "ops/gemm/gemm_program.hpp"
 
 namespace hetero::detail {
 
-ProgramNeed gemm_program(const Arithmetic& arithmetic, Emulation emulation) {
+ProgramNeed gemm_program(const Arithmetic& arithmetic) {
   return {
       std::string(type_name(arithmetic.type)) + arithmetic.method().kernel_suffix,
-      [=](Connection& connection) { return build_best_kernels(connection, arithmetic, emulation); },
+      [=](Connection& connection) { return build_best_kernels(connection, arithmetic); },
       [arithmetic](const Device& device) { return obstacle_to_double(device, is_double(arithmetic.type)); }};
 }
 
@@ -31,15 +30,14 @@ GemmWork::OnDevice GemmWork::lay_out_on(const ReadyDevice& ready, int devices) c
   const auto fits_with = [&](const ProgramFacts& kernel, bool busy) {
     const DeviceLimits limits{device.traits(), kernel, device.budget() - layout.kept_bytes,
                               devices,         busy,   layout.kept_bytes > 0};
+    layout.kernel = kernel;
     layout.tiling = choose_tiling(problem_, workload_, limits);
     return layout.tiling.fits(limits);
   };
-  const EmulatedProducts worth = emulated_products(problem_.type, emulation_);
-  const auto is_large = [&](Axis axis) { return problem_.whole()[axis].size() >= worth.least_size[axis]; };
+  const ProgramFacts& best = ready.facts.for_product({problem_.m, problem_.n, problem_.k});
   // What is redone depends on the tiles, so other calls must not change those. Its buffers may not fit.
-  if (ready.facts.emulated && std::ranges::all_of(all_axes, is_large) &&
-      fits_with(*ready.facts.emulated, false) &&
-      (worth.if_streamed || layout.tiling.grid.reuse == Reuse::all_panels)) {
+  if (best.converts() && fits_with(best, false) &&
+      (best.if_streamed || layout.tiling.grid.reuse == Reuse::all_panels)) {
     layout.redone = std::make_shared<std::atomic<double>>(0);
   } else {
     fits_with(ready.facts, ready.busy);
@@ -103,11 +101,12 @@ std::unique_ptr<CpuTile> GemmWork::cpu_tile(const Box& tile, int threads) {
 }
 
 DeviceWork GemmWork::device_work(int worker) {
-  const auto& [device, keeps, kept_bytes, tiling, redone] = devices_[worker - 1];
-  GemmOrder order{
+  const auto& [device, keeps, kept_bytes, kernel, tiling, redone] = devices_[worker - 1];
+  GemmRecipe recipe{
       problem_,
       target_of(worker),
       workload_,
+      kernel,
       tiling,
       {pinned_for(*device, problem_.lines(row_axis)), pinned_for(*device, problem_.lines(col_axis))},
       {},
@@ -116,14 +115,14 @@ DeviceWork GemmWork::device_work(int worker) {
       &flags_,
       redone};
   for (const Axis axis : {row_axis, col_axis}) {
-    if (keeps[axis]) order.kept[axis].emplace(kept_[axis], *device);
+    if (keeps[axis]) recipe.kept[axis].emplace(kept_[axis], *device);
   }
-  return {gemm_passes(std::move(order)), tiling.device_bytes() + kept_bytes};
+  return {gemm_passes(std::move(recipe)), tiling.device_bytes() + kept_bytes};
 }
 
-DeviceUse GemmWork::use_of(int worker, const ProgramFacts& program) const {
-  const auto& redone = devices_[worker - 1].redone;
-  return redone ? DeviceUse{*program.emulated, *redone} : DeviceUse{program};
+DeviceUse GemmWork::use_of(int worker, const ProgramFacts& /*program*/) const {
+  const OnDevice& layout = devices_[worker - 1];
+  return {layout.kernel, layout.redone ? layout.redone->load() : 0};
 }
 
 void GemmWork::begin() {

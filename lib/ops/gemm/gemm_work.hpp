@@ -16,22 +16,17 @@ constexpr double seconds_per_flop(Type type) { return (is_double(type) ? 1 : 0.5
 // The rest of a device's memory is for panels and tiles.
 constexpr Index room_for_kept(Index memory) { return memory / 4 * 3; }
 
-ProgramNeed gemm_program(const Arithmetic& arithmetic, Emulation emulation);
+ProgramNeed gemm_program(const Arithmetic& arithmetic);
 
 class GemmWork final : public Work {
  public:
   // `kept` holds the handles of A and of B, where they have one.
-  GemmWork(const Problem& problem, Precision precision, Emulation emulation, bool checks, CpuWorker& cpu,
+  GemmWork(const Problem& problem, Precision precision, bool checks, CpuWorker& cpu,
            std::array<KeptHandle, 2> kept)
-      : problem_(problem),
-        precision_(precision),
-        emulation_(emulation),
-        checks_(checks),
-        cpu_(cpu),
-        kept_(std::move(kept)) {}
+      : problem_(problem), precision_(precision), checks_(checks), cpu_(cpu), kept_(std::move(kept)) {}
 
   [[nodiscard]] ProgramNeed program() const override {
-    return gemm_program({problem_.operand_type(), precision_}, emulation_);
+    return gemm_program({problem_.operand_type(), precision_});
   }
   [[nodiscard]] const char* cpu_kernel() const override { return cpu_.kernel_name(); }
   StepShape lay_out(const Box& part, std::span<const ReadyDevice> devices, int threads) override;
@@ -46,8 +41,9 @@ class GemmWork final : public Work {
     const Device* device;
     std::array<bool, 2> keeps{};  // A, and B
     Index kept_bytes = 0;
+    ProgramFacts kernel{};
     Tiling tiling{};
-    std::shared_ptr<std::atomic<double>> redone{};  // set if it emulates
+    std::shared_ptr<std::atomic<double>> redone{};  // set if that converts
   };
 
   [[nodiscard]] OnDevice lay_out_on(const ReadyDevice& ready, int devices) const;
@@ -55,7 +51,6 @@ class GemmWork final : public Work {
 
   const Problem problem_;
   const Precision precision_;
-  const Emulation emulation_;
   const bool checks_;
   CpuWorker& cpu_;
   std::array<KeptHandle, 2> kept_;

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "core/block.hpp"
+#include "core/kept.hpp"
 #include "opencl/pass.hpp"
 #include "opencl/pinned.hpp"
 
@@ -12,12 +12,6 @@ namespace hetero::detail {
 
 class KeptCopy {
  public:
-  struct Place {
-    SharedBuffer buffer;
-    Index offset = 0;  // in bytes, like the pitch
-    Index pitch = 0;
-  };
-
   KeptCopy(const KeptHandle& handle, const Device& device)
       : owner_(handle),
         matrix_(*handle),
@@ -36,19 +30,25 @@ class KeptCopy {
     return Contents{owner_} == Contents{other.owner_};
   }
 
-  // Where `block` lies once the pass has made its uploads, to which this may add; nothing if it spans parts.
-  std::optional<Place> find(const Lines& block, BufferCache& cache, Pass& pass) {
+  // Where `host` lies once the pass has made its uploads, to which this may add. Nothing if it spans parts,
+  // or if its elements do not fit the grid of the matrix, which may have been kept with smaller ones.
+  std::optional<DeviceBlock> find(const Block& host, BufferCache& cache, Pass& pass) {
+    const Lines block = host.lines();
     const Index offset = block.data - matrix_.data;
     const Index part = offset / matrix_.pitch / lines_per_part_;
     if ((offset + block.span_bytes() - 1) / matrix_.pitch / lines_per_part_ != part) return std::nullopt;
     const Index first_line = part * lines_per_part_;
     const Index lines = std::min(lines_per_part_, matrix_.count - first_line);
+    const Index byte = offset % matrix_.pitch;
+    const Index line = offset / matrix_.pitch - first_line;
+    const Index first_byte = line * matrix_.bytes + byte;
+    const Index pitch = matrix_.pitch == matrix_.bytes ? block.pitch : matrix_.bytes;
+    if (first_byte % element_bytes(host.type) != 0 || pitch % element_bytes(host.type) != 0)
+      return std::nullopt;
+
     DeviceCopy& copy = parts_[part];
     if (!copy.buffer) copy = cache.find({owner_, part});
     if (!copy.buffer) copy.buffer = cache.take(lines * matrix_.bytes + padding_);
-
-    const Index byte = offset % matrix_.pitch;
-    const Index line = offset / matrix_.pitch - first_line;
     const Box needed = matrix_.block_by_block
                            ? Box{{byte, byte + block.bytes}, {line, line + block.count}, {0, 1}}
                            : Box{{0, matrix_.bytes}, {0, lines}, {0, 1}};
@@ -56,8 +56,7 @@ class KeptCopy {
       pass.uploads.push_back(upload_of(part, gap));
       copy.filled.add(gap);
     }
-    return Place{copy.buffer, line * matrix_.bytes + byte,
-                 matrix_.pitch == matrix_.bytes ? block.pitch : matrix_.bytes};
+    return DeviceBlock::copy_of(host, copy.buffer, first_byte, pitch);
   }
 
  private:

@@ -132,8 +132,8 @@ ProgramFacts KernelSpec::facts(const Arithmetic& arithmetic) const {
   return {name + method(arithmetic).kernel_suffix,
           (*this)["BLOCK_M"] / reals_per_element(arithmetic.type),
           (*this)["BLOCK_N"],
-          packed.bytes / packed.steps,
-          (*this)["DEPTH"] * packed.steps,
+          packed.bytes / packed.terms,
+          (*this)["DEPTH"] * packed.terms,
           method(arithmetic).name};
 }
 
@@ -150,7 +150,7 @@ std::string KernelSpec::options(const Traits& device, const Arithmetic& arithmet
                   {"FRAGMENTS", uses_matrix_units()},
                   {"CAPABILITY", device.nvidia_capability},
                   {"WORD_BYTES", packed.bytes},
-                  {"WORD_STEPS", packed.steps}});
+                  {"WORD_TERMS", packed.terms}});
   std::string text =
       fmt::format("-DREAL={} -DPACKED={} -DSUM={} -DWORD_{}=1",
                   is_double(arithmetic.type) ? "double" : "float", packed.type, packed.sum_type, packed.name);

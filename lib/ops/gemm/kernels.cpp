@@ -19,7 +19,7 @@ std::string operand_options(Type type) {
 GemmKernels::GemmKernels(const Connection& connection, const KernelSpec& spec, const Arithmetic& arithmetic,
                          BuiltProgram::From from, bool redoes)
     : Multiplier(spec, arithmetic, spec.facts(arithmetic)),
-      steps_per_word_(spec.word(arithmetic).steps),
+      terms_per_word_(spec.word(arithmetic).terms),
       patch_(patch_for(connection.traits)),
       program_(connection, source_of(spec), options_of(spec, connection.traits, arithmetic, redoes), from),
       pack_{program_.kernel("pack_a"), program_.kernel("pack_b")},
@@ -42,14 +42,15 @@ std::string GemmKernels::options_of(const KernelSpec& spec, const Traits& device
                      redoes ? " -DGATE=redoes_launch" : "");
 }
 
-void GemmKernels::pack(const Launcher& launch, Axis axis, const RawPanel& from, const PackedPanel& to,
+void GemmKernels::pack(const Launcher& launch, Axis axis, const DeviceBlock& from, const PackedPanel& to,
                        const Scratch& /*scratch*/) {
   const Index reals = reals_per_element(type());
-  const Index padded_outer = in_reals(axis, round_up(from.outer, block(axis)));
-  const Index words = padded_depth(from.depth) / steps_per_word_;
-  set_arguments(pack_[axis], *from.buffer, cl_ulong(from.offset * reals), cl_ulong(from.outer_stride * reals),
-                cl_ulong(from.depth_stride * reals), cl_uint(in_reals(axis, from.outer)),
-                cl_uint(from.depth * reals), operand_flags(type(), from.conjugated), *to.buffer,
+  const Index padded_outer = in_reals(axis, round_up(from.block.rows, block(axis)));
+  const Index words = padded_depth(from.block.cols) / terms_per_word_;
+  set_arguments(pack_[axis], *from.buffer, cl_ulong(from.first_element() * reals),
+                cl_ulong(from.block.row_stride * reals), cl_ulong(from.block.col_stride * reals),
+                cl_uint(in_reals(axis, from.block.rows)), cl_uint(from.block.cols * reals),
+                operand_flags(type(), from.block.conjugated), *to.buffer,
                 cl_ulong(in_reals(axis, to.first_block * block(axis)) * words), cl_uint(padded_outer),
                 cl_uint(words));
   const auto items = [&](Index size) {
@@ -61,7 +62,7 @@ void GemmKernels::pack(const Launcher& launch, Axis axis, const RawPanel& from, 
 void GemmKernels::multiply(const Launcher& launch, const PackedPanel& a, const PackedPanel& b,
                            const Extent& size, const cl::Buffer& c, bool accumulate, const Scratch& scratch) {
   const Index row_blocks = ceil_div(size[row_axis], block(row_axis));
-  const Index words = padded_depth(size[depth_axis]) / steps_per_word_;
+  const Index words = padded_depth(size[depth_axis]) / terms_per_word_;
   const Index real_rows = in_reals(row_axis, block(row_axis));
   set_arguments(multiply_, *a.buffer, cl_ulong(a.first_block * real_rows * words), *b.buffer,
                 cl_ulong(b.first_block * block(col_axis) * words), cl_uint(words), c,

@@ -26,13 +26,13 @@ class GemmKernels final : public Multiplier {
   [[nodiscard]] const BuiltProgram& program() const { return program_; }
   [[nodiscard]] std::vector<const BuiltProgram*> programs() const override { return {&program_}; }
 
-  void pack(const Launcher& launch, Axis axis, const RawPanel& from, const PackedPanel& to,
+  void pack(const Launcher& launch, Axis axis, const DeviceBlock& from, const PackedPanel& to,
             const Scratch& scratch) override;
   void multiply(const Launcher& launch, const PackedPanel& a, const PackedPanel& b, const Extent& size,
                 const cl::Buffer& c, bool accumulate, const Scratch& scratch) override;
 
  private:
-  Index steps_per_word_;
+  Index terms_per_word_;
   Index patch_;
   BuiltProgram program_;
   std::array<cl::Kernel, 2> pack_;

@@ -25,17 +25,19 @@ constexpr Conversion to_residues{
     .result_type = "uchar",
     .result_bytes = 1,
     .least_depth = 31,
-    .automatic = {.least_size = {512, 512, 256}},
+    .least_size = {512, 512, 256},
+    .if_streamed = true,
 };
 constexpr Conversion to_pairs{
-    .source = [] { return std::string(source::split); },
+    .source = [] { return std::string(source::pairs); },
     .planes = 1,
     .result_type = "float",
     .result_bytes = 4,
     // It proves nothing unless it is sure of 68 terms, and a quarter of the self-test's values are zeros.
     .least_depth = 283,
     // With other products, the cards that gain from it wait for their link.
-    .automatic = {.least_size = {8192, 8192, 8192}, .if_streamed = false},
+    .least_size = {8192, 8192, 8192},
+    .if_streamed = false,
 };
 
 constexpr Method native_f64{"native", "f64", words::f64, 80, words::f64, {53, 26}};
@@ -45,25 +47,20 @@ constexpr Method tf32{"tf32", "tf32", words::tf32, 80, words::f32, {11, 11}, 0x1
 constexpr Method f16{"half", "f16", words::f16, 75, words::f32, {11, 11}};
 constexpr Method bf16{"half", "bf16", words::bf16, 80, words::f32, {8, 8}};
 constexpr Method residue{"residue", "residue", words::int8, 75, words::int8, {53, 26}, 0, "", &to_residues};
-constexpr Method split{"split", "split", words::f16_pairs, 75, words::f16_pairs, {22, 11}, 0, "", &to_pairs};
+constexpr Method pairs{"split", "split", words::f16_pairs, 75, words::f16_pairs, {22, 11}, 0, "", &to_pairs};
 
 }  // namespace methods
 
 const Method& Arithmetic::method(bool on_matrix_units) const {
   if (is_half(type)) return type == Type::f16 ? methods::f16 : methods::bf16;
   if (is_double(type)) return emulated ? methods::residue : methods::native_f64;
-  if (emulated) return methods::split;
+  if (emulated) return methods::pairs;
   return precision == Precision::tf32 && on_matrix_units ? methods::tf32 : methods::native_f32;
 }
 
 std::optional<Arithmetic> Arithmetic::with_emulation() const {
   if (&method() != &methods::native_f64 && &method() != &methods::native_f32) return std::nullopt;
   return Arithmetic{type, Precision::strict, true};
-}
-
-EmulatedProducts emulated_products(Type type, Emulation wish) {
-  const auto emulated = Arithmetic{type}.with_emulation();
-  return emulated && wish != Emulation::on ? emulated->method().conversion->automatic : EmulatedProducts{};
 }
 
 }  // namespace hetero::detail

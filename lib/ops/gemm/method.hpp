@@ -9,20 +9,13 @@
 
 namespace hetero::detail {
 
-// What a multiply kernel reads in place of a number: one or more steps of k.
+// What a multiply kernel reads in place of a number: one or more terms of k.
 struct Word {
   const char* name;  // WORD_<name> is set in the kernels
   const char* type;  // in OpenCL C
   const char* sum_type;
   Index bytes;
-  Index steps = 1;
-};
-
-// Which products a device emulates, if it has an emulation for their type. Conversion pays for each element
-// and each entry, so it is worth most on a product that is wide and deep.
-struct EmulatedProducts {
-  Extent least_size{};
-  bool if_streamed = true;  // even if their larger panels do not all fit on the device
+  Index terms = 1;
 };
 
 // Full precision from narrow products: see kernels/opencl/emulate.cl.
@@ -32,7 +25,9 @@ struct Conversion {
   const char* result_type;  // of each plane, in OpenCL C
   Index result_bytes;
   Index least_depth;  // at which it proves the self-test's products
-  EmulatedProducts automatic;
+  // It pays for each element and each entry, so by default it takes only products that are wide and deep.
+  Extent least_size;
+  bool if_streamed;  // even if their larger panels do not all fit on the device
 };
 
 // Of whole numbers: the most bits that a method keeps of an operand times one, and of both operands at once.
@@ -64,7 +59,5 @@ struct Arithmetic {
   // The same with the precision that emulation is for; nothing if there is none.
   [[nodiscard]] std::optional<Arithmetic> with_emulation() const;
 };
-
-EmulatedProducts emulated_products(Type type, Emulation wish);
 
 }  // namespace hetero::detail

@@ -3,16 +3,15 @@
 #include <cmath>
 #include <limits>
 
-#include "core/block.hpp"
 #include "core/merge.hpp"
 
 namespace hetero::detail {
 namespace {
 
 template <class T>
-long double norm_of(const Operand& operand, Index outer, Range depth) {
+long double norm_of(const Block& operand, Index outer, Range depth) {
   std::vector<T> line(depth.size());
-  copy(operand.from(outer, depth.begin, type_of<T>).transposed(),
+  copy(operand.part({outer, outer + 1}, depth).transposed(),
        {type_of<T>, reinterpret_cast<std::byte*>(line.data()), depth.size(), 1});
   long double sum = 0;
   for (const T value : line) sum += std::norm(std::complex<long double>(value));
@@ -25,7 +24,7 @@ bool within_rounding(const Problem& problem, double extra_error, const std::byte
   const Box part = problem.whole();
   return with_type(problem.type, [&]<class T>(T) {
     using Limits = std::numeric_limits<decltype(std::abs(T{}))>;
-    const auto steps = static_cast<long double>(2 * part.depth.size() + 4);
+    const auto terms = static_cast<long double>(2 * part.depth.size() + 4);
     std::vector<long double> row_norms(part.rows.size(), -1);
     for (Index j = 0; j < part.cols.size(); ++j) {
       const long double col_norm = norm_of<T>(problem.b, j, part.depth);
@@ -38,8 +37,8 @@ bool within_rounding(const Problem& problem, double extra_error, const std::byte
         const long double size = row_norms[i] * col_norm;
         if (!(size < Limits::max() / 4) || !(row_norms[i] + col_norm < Limits::max() / 4)) continue;
         // A device may flush denormals, in its inputs as well.
-        const long double flushed = steps * Limits::min() * (1 + row_norms[i] + col_norm);
-        if (!(std::abs(found - own) <= (4 * extra_error + steps * Limits::epsilon()) * size + flushed))
+        const long double flushed = terms * Limits::min() * (1 + row_norms[i] + col_norm);
+        if (!(std::abs(found - own) <= (4 * extra_error + terms * Limits::epsilon()) * size + flushed))
           return false;
       }
     }

@@ -10,7 +10,7 @@ namespace hetero::detail {
 
 RoundedProduct::RoundedProduct(Type type, const Extent& size) : reals_(reals_per_element(type)), size_(size) {
   std::mt19937 random;
-  // The first step of k adds nothing, but scales A's rows so that its 19 bits end with a half's last place.
+  // The first term of k adds nothing, but scales A's rows so that its 19 bits end with a half's last place.
   const auto fill = [&](Axis axis, float first, int fraction_bits) {
     std::vector<float>& values = operands_[axis];
     values.resize(size[axis] * size[depth_axis] * reals_);

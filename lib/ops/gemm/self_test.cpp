@@ -4,7 +4,6 @@
 
 #include "core/clock.hpp"
 #include "core/merge.hpp"
-#include "ops/gemm/emulation_kernels.hpp"
 #include "ops/gemm/rounded_product.hpp"
 
 namespace hetero::detail {
@@ -17,27 +16,17 @@ class Sample {
       : connection_(connection),
         kernels_(kernels),
         size_(size),
-        emulation_(dynamic_cast<EmulationKernels*>(&kernels)),
         ld_(round_up(size[row_axis], kernels.block(row_axis))),
-        c_(allocate(result_bytes(kernels, size))) {
-    if (emulation_ == nullptr) return;
-    scratch_ = {allocate(Scratch::tally_bytes), allocate(scratch_bytes(kernels, size))};
-    emulation_->begin(launcher(), scratch_, emulates);
-  }
-
-  static Index scratch_bytes(const Multiplier& kernels, const Extent& size) {
-    return result_bytes(kernels, size) / real_bytes(sum_type(kernels.type())) * kernels.facts().scratch_bytes;
-  }
-
-  static Index result_bytes(const Multiplier& kernels, const Extent& size) {
-    return round_up(size[row_axis], kernels.block(row_axis)) *
-           round_up(size[col_axis], kernels.block(col_axis)) * element_bytes(sum_type(kernels.type()));
+        c_(allocate(kernels.sizes().result_bytes(size))) {
+    if (!kernels.facts().converts()) return;
+    scratch_ = {allocate(Scratch::tally_bytes), allocate(kernels.sizes().scratch_bytes(size))};
+    kernels.begin(launcher(), scratch_, emulates);
   }
 
   static bool fits(const Connection& connection, const Multiplier& kernels, const Extent& size) {
-    const Index largest = std::max({kernels.packed_size(row_axis, size[row_axis], size[depth_axis]),
-                                    kernels.packed_size(col_axis, size[col_axis], size[depth_axis]),
-                                    result_bytes(kernels, size), scratch_bytes(kernels, size)});
+    const PanelSizes sizes = kernels.sizes();
+    const Index largest = std::max({sizes.panel_bytes(row_axis, size), sizes.panel_bytes(col_axis, size),
+                                    sizes.result_bytes(size), sizes.scratch_bytes(size)});
     return largest <= connection.traits.largest_buffer &&
            5 * largest <= connection.settings.memory_on(connection.traits);
   }
@@ -48,12 +37,13 @@ class Sample {
     panels_ = {};
     for (const Axis axis : {row_axis, col_axis}) {
       const Index line = size_[axis] * element_bytes(kernels_.type());
-      raws_[axis] = {
-          allocate(depth.size() * line), 0, size_[axis], depth.size(), 1, size_[axis], axis == col_axis};
+      raws_[axis] = {allocate(depth.size() * line),
+                     {kernels_.type(), nullptr, size_[axis], depth.size(), 1, size_[axis], axis == col_axis}};
       connection_.compute_queue.enqueueWriteBuffer(*raws_[axis].buffer, CL_TRUE, 0, depth.size() * line,
                                                    (axis == row_axis ? a : b) + depth.begin * line);
-      panels_[axis] = {allocate(kernels_.packed_size(axis, size_[axis], depth.size())), 0,
-                       ceil_div(size_[axis], kernels_.block(axis))};
+      panels_[axis] = {
+          allocate(kernels_.sizes().panel_bytes(axis, {size_[row_axis], size_[col_axis], depth.size()})), 0,
+          ceil_div(size_[axis], kernels_.block(axis))};
     }
     pack();
   }
@@ -75,10 +65,10 @@ class Sample {
 
   // Whether emulation has fallen back on the native kernel, which would hide its own faults.
   bool has_redone() {
-    if (emulation_ == nullptr) return false;
+    if (!kernels_.facts().converts()) return false;
     float redone = 0;
     const SharedBuffer buffer = allocate(sizeof(redone));
-    emulation_->end_tile(launcher(), scratch_, *buffer);
+    kernels_.end_tile(launcher(), scratch_, *buffer);
     connection_.compute_queue.enqueueReadBuffer(*buffer, CL_TRUE, 0, sizeof(redone), &redone);
     return redone != 0;
   }
@@ -111,12 +101,11 @@ class Sample {
   const Connection& connection_;
   Multiplier& kernels_;
   Extent size_;
-  EmulationKernels* emulation_;
   Index ld_;
   SharedBuffer c_;
   Scratch scratch_;
   Range depth_;
-  std::array<RawPanel, 2> raws_;
+  std::array<DeviceBlock, 2> raws_;
   std::array<PackedPanel, 2> panels_;
   std::vector<cl::Event> events_;
 };
@@ -152,7 +141,7 @@ double test(const Connection& connection, Multiplier& kernels, const Extent& siz
 // On a GPU, more than one block, and deep enough to use every slot of local memory twice.
 Extent quick_size(const Connection& connection, const Multiplier& kernels) {
   const Index side = std::max(kernels.block(row_axis), kernels.block(col_axis)) + 3;
-  const Extent size{side, side, provable(kernels, 83 * kernels.spec().word(kernels.arithmetic()).steps)};
+  const Extent size{side, side, provable(kernels, 83 * kernels.spec().word(kernels.arithmetic()).terms)};
   const bool has_room = !kernels.arithmetic().emulated || Sample::fits(connection, kernels, size);
   if (connection.traits.info.kind != DeviceKind::cpu && has_room) return size;
   return {67, 67, provable(kernels, 19)};

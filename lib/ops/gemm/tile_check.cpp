@@ -131,8 +131,8 @@ void TileCheck::project_a(Projection& projection, Index range, Range depth) cons
   product.m = depth.size();
   product.n = 1;
   product.k = projection.rows[range].size();
-  product.a = problem_.a.from(projection.rows[range].begin, depth.begin, problem_.type).transposed();
-  product.b = {signs_.data(), 1, 1, false};
+  product.a = problem_.a.part(projection.rows[range], depth).transposed();
+  product.b = {problem_.type, const_cast<std::byte*>(signs_.data()), 1, product.k};
   product.ldc = projection.depth.size();
   product.c = projection.of_a.data();
   product.c = product.c_at(depth.begin - projection.depth.begin, range);
@@ -144,8 +144,8 @@ void TileCheck::project_product(Projection& projection, Range cols) const {
   product.m = cols.size();
   product.n = std::ssize(projection.rows);
   product.k = projection.depth.size();
-  product.a = problem_.b.from(cols.begin, projection.depth.begin, problem_.type);
-  product.b = {projection.of_a.data(), product.k, 1, false};
+  product.a = problem_.b.part(cols, projection.depth);
+  product.b = {problem_.type, projection.of_a.data(), product.n, product.k, product.k, 1};
   product.ldc = projection.cols.size();
   product.c = projection.of_product.data();
   product.c = product.c_at(cols.begin - projection.cols.begin, 0);

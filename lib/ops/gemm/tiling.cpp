@@ -14,7 +14,7 @@ namespace {
 constexpr Index longest_cell = 16384;
 constexpr Index largest_panel_bytes = 64 << 20;
 constexpr Index largest_partial_sum_bytes = 16 << 20;
-constexpr double small_step_bytes = 32 << 20;
+constexpr double small_term_bytes = 32 << 20;
 // How far uploads and results may run ahead: at least, and at most.
 constexpr Range raw_buffers{2, 12};
 constexpr Range tile_buffers{2, 24};
@@ -52,7 +52,7 @@ class Tiler {
     // Other steps keep the device busy while a small one starts and ends, so that takes as few commands as it
     // can.
     const bool in_one_go =
-        limits_.busy && bytes <= std::min(small_step_bytes, double(limits_.memory) / 128) &&
+        limits_.busy && bytes <= std::min(small_term_bytes, double(limits_.memory) / 128) &&
         tiling_.panel_depth >= problem_.k && bytes <= double(limits_.traits.largest_buffer) / 16 &&
         problem_.flops() <= launch_flops(limits_.traits, problem_.type) &&
         std::max(problem_.m, problem_.n) <= longest_cell;
@@ -129,11 +129,11 @@ class Tiler {
   }
 
   void choose_panel_depth() {
-    const double flops_per_step = flops_per_point(problem_.type) * double(cell(row_axis) * cell(col_axis));
+    const double flops_per_term = flops_per_point(problem_.type) * double(cell(row_axis) * cell(col_axis));
     const Index by_launch = std::max<Index>(
-        256, Index(std::min(1e6, launch_flops(limits_.traits, problem_.type) / flops_per_step)));
+        256, Index(std::min(1e6, launch_flops(limits_.traits, problem_.type) / flops_per_term)));
     // Emulation proves every entry again for each panel.
-    const Index bytes = largest_panel_bytes * (limits_.kernel.scratch_bytes > 0 ? 2 : 1);
+    const Index bytes = largest_panel_bytes * (limits_.kernel.converts() ? 2 : 1);
     const Index by_bytes = bytes / (std::max(cell(row_axis) * reals_, cell(col_axis)) * reals_ * 8);
     tiling_.panel_depth = evened(problem_.k, std::min({by_launch, by_bytes, deepest_panel}), depth_grain_);
   }
@@ -167,8 +167,8 @@ class Tiler {
 
   // Halves whatever takes the most room until the buffers fit. False if they never do.
   bool shrink_to_fit(Reuse reuse, bool may_shrink_rows) {
-    const auto halve = [](Index& size, Index step) {
-      return std::exchange(size, round_up(ceil_div(size, 2), step)) != size;
+    const auto halve = [](Index& size, Index grain) {
+      return std::exchange(size, round_up(ceil_div(size, 2), grain)) != size;
     };
     while (!fits(reuse)) {
       const bool rows_first = cell(row_axis) * reals_ > cell(col_axis) || cell(col_axis) == grain(col_axis);

@@ -9,19 +9,22 @@ namespace {
 
 class JobPasses final : public PassBuilder {
  public:
-  JobPasses(JobOrder order, Connection& connection, JobKernel& kernel)
-      : order_(std::move(order)), connection_(connection), kernel_(kernel), whole_(order_.parameters.size()) {
-    for (const Parameter& parameter : order_.parameters) {
+  JobPasses(JobRecipe recipe, Connection& connection, JobKernel& kernel)
+      : recipe_(std::move(recipe)),
+        connection_(connection),
+        kernel_(kernel),
+        whole_(recipe_.parameters.size()) {
+    for (const Parameter& parameter : recipe_.parameters) {
       const bool is_whole = parameter.kind == ArgumentKind::whole;
       // OpenCL has no empty buffers.
-      const Index size =
-          std::max<Index>(1, is_whole ? parameter.bytes
-                                      : order_.largest_tile * parameter.row_bytes + 2 * parameter.halo_bytes);
+      const Index size = std::max<Index>(
+          1,
+          is_whole ? parameter.bytes : recipe_.largest_tile * parameter.row_bytes + 2 * parameter.halo_bytes);
       quotas_.emplace_back(connection.buffers, size, job_tiles_in_flight);
     }
   }
 
-  [[nodiscard]] Index slot_bytes() const override { return order_.slot_bytes; }
+  [[nodiscard]] Index slot_bytes() const override { return recipe_.slot_bytes; }
   [[nodiscard]] bool tiles_overlap() const override { return false; }
 
   [[nodiscard]] bool has_room() const override {
@@ -41,13 +44,13 @@ class JobPasses final : public PassBuilder {
   Pass next_pass() override {
     Pass pass;
     pass.box = tile_;
-    std::vector<SharedBuffer> buffers(order_.parameters.size());
+    std::vector<SharedBuffer> buffers(recipe_.parameters.size());
     for (std::size_t index = 0; index < buffers.size(); ++index) buffers[index] = buffer_for(index, pass);
     pass.launch = [this, buffers, rows = tile_.rows](const Launcher& launch) {
-      kernel_.launch(launch, order_.parameters, buffers, rows);
+      kernel_.launch(launch, recipe_.parameters, buffers, rows);
     };
     Index row_bytes = 0;
-    for (const Parameter& parameter : order_.parameters)
+    for (const Parameter& parameter : recipe_.parameters)
       row_bytes += parameter.is_downloaded() ? parameter.row_bytes : 0;
     const Index rows_per_piece = (slot_bytes() - slice_alignment * std::ssize(buffers)) / row_bytes;
     for (Index row = tile_.rows.begin; row < tile_.rows.end; row += rows_per_piece) {
@@ -59,7 +62,7 @@ class JobPasses final : public PassBuilder {
 
  private:
   SharedBuffer buffer_for(std::size_t index, Pass& pass) {
-    const Parameter& parameter = order_.parameters[index];
+    const Parameter& parameter = recipe_.parameters[index];
     if (parameter.kind == ArgumentKind::scalar || whole_[index]) return whole_[index];
     const Lines source = parameter.lines(tile_.rows);
     SharedBuffer buffer;
@@ -68,11 +71,11 @@ class JobPasses final : public PassBuilder {
     } else {
       // What a kernel writes must not be the caller's own memory, or a lost tile could not be done again.
       // A check needs a copy too, so that reading past a slice goes wrong here as it would on a GPU.
-      const bool may_share = !parameter.is_downloaded() && !order_.redo &&
+      const bool may_share = !parameter.is_downloaded() && !recipe_.redo &&
                              reinterpret_cast<std::uintptr_t>(source.data) % kernel_.alignment(index) == 0;
       HostBuffer host = may_share ? connection_.in_place(source, 1) : HostBuffer{};
       if (host.data != source.data) host = {};
-      pass.uploads.push_back(Upload::of({source}, host, order_.pinned[index] != nullptr, quotas_[index]));
+      pass.uploads.push_back(Upload::of({source}, host, recipe_.pinned[index] != nullptr, quotas_[index]));
       buffer = pass.uploads.back().target;
     }
     if (parameter.kind == ArgumentKind::whole) whole_[index] = buffer;
@@ -89,7 +92,7 @@ class JobPasses final : public PassBuilder {
     Piece piece{{rows, tile_.cols, tile_.depth}, {}, int(ceil_div(rows.size(), rows_per_chunk)), {}};
     std::vector<Destination> destinations;
     for (std::size_t index = 0; index < buffers.size(); ++index) {
-      const Parameter& parameter = order_.parameters[index];
+      const Parameter& parameter = recipe_.parameters[index];
       if (!parameter.is_downloaded()) continue;
       piece.slices.push_back({buffers[index], (rows.begin - tile_.rows.begin) * parameter.row_bytes,
                               rows.size() * parameter.row_bytes});
@@ -101,8 +104,8 @@ class JobPasses final : public PassBuilder {
       std::vector results(slices.begin(), slices.end());
       for (std::size_t i = 0; i < results.size(); ++i)
         results[i] += (part.begin - rows.begin) * destinations[i].row_bytes;
-      if (order_.redo) {
-        if (!order_.redo(part, results)) disagreed_ = true;
+      if (recipe_.redo) {
+        if (!recipe_.redo(part, results)) disagreed_ = true;
         return;
       }
       for (std::size_t i = 0; i < results.size(); ++i) {
@@ -110,7 +113,7 @@ class JobPasses final : public PassBuilder {
         const std::byte* from = results[i];
         const Index bytes = part.size() * row_bytes;
         if (array == nullptr) {
-          order_.reductions->add(argument, part.begin, from, part.size());
+          recipe_.reductions->add(argument, part.begin, from, part.size());
         } else {
           stream_lines({from, bytes, 1, bytes}, array + part.begin * row_bytes, bytes);
         }
@@ -119,7 +122,7 @@ class JobPasses final : public PassBuilder {
     return piece;
   }
 
-  const JobOrder order_;
+  const JobRecipe recipe_;
   Connection& connection_;
   JobKernel& kernel_;
   std::vector<Quota> quotas_;
@@ -130,9 +133,9 @@ class JobPasses final : public PassBuilder {
 
 }  // namespace
 
-PassBuilderFactory job_passes(JobOrder order) {
-  return [order = std::move(order)](Connection& connection, Program& program) {
-    return std::make_unique<JobPasses>(order, connection, static_cast<JobKernel&>(program));
+PassBuilderFactory job_passes(JobRecipe recipe) {
+  return [recipe = std::move(recipe)](Connection& connection, Program& program) {
+    return std::make_unique<JobPasses>(recipe, connection, static_cast<JobKernel&>(program));
   };
 }
 

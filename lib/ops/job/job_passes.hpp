@@ -9,7 +9,7 @@ namespace hetero::detail {
 // Each slice has this many buffers, so that uploading, computing and downloading overlap.
 inline constexpr int job_tiles_in_flight = 4;
 
-struct JobOrder {
+struct JobRecipe {
   std::vector<Parameter> parameters;
   std::vector<std::shared_ptr<const void>> pinned;  // set for each array that needs no staging
   Index largest_tile = 0;                           // in rows
@@ -19,6 +19,6 @@ struct JobOrder {
   std::function<bool(Range rows, std::span<const std::byte* const> slices)> redo;
 };
 
-PassBuilderFactory job_passes(JobOrder order);
+PassBuilderFactory job_passes(JobRecipe recipe);
 
 }  // namespace hetero::detail

@@ -236,20 +236,21 @@ DeviceWork JobWork::device_work(int worker) {
   // A row's results, and their padding, must fit in one slot.
   const auto one_row =
       std::uint64_t(footprint_.row_downloaded + PassBuilder::slice_alignment * std::ssize(parameters_));
-  JobOrder order{parameters_,
-                 {},
-                 cell,
-                 std::max(slot_bytes_for(devices_[worker - 1].device->traits(), bytes, int(devices_.size())),
-                          Index(std::bit_ceil(one_row))),
-                 &reductions_,
-                 {}};
-  if (check_) order.redo = std::bind_front(&JobWork::redo, this);
+  JobRecipe recipe{
+      parameters_,
+      {},
+      cell,
+      std::max(slot_bytes_for(devices_[worker - 1].device->traits(), bytes, int(devices_.size())),
+               Index(std::bit_ceil(one_row))),
+      &reductions_,
+      {}};
+  if (check_) recipe.redo = std::bind_front(&JobWork::redo, this);
   for (const Parameter& parameter : parameters_) {
-    order.pinned.push_back(parameter.is_uploaded() && parameter.kind != ArgumentKind::reduction
-                               ? pinned_for(*devices_[worker - 1].device, parameter.lines(rows))
-                               : nullptr);
+    recipe.pinned.push_back(parameter.is_uploaded() && parameter.kind != ArgumentKind::reduction
+                                ? pinned_for(*devices_[worker - 1].device, parameter.lines(rows))
+                                : nullptr);
   }
-  return {job_passes(std::move(order)),
+  return {job_passes(std::move(recipe)),
           footprint_.whole + job_tiles_in_flight * (cell * footprint_.row + footprint_.halos)};
 }
 

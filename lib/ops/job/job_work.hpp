@@ -1,4 +1,4 @@
-// A user's job, as work for the executor. Its box has the job's rows, one column and one step of depth.
+// A user's job, as work for the executor. Its box has the job's rows, one column and one term of depth.
 #pragma once
 
 #include "executor/work.hpp"

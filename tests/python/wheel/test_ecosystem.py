@@ -30,16 +30,20 @@ def test_the_wheel_needs_nothing_but_the_c_and_cpp_runtimes():
     )
 
 
+PRODUCTS = ["numpy._core.tests.test_multiarray", "-k", "(matmul or dot) and not huge"]
+SOLVERS = [
+    (["numpy.linalg.tests.test_linalg", "numpy.linalg.tests.test_regression", "-m", "not slow"], 1000),
+    (["scipy.linalg.tests.test_basic", "-k", "(solve or inv or det) and not pinv"], 500),
+    (["scipy.linalg.tests.test_decomp_lu", "scipy.linalg.tests.test_decomp_cholesky"], 100),
+]
+
+
+# A split of 1 is the device backend.
 @pytest.mark.parametrize(
-    ("tests", "least_calls"),
-    [
-        (["numpy._core.tests.test_multiarray", "-k", "(matmul or dot) and not huge"], 500),
-        (["numpy.linalg.tests.test_linalg", "numpy.linalg.tests.test_regression", "-m", "not slow"], 1000),
-        (["scipy.linalg.tests.test_basic", "-k", "(solve or inv or det) and not pinv"], 500),
-        (["scipy.linalg.tests.test_decomp_lu", "scipy.linalg.tests.test_decomp_cholesky"], 100),
-    ],
+    ("tests", "least_calls", "split"),
+    [(PRODUCTS, 500, 0.5), *((tests, calls, split) for tests, calls in SOLVERS for split in (0.5, 1))],
 )
-def test_their_own_tests_pass(tests, least_calls, tmp_path, monkeypatch):
+def test_their_own_tests_pass(tests, least_calls, split, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     program = f"""
         import hetero, pytest
@@ -49,7 +53,21 @@ def test_their_own_tests_pass(tests, least_calls, tmp_path, monkeypatch):
         assert status == 0
         assert sum(row.calls for row in hetero.summary() if row.taken and row.device_flops > 0) >= {least_calls}
     """
-    print(run(program, **SPLIT).stdout[-3000:])
+    print(run(program, HETERO_OPTIONS=f"devices=0 split={split}").stdout[-3000:])
+
+
+def test_scipy_inverts_a_positive_definite_matrix_on_the_device():
+    program = """
+        import hetero, numpy as np, scipy.linalg
+        root = np.random.default_rng(1).random((150, 150))
+        a = root @ root.T + np.eye(150)
+        expected = np.linalg.inv(a)
+        hetero.accelerate()
+        np.testing.assert_allclose(scipy.linalg.inv(a, assume_a="pos"), expected, atol=1e-11)
+        (row,) = (row for row in hetero.summary() if row.routine == "dpotri")
+        assert row.taken and row.device_flops > 0.99 * row.flops
+    """
+    run(program, HETERO_OPTIONS="devices=0 split=1")
 
 
 @pytest.mark.parametrize(

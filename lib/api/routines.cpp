@@ -1,0 +1,246 @@
+// The routines other than gemm: checks their arguments, and brings each into the one form in which it is
+// written.
+#include "api/context_state.hpp"
+#include "core/refuse.hpp"
+#include "ops/dense/lu.hpp"
+
+namespace hetero::detail {
+namespace {
+
+// A matrix, with what the manual calls it.
+struct Argument : Block {
+  Argument(const char* letter, const AnyView& view, Type element)
+      : Block(block_of(letter, view, element)), name(letter) {}
+
+  void check_size(Index wanted_rows, Index wanted_cols, const Argument& other) const {
+    if (rows == wanted_rows && cols == wanted_cols) return;
+    refuse("{} is {} x {}, but must be {} x {}, since {} is {} x {}", name, rows, cols, wanted_rows,
+           wanted_cols, other.name, other.rows, other.cols);
+  }
+
+  void check_square() const {
+    if (rows != cols) refuse("{} is {} x {}, but must be square", name, rows, cols);
+  }
+
+  // That it can multiply `other` from this side.
+  void check_square_beside(Side side, const Argument& other) const {
+    const Index order = side == Side::left ? other.rows : other.cols;
+    check_size(order, order, other);
+  }
+
+  void check_not_null() const {
+    if (!empty() && data == nullptr) refuse("{} is a null pointer, but is not empty", name);
+  }
+
+  // Itself if it is read, and else an empty block.
+  [[nodiscard]] Block as_input_for(const Argument& result, Scalar alpha = 1) const {
+    result.check_not_null();
+    if (alpha == 0.0 || result.empty() || empty()) return {type};
+    check_not_null();
+    if (overlap(lines(), result.lines()))
+      refuse("{} overlaps {}: give the result memory of its own", result.name, name);
+    return *this;
+  }
+
+  const char* name;
+};
+
+template <class Option>
+void check_option(const char* name, Option value, const char* choices) {
+  if (unsigned(value) > 1) refuse("{} is {}: use {}", name, int(value), choices);
+}
+
+bool is_left(Side side) {
+  check_option("side", side, "left or right");
+  return side == Side::left;
+}
+
+Triangle triangle_of(Uplo uplo, Diag diag = Diag::non_unit) {
+  check_option("uplo", uplo, "lower or upper");
+  check_option("diag", diag, "non_unit or unit");
+  const Triangle triangle{uplo == Uplo::lower ? Triangle::lower : Triangle::upper};
+  return diag == Diag::unit ? triangle.without_diagonal() : triangle;
+}
+
+// The lower triangle of the stored values. The factor of a matrix's transpose or conjugate is its factor's,
+// and so too for the inverse.
+Block as_stored_lower(Uplo uplo, const Argument& a) {
+  Block lower = a.only(triangle_of(uplo));
+  a.check_square();
+  a.check_not_null();
+  lower.conjugated = false;
+  return uplo == Uplo::lower ? lower : lower.transposed();
+}
+
+Pivots room_for_pivots(std::span<const std::int64_t> pivots, Index count) {
+  if (std::ssize(pivots) < count)
+    refuse("there are {} pivots, but the factors need {}", pivots.size(), count);
+  return {const_cast<std::int64_t*>(pivots.data()), std::size_t(count)};
+}
+
+Pivots given_pivots(std::span<const std::int64_t> pivots, Index count) {
+  const Pivots given = room_for_pivots(pivots, count);
+  for (Index i = 0; i < count; ++i) {
+    if (given[i] < 1 || given[i] > count)
+      refuse("pivots[{}] is {}, but must be a row from 1 to {}, as lu() gives them", i, given[i], count);
+  }
+  return given;
+}
+
+void make_diagonal_real(const Block& square) {
+  for (Index i = 0; i < square.rows; ++i) make_real(square, i, i);
+}
+
+}  // namespace
+
+template <class Function>
+auto Routines::in(Context& context, Function function) {
+  return Context::State::call(context.state_, function);
+}
+
+void Routines::symm(Context& context, Type type, bool hermitian, Side side, Uplo uplo, Scalar alpha,
+                    const AnyView& a_view, const AnyView& b_view, Scalar beta, const AnyView& c_view,
+                    const CallOptions& call) {
+  raise_float_flags(in(context, [&](Instance& instance) {
+    const Argument c("C", c_view, type), a("A", a_view, type), b("B", b_view, type);
+    const bool left = is_left(side);
+    const Triangle triangle = triangle_of(uplo);
+    b.check_size(c.rows, c.cols, c);
+    a.check_square_beside(side, c);
+    Block symmetric = a.as_input_for(c, alpha).only(triangle);
+    symmetric.hermitian = hermitian && is_complex(type);
+    const Block general = b.as_input_for(c, alpha);
+    const std::array products{
+        Product{alpha, left ? symmetric : general, left ? general : symmetric, beta, c}};
+    return instance.run(hermitian ? "hemm" : "symm", products, call);
+  }));
+}
+
+void Routines::syrk(Context& context, Type type, bool hermitian, Uplo uplo, Scalar alpha,
+                    const AnyView& a_view, const AnyView* b_view, Scalar beta, const AnyView& c_view,
+                    const CallOptions& call) {
+  raise_float_flags(in(context, [&](Instance& instance) {
+    const Argument c("C", c_view, type), a("A", a_view, type),
+        b(b_view != nullptr ? "B" : "A", b_view != nullptr ? *b_view : a_view, type);
+    const Block result = c.only(triangle_of(uplo));
+    b.check_size(a.rows, a.cols, a);
+    c.check_size(a.rows, a.rows, a);
+    const Block left = a.as_input_for(c, alpha);
+    const Block right = b.as_input_for(c, alpha);
+    const auto mirrored = [&](const Block& block) {
+      return hermitian ? block.adjoint() : block.transposed();
+    };
+    const std::array products{
+        Product{alpha, left, mirrored(right), beta, result},
+        Product{hermitian ? std::conj(alpha) : alpha, right, mirrored(left), 1, result}};
+    const FloatFlags flags =
+        b_view != nullptr ? instance.run(hermitian ? "her2k" : "syr2k", products, call)
+                          : instance.run(hermitian ? "herk" : "syrk", std::span(products).first(1), call);
+    // As BLAS does, unless there was nothing to do.
+    if (hermitian && (!left.empty() || beta != 1.0)) make_diagonal_real(result);
+    return flags;
+  }));
+}
+
+void Routines::trsm(Context& context, Type type, bool solves, Side side, Uplo uplo, Diag diag, Scalar alpha,
+                    const AnyView& a_view, const AnyView& b_view, const CallOptions& call) {
+  in(context, [&](Instance& instance) {
+    const Argument b("B", b_view, type), a("A", a_view, type);
+    const bool left = is_left(side);
+    const Triangle triangle = triangle_of(uplo, diag);
+    a.check_square_beside(side, b);
+    const Block t = a.as_input_for(b, alpha).only(triangle);
+    // B * A is the transpose of a product from the left.
+    return instance.run(
+        routines::triangular(solves ? TriangleProblem::solves : TriangleProblem::multiplies, alpha,
+                             left ? t : t.transposed(), left ? Block(b) : b.transposed()),
+        call);
+  });
+}
+
+Index Routines::lu(Context& context, Type type, const AnyView& a_view, std::span<std::int64_t> pivots,
+                   const CallOptions& call) {
+  return in(context, [&](Instance& instance) {
+    const Argument a("A", a_view, type);
+    const Pivots room = room_for_pivots(pivots, std::min(a.rows, a.cols));
+    a.check_not_null();
+    instance.run(routines::lu(a, room), call);
+    return first_zero_pivot(a);
+  });
+}
+
+void Routines::lu_solve(Context& context, Type type, Side side, const AnyView& factors,
+                        std::span<const std::int64_t> pivots, const AnyView& b_view,
+                        const CallOptions& call) {
+  in(context, [&](Instance& instance) {
+    const Argument b("B", b_view, type), a("A", factors, type);
+    const bool left = is_left(side);
+    a.check_square_beside(side, b);
+    const Pivots given = given_pivots(pivots, a.rows);
+    return instance.run(routines::lu_solve(!left, a.as_input_for(b), given, left ? Block(b) : b.transposed()),
+                        call);
+  });
+}
+
+Index Routines::solve(Context& context, Type type, const AnyView& a_view,
+                      std::optional<std::span<std::int64_t>> pivots, const AnyView& b_view,
+                      const CallOptions& call) {
+  return in(context, [&](Instance& instance) {
+    const Argument b("B", b_view, type), a("A", a_view, type);
+    a.check_square_beside(Side::left, b);
+    a.check_not_null();
+    std::ignore = a.as_input_for(b);
+    std::vector<std::int64_t> own(pivots ? 0 : a.rows);
+    return instance.run(routines::solve(a, room_for_pivots(pivots.value_or(own), a.rows), b), call);
+  });
+}
+
+Index Routines::invert(Context& context, Type type, const AnyView& a_view, const CallOptions& call) {
+  return in(context, [&](Instance& instance) {
+    const Argument a("A", a_view, type);
+    a.check_square();
+    a.check_not_null();
+    std::vector<std::int64_t> pivots(a.rows);
+    return instance.run(routines::invert(a, pivots), call);
+  });
+}
+
+Index Routines::invert_factors(Context& context, Type type, const AnyView& factors,
+                               std::span<const std::int64_t> pivots, const CallOptions& call) {
+  return in(context, [&](Instance& instance) {
+    const Argument a("A", factors, type);
+    a.check_square();
+    const Pivots given = given_pivots(pivots, a.rows);
+    a.check_not_null();
+    return instance.run(routines::invert_factors(a, given), call);
+  });
+}
+
+Index Routines::cholesky(Context& context, Type type, Uplo uplo, const AnyView& a, const CallOptions& call) {
+  return in(context, [&](Instance& instance) {
+    return instance.run(routines::cholesky(as_stored_lower(uplo, {"A", a, type})), call);
+  });
+}
+
+void Routines::cholesky_solve(Context& context, Type type, Uplo uplo, const AnyView& factor,
+                              const AnyView& b_view, const CallOptions& call) {
+  in(context, [&](Instance& instance) {
+    const Argument b("B", b_view, type), a("A", factor, type);
+    const Triangle triangle = triangle_of(uplo);
+    a.check_square_beside(Side::left, b);
+    const Block given = a.as_input_for(b).only(triangle);
+    return instance.run(routines::cholesky_solve(uplo == Uplo::lower ? given : given.adjoint(), b), call);
+  });
+}
+
+Index Routines::cholesky_invert(Context& context, Type type, Uplo uplo, const AnyView& factor,
+                                const CallOptions& call) {
+  return in(context, [&](Instance& instance) {
+    const Block l = as_stored_lower(uplo, {"A", factor, type});
+    const Index info = instance.run(routines::cholesky_invert(l), call);
+    if (info == 0) make_diagonal_real(l);
+    return info;
+  });
+}
+
+}  // namespace hetero::detail

@@ -1,0 +1,203 @@
+#include "ops/device/dense_kernels.hpp"
+
+#include <opencl_sources.hpp>
+
+namespace hetero::detail {
+namespace {
+
+constexpr Index side_of(Index group) { return group == 256 ? 16 : 8; }
+// Smaller groups spread a panel over more compute units.
+constexpr Index panel_group(Index group) { return std::min<Index>(group, 128); }
+
+cl_long8 shape_of(const DeviceBlock& placed) {
+  const Block& block = placed.block;
+  return {{placed.first_element(), block.row_stride, block.col_stride, block.rows, block.cols,
+           cl_long(block.conjugated), block.triangle.side, block.triangle.diagonal}};
+}
+
+// With its rows, and perhaps its columns, in the opposite order.
+cl_long8 backwards(const DeviceBlock& placed, bool columns_too) {
+  cl_long8 shape = shape_of(placed);
+  for (const int axis : {0, 1}) {
+    if (axis == 1 && !columns_too) break;
+    shape.s[0] += (shape.s[3 + axis] - 1) * shape.s[1 + axis];
+    shape.s[1 + axis] *= -1;
+  }
+  return shape;
+}
+
+Chosen<DenseKernels> choose_dense_kernels(const Connection& connection, Type type) {
+  const Traits& device = connection.traits;
+  std::string candidates = DenseKernels::source_of(type);
+  for (const DenseVariant& variant : dense_variants) {
+    if (variant.suits(device, type)) candidates += DenseKernels::options_of(device, type, variant);
+  }
+  KernelChoice<DenseKernels> choice(
+      std::make_shared<Verdict>(connection.settings.cache, device.key(),
+                                fmt::format("{} dense", type_name(type)), candidates),
+      {.names = std::vector<std::string>(dense_variants.size(), "dense"),
+       .build =
+           [&](std::size_t place, BuiltProgram::From from) {
+             return std::make_unique<DenseKernels>(connection, type, dense_variants[place], from);
+           },
+       .suits_device = [&](std::size_t place) { return dense_variants[place].suits(device, type); }});
+  return choice.settle_on(choice.first_or_none());
+}
+
+}  // namespace
+
+std::string DenseKernels::source_of(Type type) {
+  std::string text = std::string(source::common) + source::matrix + source::update + source::substitute +
+                     source::swap_rows + source::cholesky + source::lu_panel;
+  for (const Index rows : DenseVariant::rows_in_strips) {
+    text += fmt::format("#if STRIP_GROUP > 0\n#define ROWS_EACH {}\n#define WIDTH {}\n{}#endif\n", rows,
+                        DenseVariant::strip_width(type, rows), source::lu_strips);
+  }
+  return text;
+}
+
+std::string DenseKernels::options_of(const Traits& device, Type type, const DenseVariant& variant) {
+  const Index group = variant.group;
+  const bool is_gpu = device.info.kind != DeviceKind::cpu;
+  // A multiplier of exactly 1 is what lets LU find two equal rows singular.
+  const bool asks_for_rounding = !is_double(type) && device.rounds_float_division;
+  return fmt::format(
+      "-DUSES_FP64={:d} -DCOMPLEX={:d} -DIS_GPU={:d} -DGROUP={} -DSIDE={} -DPANEL={} -DPANEL_GROUP={} "
+      "-DSTRIP_GROUP={}{}",
+      is_double(type), is_complex(type), is_gpu, group, side_of(group), DenseVariant::narrow_panel,
+      panel_group(group), variant.strip_group,
+      asks_for_rounding ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+}
+
+DenseKernels::DenseKernels(const Connection& connection, Type type, const DenseVariant& variant,
+                           BuiltProgram::From from)
+    : type_(type),
+      variant_(variant),
+      program_(connection, source_of(type), options_of(connection.traits, type, variant), from) {
+  const auto require_room = [&](const cl::Kernel& kernel, Index items) {
+    // NVIDIA answers 256 for any kernel, and yet fits each to the size that it asks for.
+    if (connection.traits.nvidia_capability == 0 &&
+        Index(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(connection.device)) < items)
+      throw BuildError("its work-groups are too large for the device", program_.log());
+  };
+  for (const cl::Kernel* kernel :
+       {&combine_, &set_identity_, &update_, &substitute_, &swap_rows_, &cholesky_})
+    require_room(*kernel, group_);
+  require_room(eliminate_, panel_group(group_));
+  for (const Index rows : DenseVariant::rows_in_strips) {
+    if (variant.strip_group > 0)
+      require_room(
+          factor_strips_.emplace_back(program_.kernel(fmt::format("factor_strips_{}", rows).c_str())),
+          variant.strip_group);
+  }
+}
+
+void DenseKernels::for_each_entry(const Launch& launch, const cl::Kernel& kernel, const Block& block) const {
+  launch.enqueue(
+      kernel, {std::size_t(ceil_div(block.rows, 32) * group_), std::size_t(ceil_div(block.cols, group_ / 8))},
+      {std::size_t(group_), 1});
+}
+
+void DenseKernels::for_held_columns(const Launch& launch, const cl::Kernel& kernel,
+                                    const Block& block) const {
+  const Index held = type_ == Type::c128 ? 4 : 8;
+  launch.enqueue(kernel, {std::size_t(ceil_div(block.cols, held) * group_)}, {std::size_t(group_)});
+}
+
+void DenseKernels::combine(const Launch& launch, const DeviceBlock& to, const DeviceBlock& from, Scalar alpha,
+                           bool adds) {
+  // The second dimension of a launch may be short, and neighbouring items should write neighbouring numbers.
+  constexpr Index most_cols = 65535 * 8;
+  const bool turns = to.block.cols > most_cols || (!to.block.is_col_major() && to.block.rows <= most_cols);
+  const DeviceBlock target = turns ? to.transposed() : to;
+  with_type(type_, [&]<class T>(T factor) {
+    if constexpr (std::is_floating_point_v<T>) {
+      factor = T(alpha.real());
+    } else {
+      factor = T(alpha);
+    }
+    set_arguments(combine_, *to.buffer, shape_of(target), *from.buffer,
+                  shape_of(turns ? from.transposed() : from), factor, cl_int(adds), launch.state,
+                  cl_int(launch.skips_after_bad_pivot));
+  });
+  for_each_entry(launch, combine_, target.block);
+}
+
+void DenseKernels::set_identity(const Launch& launch, const DeviceBlock& to) {
+  set_arguments(set_identity_, *to.buffer, shape_of(to));
+  for_each_entry(launch, set_identity_, to.block);
+}
+
+void DenseKernels::update(const Launch& launch, const DeviceBlock& c, const DeviceBlock& a,
+                          const DeviceBlock& b, double alpha, bool adds) {
+  set_arguments(update_, *c.buffer, shape_of(c), *a.buffer, shape_of(a), *b.buffer, shape_of(b.transposed()),
+                cl_float(alpha), cl_int(adds), launch.state, cl_int(launch.skips_after_bad_pivot));
+  const Index tile = 4 * side_of(group_);
+  launch.enqueue(update_, {std::size_t(ceil_div(c.block.rows, tile) * ceil_div(c.block.cols, tile) * group_)},
+                 {std::size_t(group_)});
+}
+
+void DenseKernels::substitute(const Launch& launch, TriangleProblem::Way way, const DeviceBlock& t,
+                              const DeviceBlock& b) {
+  const bool is_lower = t.block.triangle.side == Triangle::lower;
+  set_arguments(substitute_, *b.buffer, is_lower ? shape_of(b) : backwards(b, false), *t.buffer,
+                is_lower ? shape_of(t) : backwards(t, true), cl_int(way == TriangleProblem::solves),
+                cl_int(is_unit(t.block)), launch.state, cl_int(launch.skips_after_bad_pivot));
+  for_held_columns(launch, substitute_, b.block);
+}
+
+void DenseKernels::swap_rows(const Launch& launch, const DeviceBlock& a, Range rows, Direction direction) {
+  const bool forwards = direction == Direction::forwards;
+  set_arguments(swap_rows_, *a.buffer, shape_of(a), cl_int(forwards ? rows.begin : rows.end - 1),
+                cl_int(rows.size()), cl_int(forwards ? 1 : -1), launch.state,
+                cl_int(launch.skips_after_bad_pivot));
+  for_held_columns(launch, swap_rows_, a.block);
+}
+
+void DenseKernels::factor_lu_panel(const Launch& launch, const DeviceBlock& panel, const cl::Buffer& places,
+                                   const cl::Buffer& offers) {
+  const auto strips = variant_.strips_for(panel.block.rows);
+  cl::Kernel& kernel = strips ? factor_strips_[*strips] : eliminate_;
+  set_arguments(kernel, *panel.buffer, shape_of(panel), cl_int(panel.block.top), places, offers,
+                launch.state);
+  constexpr cl_uint number_argument = 6;
+  const Index group = strips ? variant_.strip_group : panel_group(group_);
+  const int launches = variant_.launches_for(panel.block);
+  for (cl_int number = 0; number < launches; ++number) {
+    kernel.setArg(number_argument, number);
+    const Index groups = strips ? launches - number : ceil_div(panel.block.rows, group);
+    launch.enqueue(kernel, {std::size_t(groups * group)}, {std::size_t(group)});
+  }
+}
+
+void DenseKernels::factor_cholesky_block(const Launch& launch, const DeviceBlock& lower) {
+  set_arguments(cholesky_, *lower.buffer, shape_of(lower), cl_int(lower.block.top), launch.state,
+                cl_int(launch.skips_after_bad_pivot));
+  launch.enqueue(cholesky_, {std::size_t(group_)}, {std::size_t(group_)});
+}
+
+void DenseKernels::count_redone(const Launch& launch, const cl::Buffer& terms, double flops_per_term) {
+  set_arguments(count_redone_, launch.state, terms, cl_float(flops_per_term));
+  launch.enqueue(count_redone_, {1}, {1});
+}
+
+void DenseKernels::end_run(const Launch& launch) {
+  set_arguments(end_run_, launch.state);
+  launch.enqueue(end_run_, {1}, {1});
+}
+
+DenseProgram::DenseProgram(const Connection& connection, Type type)
+    : Chosen(choose_dense_kernels(connection, type)) {}
+
+ProgramFacts DenseProgram::facts() const {
+  if (!kernels) return {};
+  return {.kernel = "dense", .variant = place, .verdict = verdict};
+}
+
+ProgramNeed dense_program(Type type) {
+  return {fmt::format("{}-dense", type_name(type)),
+          [type](Connection& connection) { return std::make_unique<DenseProgram>(connection, type); },
+          [type](const Device& device) { return obstacle_to_double(device, is_double(type)); }};
+}
+
+}  // namespace hetero::detail

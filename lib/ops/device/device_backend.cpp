@@ -1,0 +1,234 @@
+#include "ops/device/device_backend.hpp"
+
+#include "ops/gemm/gemm_work.hpp"
+#include "ops/gemm/multiplier.hpp"
+
+namespace hetero::detail {
+namespace {
+
+constexpr double seconds_per_launch = 5e-6;
+constexpr double seconds_per_byte_copied = 1 / 25e9;
+
+// Where it lies in its matrix.
+Box place_of(const Block& block) {
+  const Block upright = block.flipped ? block.transposed() : block;
+  return {{upright.top, upright.top + upright.rows}, {upright.left, upright.left + upright.cols}, {0, 1}};
+}
+
+bool share_entries(const Block& first, const Block& second) {
+  return first.buffer == second.buffer && !place_of(first).clipped_to(place_of(second)).empty();
+}
+
+// The size of equal parts, none of which is larger than `most`, a multiple of `grain`.
+Index part_size(Index length, Index most, Index grain) {
+  return round_up(ceil_div(length, ceil_div(length, most)), grain);
+}
+
+}  // namespace
+
+double flops_per_second(const ReadyDevice& gemm, Type type) {
+  const Traits& device = gemm.device->traits();
+  if (device.info.kind == DeviceKind::cpu) return device.info.compute_units / seconds_per_flop(type);
+  const bool is_slow = has_slow_arithmetic(device, type) && !gemm.facts.for_large;
+  const double flops_per_cycle = is_slow ? 4 : is_data_centre_chip(device) ? 128 : 64;
+  return flops_per_cycle * device.info.compute_units * std::max(device.clock_mhz, 300) * 1e6;
+}
+
+DeviceBackend::DeviceBackend(const ReadyDevice& gemm, const ProgramFacts& dense, Type type, Index slot_bytes)
+    : device_(*gemm.device),
+      type_(type),
+      slot_bytes_(slot_bytes),
+      variant_(dense_variants.at(dense.variant)),
+      flops_per_second_(flops_per_second(gemm, type)),
+      recording_(std::make_shared<Recording>(type, gemm.facts)) {}
+
+Block DeviceBackend::new_matrix(Index rows, Index cols) {
+  recording_->matrix_bytes.push_back(rows * cols * element_bytes(type_));
+  return {.type = type_,
+          .rows = rows,
+          .cols = cols,
+          .col_stride = rows,
+          .buffer = int(recording_->matrix_bytes.size()) - 1};
+}
+
+std::vector<Box> DeviceBackend::parts_of(const Block& host, Axis whole) const {
+  const Box all{{0, host.rows}, {0, host.cols}, {0, 1}};
+  const Axis cut = whole == col_axis ? col_axis : row_axis;
+  const Index line_bytes = (cut == col_axis ? host.rows : host.cols) * element_bytes(type_);
+  const Index lines = std::max<Index>(1, slot_bytes_ / line_bytes);
+  std::vector<Box> parts;
+  for (Index first = 0; first < all[cut].end; first += lines) {
+    Box part = all;
+    part[cut] = all[cut].clipped_to({first, first + lines});
+    if (part = host.triangle.trimmed(part); !part.empty()) parts.push_back(part);
+  }
+  return parts;
+}
+
+Block DeviceBackend::bring(const Block& host, Axis whole, const Block& matrix) {
+  const Block brought = matrix.part({0, host.rows}, {0, host.cols}).only(host.triangle);
+  for (const Box& part : parts_of(host, whole)) {
+    unsent_.push_back({command::Upload{host.part(part.rows, part.cols)}, brought.part(part.rows, part.cols)});
+  }
+  return brought;
+}
+
+void DeviceBackend::take_back(const Block& host, Axis whole, const Block& matrix) {
+  upload_for(matrix);
+  std::list<Command>& commands = recording_->commands;
+  for (const Box& part : parts_of(host, whole)) {
+    const Block from = matrix.part(part.rows, part.cols);
+    // Downloads stay in their order.
+    const auto last_needed = std::find_if(commands.rbegin(), commands.rend(), [&](const Command& earlier) {
+      return std::holds_alternative<command::Download>(earlier.what) || share_entries(earlier.result, from);
+    });
+    const Block target = host.part(part.rows, part.cols);
+    count_transfer(*commands.insert(last_needed.base(), {command::Download{target, from}, {}}), target);
+    ++recording_->downloads;
+  }
+}
+
+void DeviceBackend::count_transfer(Command& command, const Block& host) {
+  const Index bytes = host.lines().total_bytes();
+  recording_->transfer_bytes = std::max(recording_->transfer_bytes, bytes);
+  recording_->seconds += command.seconds = double(bytes) * seconds_per_byte_copied;
+  ++recording_->transfers;
+}
+
+void DeviceBackend::upload_for(const Block& block) {
+  for (auto next = unsent_.begin(); next != unsent_.end();) {
+    const auto upload = next++;
+    if (!share_entries(upload->result, block)) continue;
+    count_transfer(*upload, std::get<command::Upload>(upload->what).host);
+    recording_->commands.splice(recording_->commands.end(), unsent_, upload);
+  }
+}
+
+void DeviceBackend::record(Command command, std::initializer_list<const Block*> read) {
+  if (command.result.empty()) return;
+  for (const Block* block : read) upload_for(*block);
+  upload_for(command.result);
+  command.skips_after_bad_pivot = skips_after_bad_pivot_;
+  command.seconds = command.launches * seconds_per_launch + command.flops / flops_per_second_;
+  recording_->seconds += command.seconds;
+  recording_->commands.push_back(command);
+}
+
+Blocking DeviceBackend::blocking(const TriangleProblem& problem) const {
+  constexpr Index few = 64;
+  return {variant_.group, problem.b.cols <= few ? Blocking::right_looking : Blocking::recursive};
+}
+
+void DeviceBackend::multiply(const Product& product) {
+  const auto& [alpha, a, b, beta, c] = product;
+  if (c.empty() || a.cols == 0) return;
+  if (c.flipped) return multiply({alpha, b.transposed(), a.transposed(), beta, c.transposed()});
+  const double flops = flops_per_point(type_) * double(c.rows) * double(c.cols) * double(a.cols);
+  const ProgramFacts& gemm = recording_->gemm.for_product({c.rows, c.cols, a.cols});
+  if (gemm.converts()) return multiply_packed(product, gemm);
+  // Packing takes three more launches, and a pass over each matrix.
+  const Traits& device = device_.traits();
+  const double flops_worth_packing =
+      device.info.kind == DeviceKind::cpu ? 1e5 : 5e6 * device.info.compute_units;
+  if (flops >= flops_worth_packing && std::min({c.rows, c.cols, a.cols}) >= 64)
+    return multiply_packed(product, gemm);
+  recording_->product_flops += flops;
+  record({command::Update{alpha.real(), a, b, beta != 0.0}, c, 1, flops}, {&a, &b});
+}
+
+// Its buffers take an eighth of the memory at most, and a launch that is 1024 deep does not take too long.
+Index DeviceBackend::tile_side(const ProgramFacts& kernel) const {
+  const PanelSizes sizes{kernel, type_};
+  Index side = 4096;
+  for (; side > widest_block; side /= 2) {
+    const Extent cube{side, side, side};
+    const std::array bytes{sizes.panel_bytes(row_axis, cube), sizes.panel_bytes(col_axis, cube),
+                           sizes.result_bytes(cube), sizes.scratch_bytes(cube)};
+    const bool fits = std::ranges::max(bytes) <= device_.traits().largest_buffer &&
+                      bytes[0] + bytes[1] + bytes[2] + bytes[3] <= device_.memory() / 8;
+    if (fits && flops_per_point(type_) * double(side * side * 1024) <= launch_flops(device_.traits(), type_))
+      break;
+  }
+  return side;
+}
+
+void DeviceBackend::multiply_packed(const Product& product, const ProgramFacts& kernel) {
+  const auto& [alpha, a, b, beta, c] = product;
+  Recording& recording = *recording_;
+  const PanelSizes sizes{kernel, type_};
+  const Index side = tile_side(kernel);
+  // A tile across the diagonal computes entries that nobody wants, so a triangle's are narrower.
+  const Index rows = part_size(c.rows, side, widest_block);
+  const Index cols = part_size(c.cols, c.triangle ? std::max(widest_block, side / 4) : side, widest_block);
+  const Box whole{{0, c.rows}, {0, c.cols}, {0, a.cols}};
+  for (Index col = 0; col < c.cols; col += cols) {
+    const Box band = c.triangle.trimmed(whole.clipped_to({whole.rows, {col, col + cols}, whole.depth}));
+    for (Index row = band.rows.begin; row < band.rows.end; row += rows) {
+      const Box tile = band.clipped_to({{row, row + rows}, band.cols, band.depth});
+      const double flops_per_term = flops_per_point(type_) * tile.area();
+      const auto deepest = Index(std::clamp(launch_flops(device_.traits(), type_) / flops_per_term,
+                                            double(widest_block), double(side)));
+      const Index depth = part_size(a.cols, round_down(deepest, widest_block), widest_block);
+      for (Index term = 0; term < a.cols; term += depth) {
+        const Range terms = whole.depth.clipped_to({term, term + depth});
+        const command::PackedUpdate update{
+            {alpha.real(), a.part(tile.rows, terms), b.part(terms, tile.cols), beta != 0.0},
+            &kernel,
+            term == 0,
+            terms.end == a.cols};
+        const double flops = flops_per_term * double(terms.size());
+        record({update, c.part(tile.rows, tile.cols), kernel.converts() ? 16 : 4, flops},
+               {&update.a, &update.b});
+        recording.product_flops += flops;
+        if (kernel.converts()) recording.converted_flops += flops;
+
+        const Extent size{tile.rows.size(), tile.cols.size(), terms.size()};
+        for (const Axis axis : {row_axis, col_axis})
+          recording.packed_bytes[axis] =
+              std::max(recording.packed_bytes[axis], sizes.panel_bytes(axis, size));
+        recording.sums_bytes = std::max(recording.sums_bytes, sizes.result_bytes(size));
+        recording.scratch_bytes = std::max(recording.scratch_bytes, sizes.scratch_bytes(size));
+      }
+    }
+  }
+}
+
+void DeviceBackend::substitute(const TriangleProblem& problem) {
+  record({command::Substitute{problem.way, problem.t}, problem.b, 1, problem.flops()}, {&problem.t});
+}
+
+void DeviceBackend::swap_rows(const Block& block, Range rows, Direction direction) {
+  record({command::SwapRows{rows, direction}, block});
+}
+
+void DeviceBackend::scale(Scalar factor, const Block& block) {
+  if (factor != 1.0) record({command::Combine{factor, block}, block});
+}
+
+void DeviceBackend::copy(const Block& from, const Block& to) {
+  record({command::Combine{1, from}, to}, {&from});
+}
+
+void DeviceBackend::set_identity(const Block& block) { record({command::SetIdentity{}, block}); }
+
+void DeviceBackend::factor_lu_panel(const Block& matrix, Range cols, const Product& beside) {
+  multiply(beside);
+  const Block panel = matrix.part({cols.begin, matrix.rows}, cols);
+  recording_->panel_rows = std::max(recording_->panel_rows, panel.rows);
+  record({command::FactorLuPanel{}, panel, variant_.launches_for(panel), lu_flops(panel)});
+  swap_rows(matrix.columns(cols), cols, Direction::forwards);
+}
+
+void DeviceBackend::factor_cholesky_panel(const Block& lower, Range cols, const Product& beside) {
+  multiply(beside);
+  skips_after_bad_pivot_ = true;
+  record({command::FactorCholeskyBlock{}, lower.part(cols, cols), 2});
+  substitute(below_cholesky_block(lower, cols));
+}
+
+bool DeviceBackend::stop_if_pivot_was_bad() {
+  skips_after_bad_pivot_ = true;
+  return false;
+}
+
+}  // namespace hetero::detail

@@ -1,0 +1,246 @@
+#include "ops/routine/transaction.hpp"
+
+#include <fmt/format.h>
+
+#include "opencl/slots.hpp"
+#include "ops/device/device_backend.hpp"
+#include "ops/gemm/gemm_work.hpp"
+#include "ops/split/column_tile.hpp"
+#include "store/verdict_file.hpp"
+
+namespace hetero::detail {
+namespace {
+
+// A longer line would need staging slots that pin too much memory.
+constexpr Index longest_line_bytes = 8 << 20;
+
+Index bytes_of(const Block& block) { return block.lines().total_bytes(); }
+
+Axis line_axis(const Block& block) { return block.is_col_major() ? col_axis : row_axis; }
+
+// All that decides which code the kernels run, beside the sizes.
+std::string use_of(const Routine& routine, const ProgramFacts& gemm) {
+  const auto form = [](const Block& block) {
+    return fmt::format("{}{}", "glu"[block.triangle.side], block.is_col_major() ? 'c' : 'r');
+  };
+  return fmt::format("{} {} {} {} {}x{} {}", routine.name, form(routine.a), form(routine.b), gemm.kernel,
+                     gemm.block_rows, gemm.block_cols, (gemm.for_large ? *gemm.for_large : gemm).method);
+}
+
+// Each band goes up, is solved and comes down while others do.
+Index band_width(const Block& b, const Device& device) {
+  constexpr Index least_bands = 4;
+  constexpr Index grain = 1024;
+  const Index column_bytes = b.rows * element_bytes(b.type);
+  const Index most =
+      std::max<Index>(1, std::min(device.memory() / 4, device.traits().largest_buffer) / column_bytes);
+  return std::min({b.cols, most, round_up(ceil_div(b.cols, least_bands), grain)});
+}
+
+}  // namespace
+
+Transaction::Transaction(Call& call, const Routine& routine, const Workers& workers, const ReadyDevice& gemm,
+                         ReadyDevice dense, int place)
+    : call_(call),
+      routine_(routine),
+      pool_threads_(workers.threads),
+      threads_(call.threads_beside(workers)),
+      gemm_(gemm),
+      dense_(std::move(dense)),
+      place_(place),
+      size_{routine.a.rows, routine.a.cols, routine.b.cols},
+      use_(use_of(routine, gemm.facts)),
+      is_first_of_its_kind_(!dense_.facts.verdict->trusts(size_, use_)),
+      given_{routine.a, routine.b} {}
+
+ReplayRecipe Transaction::record() const {
+  const Device& device = *gemm_.device;
+  const Block& a = routine_.a;
+  const Block& b = routine_.b;
+  const Index slot_bytes = slot_bytes_for(device.traits(), double(bytes_of(a) + bytes_of(b)), 1);
+  DeviceBackend backend(gemm_, dense_.facts, a.type, std::min(slot_bytes, device.memory() / 16));
+  const Block device_a = backend.bring(a, line_axis(a), backend.new_matrix(a.rows, a.cols));
+  if (b.empty()) {
+    routine_.algorithm(backend, device_a, b);
+    backend.take_back(a, line_axis(a), device_a);
+  } else {
+    const Index width = routine_.writes_a() ? b.cols : band_width(b, device);
+    const Block matrix = backend.new_matrix(b.rows, width);
+    for (Index col = 0; col < b.cols; col += width) {
+      const Block band = b.columns({col, std::min(b.cols, col + width)});
+      const Block device_b = backend.bring(band, col_axis, matrix);
+      routine_.algorithm(backend, device_a, device_b);
+      if (routine_.writes_a()) backend.take_back(a, line_axis(a), device_a);
+      backend.take_back(band, col_axis, device_b);
+    }
+  }
+
+  ReplayRecipe recipe{backend.recording(), gemm_.program->key,
+                      std::make_shared<DeviceState>(std::ssize(routine_.pivots))};
+  if (!routine_.finds_pivots) std::ranges::copy(routine_.pivots, recipe.state->pivots().begin());
+  recipe.slot_bytes = std::max({slot_bytes, round_up(recipe.recording->transfer_bytes, 4096),
+                                round_up(std::ssize(recipe.state->bytes()), 4096)});
+  if (routine_.kept && routine_.kept->bytes <= device.traits().largest_buffer &&
+      KeptCopy::bytes_on(device, *routine_.kept) <= device.memory() / 3) {
+    recipe.kept.emplace(routine_.kept, device);
+    recipe.kept_bytes = KeptCopy::bytes_on(device, *routine_.kept);
+  }
+  return recipe;
+}
+
+// Throws std::bad_alloc if the host has no room.
+std::shared_ptr<HostTask> Transaction::copy_aside() {
+  const Index a_bytes = routine_.writes_a() ? round_up(bytes_of(routine_.a), 64) : 0;
+  const Index bytes = a_bytes + bytes_of(routine_.b);
+  // Memory that is promised and then not there would get the process killed.
+  constexpr Index worth_asking = 64 << 20;
+  if (bytes > worth_asking && double(bytes) > available_memory()) throw std::bad_alloc();
+  std::byte* const memory = aside_.emplace(workspaces_, bytes).data();
+  if (routine_.writes_a()) given_[0] = routine_.a.gapless_in(memory);
+  given_[1] = routine_.b.gapless_in(memory + a_bytes);
+
+  // Threads that meet in one fresh huge page would each clear it.
+  const Index chunks = ceil_div(bytes, 2 * Index{huge_page_bytes});
+  const std::array from{routine_.writes_a() ? routine_.a : Block{}, routine_.b};
+  return std::make_shared<HostTask>(std::nullopt, Box{}, int(chunks), [from, to = given_, chunks](int chunk) {
+    for (const int index : {0, 1}) {
+      const bool turns = !from[index].is_col_major();
+      const Block lines = from[index].by_lines();
+      const Range cols = part_of(lines.cols, chunks, chunk);
+      stream_block(lines.columns(cols), (turns ? to[index].transposed() : to[index]).columns(cols));
+    }
+  });
+}
+
+void Transaction::put_back() {
+  for (const int index : {0, 1}) {
+    const Block& matrix = index == 0 ? routine_.a : routine_.b;
+    if (matrix.empty() || given_[index].data == matrix.data) continue;
+    const Block from = matrix.is_col_major() ? given_[index] : given_[index].transposed();
+    const Block to = matrix.by_lines();
+    ForColumns tile(to, threads_, [&](Range cols) { stream_block(from.columns(cols), to.columns(cols)); });
+    call_.run(tile, threads_);
+  }
+}
+
+std::optional<Index> Transaction::run() {
+  const Block& a = routine_.a;
+  if (std::max(a.lines().bytes, routine_.b.rows * element_bytes(a.type)) > longest_line_bytes ||
+      std::max({a.rows, a.cols, routine_.b.cols}) > std::numeric_limits<std::int32_t>::max() / 2)
+    return std::nullopt;
+  const bool checks = call_.settings().check || is_first_of_its_kind_;
+  ReplayRecipe recipe;
+  std::optional<DeviceWork> work;
+  try {
+    recipe = record();
+    if (replay_on(*gemm_.device, recipe) && (checks || routine_.writes_a()))
+      recipe.before_merging = copy_aside();
+    work = replay_on(*gemm_.device, recipe);
+  } catch (const std::bad_alloc&) {
+    aside_.reset();
+  }
+  if (!work) return std::nullopt;
+
+  recording_ = recipe.recording;
+  const std::size_t earlier = call_.trace().size();
+  WorkerOutcome done = call_.run({dense_, place_, pool_threads_, recipe.tile(), *work, recording_->seconds,
+                                  [&] { return *recipe.seconds_done / recording_->seconds; }});
+  const Block& written = routine_.b.empty() ? a : routine_.b;
+  for (Span& span : call_.trace().subspan(earlier)) {
+    span = {span.worker,
+            span.activity,
+            span.start_seconds,
+            span.end_seconds,
+            0,
+            0,
+            written.rows,
+            written.cols,
+            0};
+    if (written.flipped) span = transposed(span);
+  }
+
+  if (!done.failure && !take_pivots(*recipe.state)) {
+    done.failure = "it gave a pivot that is no row of the matrix";
+    dense_.device->note_outcome(dense_, done.failure);
+  }
+  if (done.failure) {
+    if (aside_ && done.work > 0) put_back();
+    auto pieces = aside_ ? 0 : Index(done.work);
+    for (const Command& command : recording_->commands) {
+      const auto* download = std::get_if<command::Download>(&command.what);
+      if (download != nullptr && pieces-- > 0) finished_cols_ += download->host.cols;
+    }
+    aside_.reset();
+    book(done, finished_cols_ > 0 ? double(finished_cols_) / double(routine_.b.cols) : 0);
+    return std::nullopt;
+  }
+
+  const Index info = recipe.state->info();
+  if (checks) {
+    const Misfit found = misfit(info);
+    if (!found.is_plausible()) {
+      doubt_ = found;
+      stopped_at_bad_pivot_ = info != 0 && !routine_.finishes_despite_bad_pivot;
+      put_back();
+      book(done, 0);
+      return std::nullopt;
+    }
+    if (found.is_evidence) trust();
+  }
+  book(done, 1, recipe.state->flops_redone());
+  return info;
+}
+
+bool Transaction::take_pivots(DeviceState& state) const {
+  if (!routine_.finds_pivots) return true;
+  const auto is_row = [&](Index pivot) { return pivot >= 1 && pivot <= routine_.a.rows; };
+  if (!std::ranges::all_of(state.pivots(), is_row)) return false;
+  std::ranges::copy(state.pivots(), routine_.pivots.begin());
+  return true;
+}
+
+// A routine that has stopped at a bad pivot leaves nothing to test.
+Misfit Transaction::misfit(Index info) {
+  if (info != 0 && !routine_.finishes_despite_bad_pivot) return {HUGE_VAL};
+  return misfit_of(routine_.equations(given_[0], given_[1], routine_.a, routine_.b), routine_.a.type,
+                   routine_.pivots, std::uint32_t(std::int64_t(now() * 1e6)), threads_,
+                   [this](CpuTile& tile) { call_.run(tile, threads_); });
+}
+
+void Transaction::trust() {
+  dense_.facts.verdict->trust(size_, use_);
+  dense_.facts.verdict->save();
+}
+
+void Transaction::judge(Index info) {
+  if (!doubt_) return;
+  const Misfit own = misfit(info);
+  // If even the split backend's result looks bad, these data can show nothing.
+  constexpr double worst_telling = 64;
+  constexpr double far_worse = 8;
+  if (own.size > worst_telling) return;
+  if (doubt_->size <= far_worse * std::max(own.size, 1.0)) return own.is_evidence ? trust() : void();
+  // So near to singular, rounding decides whether a pivot is bad.
+  if (stopped_at_bad_pivot_) return;
+  WorkerOutcome blamed{.failure = "check=on found a wrong result"};
+  if (!call_.settings().check) {
+    blamed.failure = "the check of a routine's first result found it wrong";
+    dense_.facts.verdict->reject();
+    dense_.facts.verdict->save();
+  }
+  dense_.device->note_outcome(dense_, blamed.failure);
+  book(blamed, 0);
+}
+
+// The report names the method that did most of the products.
+void Transaction::book(WorkerOutcome done, double part, double flops_redone) {
+  const Recording& recording = *recording_;
+  const bool converted = recording.converted_flops > recording.product_flops / 2;
+  done.work = part * routine_.flops;
+  call_.add_device_work(
+      place_, done,
+      converted ? DeviceUse{*gemm_.facts.for_large, done.work * flops_redone / recording.converted_flops}
+                : DeviceUse{gemm_.facts});
+}
+
+}  // namespace hetero::detail

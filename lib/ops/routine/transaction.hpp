@@ -1,0 +1,60 @@
+// A routine on the device backend, as a transaction: if the device fails at any point, or its result is in
+// doubt, the caller's matrices are left so that the split backend can do the rest.
+//
+// A download can die half way. So a routine that overwrites A has its matrices copied aside while the device
+// computes. One that overwrites only B need not: each piece that comes down holds whole columns, which are
+// then finished.
+#pragma once
+
+#include "cpu/workspace.hpp"
+#include "executor/call.hpp"
+#include "ops/device/replay.hpp"
+#include "ops/routine/misfit.hpp"
+
+namespace hetero::detail {
+
+class Transaction {
+ public:
+  // `gemm` and `dense` are those two programs on the device that has this place in the report.
+  Transaction(Call& call, const Routine& routine, const Workers& workers, const ReadyDevice& gemm,
+              ReadyDevice dense, int place);
+
+  // Its info; nothing if the device has not finished it, or never began for lack of memory on either side.
+  std::optional<Index> run();
+
+  // After run() has given nothing: what is left for the split backend.
+  [[nodiscard]] Block rest_of_b() const { return routine_.b.columns({finished_cols_, routine_.b.cols}); }
+  // Once that has given this info. If the device's result was in doubt, the CPU's shows who was at fault.
+  void judge(Index info);
+
+ private:
+  [[nodiscard]] ReplayRecipe record() const;
+  [[nodiscard]] std::shared_ptr<HostTask> copy_aside();
+  void put_back();
+  bool take_pivots(DeviceState& state) const;
+  [[nodiscard]] Misfit misfit(Index info);
+  void trust();
+  void book(WorkerOutcome done, double part, double flops_redone = 0);
+
+  Call& call_;
+  const Routine& routine_;
+  const int pool_threads_;
+  const int threads_;
+  const ReadyDevice& gemm_;
+  const ReadyDevice dense_;
+  const int place_;
+  // What the verdict knows this call by.
+  const Extent size_;
+  const std::string use_;
+  const bool is_first_of_its_kind_;
+
+  std::shared_ptr<const Recording> recording_;
+  Workspaces workspaces_;
+  std::optional<Workspaces::Lease> aside_;
+  std::array<Block, 2> given_;  // A and B, where they are as they were given
+  Index finished_cols_ = 0;
+  std::optional<Misfit> doubt_;
+  bool stopped_at_bad_pivot_ = false;
+};
+
+}  // namespace hetero::detail

@@ -1,0 +1,174 @@
+// Routines on the device backend: when it is used, what it holds, and what becomes of a call that cannot stay
+// there.
+#include "faults/probes.hpp"
+#include "faults/rig.hpp"
+
+namespace hetero::test {
+namespace {
+
+// A well-conditioned system whose solution is known.
+template <class T = double>
+struct System {
+  explicit System(Index n) : a(n, n, 1), x(n, 5, 2), b(x) {
+    for (Index i = 0; i < n; ++i) a(i, (i + n / 2) % n) = T(4 * n);
+    reference_gemm(T(1), a.view(), x.view(), T(0), b.view());
+  }
+
+  testing::AssertionResult is_solved(Context& context, CallOptions call = all_on_device) {
+    Matrix<T> factors = a;
+    Matrix<T> found = b;
+    call.report = &report;
+    if (context.solve(factors.view(), found.view(), call) != 0)
+      return testing::AssertionFailure() << "it seemed singular";
+    return same(found, x, 1e4 * std::numeric_limits<T>::epsilon());
+  }
+
+  [[nodiscard]] const WorkerReport& device() const { return report.workers.at(1); }
+
+  Matrix<T> a;
+  Matrix<T> x;
+  Matrix<T> b;
+  Report report;
+};
+
+class Resident : public OnMock {};
+
+TEST_F(Resident, EachMatrixCrossesTheLinkOnceAndStaysWithinTheMemory) {
+  constexpr Index n = 300;
+  System system(n);
+  Context context = working_context("device_memory=2M");
+  ASSERT_TRUE(system.is_solved(context));
+  context.trim();
+  mock::take_tally();
+  EXPECT_TRUE(system.is_solved(context));
+  EXPECT_TRUE(device_did(system.report, 1));
+  // With a word for each pivot, and two more.
+  EXPECT_EQ(mock::tally().uploaded_bytes, n * (n + 5) * sizeof(double) + (n + 2) * 4);
+  EXPECT_LE(mock::tally().peak_device_bytes, 2 << 20);
+}
+
+TEST_F(Resident, KeptFactorsGoUpOnce) {
+  constexpr Index n = 100;
+  System system(n);
+  Context context = working_context();
+  Matrix<double> factors = system.a;
+  std::vector<std::int64_t> pivots(n);
+  ASSERT_EQ(context.lu(factors.view(), pivots), 0);
+  const Kept kept = context.keep(factors.view());
+  for (const bool is_first : {true, false}) {
+    Matrix<double> found = system.b;
+    mock::take_tally();
+    context.lu_solve(factors.view(), pivots, found.view(),
+                     {.report = &system.report, .split = Split::fixed(1)});
+    EXPECT_TRUE(same(found, system.x, 1e-12));
+    EXPECT_TRUE(device_did(system.report, 1));
+    EXPECT_EQ(mock::tally().uploaded_bytes > n * n * sizeof(double), is_first);
+  }
+}
+
+TEST_F(Resident, AMatrixThatDoesNotFitIsSplit) {
+  System system(400);
+  for (const mock::DeviceSpec& small :
+       {mock::DeviceSpec{.memory = 3 << 19}, {.largest_buffer = 1 << 20}, {.largest_group = 16}}) {
+    mock::offer({small});
+    Context context = working_context();
+    EXPECT_TRUE(system.is_solved(context));
+    EXPECT_TRUE(device_did(system.report, 0.3));
+    EXPECT_GT(system.report.workers[0].share, 0);
+    EXPECT_EQ(mock::tally().refusals, 0);
+  }
+}
+
+TEST_F(Resident, WithNoHostMemoryForTheCopyItIsSplit) {
+  System system(60);
+  Context context = working_context("threads=1");
+  ASSERT_TRUE(system.is_solved(context));
+  int split_instead = 0;
+  // Only the allocations before the first progress are the calling thread's own.
+  for (long after = 0, struck = 1; struck != 0; ++after) {
+    Matrix<double> factors = system.a;
+    Matrix<double> found = system.b;
+    std::optional<MemoryShortage> shortage;
+    const CallOptions call{
+        .report = &system.report, .split = Split::fixed(1), .progress = [&](double) { shortage.reset(); }};
+    context.trim();
+    try {
+      shortage.emplace(after, 1);
+      EXPECT_EQ(context.solve(factors.view(), found.view(), call), 0);
+      EXPECT_TRUE(same(found, system.x, 1e-12));
+      split_instead += system.report.workers[0].share > 0 && device_did(system.report, 0.2) ? 1 : 0;
+    } catch (const Error& error) {
+      EXPECT_EQ(error.code(), ErrorCode::out_of_memory);
+      EXPECT_TRUE(same(factors, system.a));
+    }
+    struck = MemoryShortage::struck() ? 1 : 0;
+  }
+  EXPECT_GT(split_instead, 3);
+}
+
+TEST_F(Resident, AStopEndsItWithinAFewRunsOfLaunches) {
+  System system(1400);
+  Context context = working_context();
+  mock::take_tally();
+  ASSERT_TRUE(system.is_solved(context));
+  const long all = mock::take_tally().calls["clEnqueueNDRangeKernel"];
+  mock::inject({.effect = Effect::stalled_event, .function = "clEnqueueNDRangeKernel"});
+  std::stop_source stop;
+  const std::jthread user([&] {
+    eventually(mock::is_stuck);
+    stop.request_stop();
+    eventually([] { return mock::tally().calls["clFinish"] > 0; });
+    mock::heal();
+  });
+  EXPECT_THAT(error_from([&] {
+                return system.is_solved(context, {.split = Split::fixed(1), .stop = stop.get_token()});
+              }),
+              StartsWith("stopped"));
+  EXPECT_EQ(mock::commands_in_flight(), 0);
+  // Four runs may be in flight, each of up to 128 launches and one that ends it.
+  constexpr long most = 4L * 129;
+  EXPECT_LE(mock::tally().calls["clEnqueueNDRangeKernel"], most);
+  EXPECT_GT(all, most * 3 / 2);
+  EXPECT_TRUE(system.is_solved(context));
+  EXPECT_TRUE(device_did(system.report, 1));
+}
+
+TEST_F(Resident, AWrongKernelIsFoundAtItsFirstResultAndReplaced) {
+  mock::offer({{.name = "wrong in strips", .edit = {"-multipliers[r], u", "multipliers[r], u"}}});
+  const TemporaryFolder cache;
+  System system(60);
+  Context context = working_context(cache.as_cache());
+  EXPECT_TRUE(system.is_solved(context));
+  EXPECT_THAT(system.device().failure, Optional(HasSubstr("first result found it wrong")));
+  ASSERT_TRUE(device_comes_to_work(context));
+  Context later = working_context(cache.as_cache());
+  for (Context* each : {&context, &later}) {
+    EXPECT_TRUE(system.is_solved(*each));
+    EXPECT_TRUE(device_did(system.report, 1));
+  }
+}
+
+TEST_F(Resident, WithoutItsKernelsTheDeviceStillMultiplies) {
+  Context context = working_context("cache=off");
+  mock::inject({.effect = Effect::build_failure, .times = mock::always});
+  System system(100);
+  EXPECT_TRUE(system.is_solved(context));
+  EXPECT_TRUE(device_did(system.report, 0.3));
+  EXPECT_GT(system.report.workers[0].share, 0);
+}
+
+// A first call goes by the data sheet alone, so no timing decides this.
+TEST_F(Resident, AboveN2048TheAdaptiveRouteTakesAFastCardAndSmallCallsStayOnTheCpu) {
+  mock::offer({{.claims_gpu = true, .largest_group = 64, .compute_units = 100, .clock_mhz = 2000}});
+  Context context = context_with("threads=1 cache=off");
+  context.prepare(Type::f32);
+  System<float> large(2100);
+  EXPECT_TRUE(large.is_solved(context, {}));
+  EXPECT_TRUE(device_did(large.report, 1));
+  System<float> small(60);
+  EXPECT_TRUE(small.is_solved(context, {}));
+  EXPECT_EQ(small.report.workers[0].share, 1);
+}
+
+}  // namespace
+}  // namespace hetero::test
