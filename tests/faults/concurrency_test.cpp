@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 
 #include <future>
-#include <semaphore>
 #include <thread>
 
 #include "api/validate.hpp"
@@ -287,25 +286,25 @@ TEST_F(Concurrency, ThreadsShareOneCpuTile) {
 
 TEST_F(Concurrency, EachQueuedJobHasItsOwnTimeAndAStoppedProcessSpendsLittle) {
   static std::atomic<double> time;
-  std::counting_semaphore<> may_end(0);
+  std::array<std::promise<bool>, 3> may_end;
   detail::DriverThread thread([] { return time.load(); });
-  const auto job = [&] {
-    may_end.acquire();
-    return true;
+  const auto submit = [&](int index) {
+    return thread.submit(60, [end = may_end.at(index).get_future().share()] { return end.get(); });
   };
-  const std::array jobs{thread.submit(60, job), thread.submit(60, job), thread.submit(60, job)};
+  const std::array jobs{submit(0), submit(1), submit(2)};
   const auto is_overdue_after = [&](int looks, double seconds_between) {
     for (int look = 0; look < looks && !jobs.back().overdue(); ++look) time += seconds_between;
     return jobs.back().overdue();
   };
   for (const int index : {0, 1}) {
     EXPECT_FALSE(is_overdue_after(50, 1));
-    may_end.release();
+    may_end.at(index).set_value(true);
     jobs.at(index).result.wait();
   }
   EXPECT_FALSE(is_overdue_after(3, 3600));
   EXPECT_TRUE(is_overdue_after(70, 1));
-  may_end.release();
+  may_end.back().set_value(true);
+  jobs.back().result.wait();
 }
 
 TEST_F(Concurrency, ADriverThreadRunsEachCallersJobsInOrder) {
