@@ -74,10 +74,13 @@ DenseKernels::DenseKernels(const Connection& connection, Type type, const DenseV
     : type_(type),
       variant_(variant),
       program_(connection, source_of(type), options_of(connection.traits, type, variant), from) {
+  const auto room_of = [&](const cl::Kernel& kernel) {
+    return Index(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(connection.device));
+  };
+  // NVIDIA answers 256 for any kernel and Mesa 22 answers 32, and yet both fit each to the size that it asks
+  // for. So an answer counts only if an empty kernel gets a better one.
   const auto require_room = [&](const cl::Kernel& kernel, Index items) {
-    // NVIDIA answers 256 for any kernel, and yet fits each to the size that it asks for.
-    if (connection.traits.nvidia_capability == 0 &&
-        Index(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(connection.device)) < items)
+    if (room_of(kernel) < std::min(items, room_of(end_run_)))
       throw BuildError("its work-groups are too large for the device", program_.log());
   };
   for (const cl::Kernel* kernel :
