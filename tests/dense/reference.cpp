@@ -2,6 +2,8 @@
 
 #include <list>
 
+#include "platform/environment.hpp"
+
 namespace hetero::test {
 
 Values::Values(Index row_count, Index col_count, const std::function<Number(Index, Index)>& entry)
@@ -89,6 +91,7 @@ std::vector<Way> all_ways() {
     found.push_back({"big and little cores", &contexts.back(), Split::automatic(), 200});
     detail::cpu_kernel_under_test = nullptr;
     found.push_back({"split=0.5", &device_context(), Split::fixed(0.5), 120});
+    if (detail::environment_variable("HETERO_TEST_NO_RESIDENT_CALLS")) return found;
     found.push_back({"split=1", &device_context(), Split::fixed(1), 150, 1});
     // Every result is checked, larger ones do not fit, and tf32 must not apply.
     contexts.push_back(context_with("devices=0 device_memory=1M check=on precision=tf32"));

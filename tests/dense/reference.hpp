@@ -107,7 +107,8 @@ struct Way {
   [[nodiscard]] bool uses_device() const { return split.device_share() > 0.0; }
 };
 
-// On three threads with each CPU kernel, split with a device, and on that device alone.
+// On three threads with each CPU kernel, split with a device, and on that device alone. Under an emulator,
+// where its kernels take minutes to build, HETERO_TEST_NO_RESIDENT_CALLS leaves out the last.
 std::vector<Way> all_ways();
 
 template <class T>

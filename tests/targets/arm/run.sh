@@ -15,7 +15,8 @@ programs=(library_test dense_test concurrency_test)
 # GoogleTest's patterns. Under QEMU, PoCL takes seconds over each kernel, and again for each size of work-group.
 slow_to_build=('BatchOf/*' 'Batch.AnAutomatic*' 'Stored.ASecond*' 'JobErrors.*' 'Jobs.AScalar*'
   'Jobs.AStencil*' 'Jobs.TheCheck*' 'Jobs.AKernelSees*' 'Property/*.EveryKindOfDeviceKernel' 'Emulat*'
-  'Halves/*.AreSummed*' 'Halves/*.Pass*' 'Halves/*.Keep*' 'Halves/*.ComeIn*')
+  'Halves/*.AreSummed*' 'Halves/*.Pass*' 'Halves/*.Keep*' 'Halves/*.ComeIn*'
+  '*OnTheDevice' 'Routines.GiveTheSameBits*' 'Large.*')
 slow_to_multiply=('Device.MatricesLarger*' 'Device.PinnedOperandsOfAny*' 'Property/*.AnySplit*' 'Property/*.Adaptive*'
   'Property/2.EveryCpuKernelOnAny*' 'Factor/*.LuSolves*' 'Factor/*.LuTells*' 'Factor/'{1,2,3}'.CholeskyFinds*'
   'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Triangles.*InManyTiles' 'Routines.NeverTouch*')
@@ -81,6 +82,8 @@ skipped=()
 if (($# == 0)); then
   skip "PoCL builds its kernels too slowly under QEMU; --all runs it" "${slow_to_build[@]}"
   skip "its products take too long under QEMU; --all runs it" "${slow_to_multiply[@]}"
+  echo "skipped the resident calls within other cases: PoCL takes four minutes to build each type's kernels; --all runs them"
+  export HETERO_TEST_NO_RESIDENT_CALLS=1
 fi
 echo "skipped faults_test: it starts copies of itself, which QEMU's user mode cannot do"
 echo "skipped schedule_test: its simulations take long, and do not depend on the processor"
