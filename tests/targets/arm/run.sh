@@ -16,10 +16,10 @@ programs=(library_test dense_test concurrency_test)
 slow_to_build=('BatchOf/*' 'Batch.AnAutomatic*' 'Stored.ASecond*' 'JobErrors.*' 'Jobs.AScalar*'
   'Jobs.AStencil*' 'Jobs.TheCheck*' 'Jobs.AKernelSees*' 'Property/*.EveryKindOfDeviceKernel' 'Emulat*'
   'Halves/*.AreSummed*' 'Halves/*.Pass*' 'Halves/*.Keep*' 'Halves/*.ComeIn*'
-  '*OnTheDevice' 'Routines.GiveTheSameBits*' 'Large.*')
+  'DeviceShare/Flags.*/'{1,2} '*OnTheDevice' 'Routines.GiveTheSameBits*' 'Triangles.*' 'Large.*')
 slow_to_multiply=('Device.MatricesLarger*' 'Device.PinnedOperandsOfAny*' 'Property/*.AnySplit*' 'Property/*.Adaptive*'
   'Property/2.EveryCpuKernelOnAny*' 'Factor/*.LuSolves*' 'Factor/*.LuTells*' 'Factor/'{1,2,3}'.CholeskyFinds*'
-  'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Triangles.*InManyTiles' 'Routines.NeverTouch*')
+  'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Routines.NeverTouch*')
 
 joined() { (IFS=: && echo "$*"); }
 
