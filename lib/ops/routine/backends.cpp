@@ -56,11 +56,8 @@ class Contest {
     // An LU takes a launch for each column, and the others far fewer.
     const double launch_seconds = double(routine.order()) * (routine.finds_pivots ? 6e-6 : 1e-6) + 300e-6;
     const auto a_bytes = double(routine.a.lines().total_bytes());
-    const double bytes = (routine.writes_a() ? 2
-                          : routine.kept     ? 0
-                                             : 1) *
-                             a_bytes +
-                         2 * double(routine.b.lines().total_bytes());
+    const int a_crossings = (routine.kept ? 0 : 1) + (routine.writes_a() ? 1 : 0);
+    const double bytes = a_crossings * a_bytes + 2 * double(routine.b.lines().total_bytes());
     // With few right-hand sides, the CPU too waits for memory.
     const double on_cpu = 1.5 * flops_ * seconds_per_flop(type) / threads + a_bytes / 40e9;
     if (!model.prefers_device(names_, shape_, flops_,
