@@ -6,10 +6,14 @@
 #include <deque>
 #include <random>
 
+#include "core/clock.hpp"
 #include "cpu/cpu_worker.hpp"
 #include "store/verdict_file.hpp"
 
 namespace hetero::detail {
+
+// For the weights of a check, so that an error that one check misses is not missed again.
+inline std::uint32_t fresh_seed() { return std::uint32_t(std::int64_t(now() * 1e6)); }
 
 // For a check's random vector. Their sizes are unequal, so that two equal errors cannot cancel.
 inline double random_weight(std::minstd_rand& random) {

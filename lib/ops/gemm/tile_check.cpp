@@ -65,7 +65,7 @@ TileCheck::TileCheck(const Problem& problem, const Box& whole, Index cell_rows, 
   // First as elements, to multiply with; then with each sign under both parts of a complex number, to weigh.
   const Index count = cell_rows;
   signs_.resize(2 * count * element_bytes(problem.type));
-  std::minstd_rand random(std::uint32_t(std::int64_t(now() * 1e6)));
+  std::minstd_rand random(fresh_seed());
   with_type(problem.type, [&]<class T>(T) {
     T* signs = reinterpret_cast<T*>(signs_.data());
     for (Index i = 0; i < count; ++i) {

@@ -5,6 +5,7 @@
 #include "opencl/slots.hpp"
 #include "ops/device/device_backend.hpp"
 #include "ops/gemm/gemm_work.hpp"
+#include "ops/gemm/probation.hpp"
 #include "ops/split/column_tile.hpp"
 #include "store/verdict_file.hpp"
 
@@ -203,7 +204,7 @@ bool Transaction::take_pivots(DeviceState& state) const {
 Misfit Transaction::misfit(Index info) {
   if (info != 0 && !routine_.finishes_despite_bad_pivot) return {HUGE_VAL};
   return misfit_of(routine_.equations(given_[0], given_[1], routine_.a, routine_.b), routine_.a.type,
-                   routine_.pivots, std::uint32_t(std::int64_t(now() * 1e6)), threads_,
+                   routine_.pivots, fresh_seed(), threads_,
                    [this](CpuTile& tile) { call_.run(tile, threads_); });
 }
 
