@@ -14,6 +14,7 @@ add_library(hetero_objects OBJECT
   api/diagnostics.cpp
   api/instance.cpp
   api/options.cpp
+  api/orthogonal_routines.cpp
   api/report_json.cpp
   api/routines.cpp
   api/validate.cpp
@@ -44,8 +45,11 @@ add_library(hetero_objects OBJECT
   ops/batch/batch_kernel.cpp
   ops/batch/batch_passes.cpp
   ops/batch/batch_work.cpp
+  ops/compound/ldl_solve.cpp
   ops/dense/cholesky.cpp
+  ops/dense/ldl.cpp
   ops/dense/lu.cpp
+  ops/dense/qr.cpp
   ops/device/dense_kernels.cpp
   ops/device/device_backend.cpp
   ops/device/replay.cpp

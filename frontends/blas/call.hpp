@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 
 namespace hetero::blas {
 
@@ -29,7 +30,18 @@ enum class Routine : char {
   potrs,
   potri,
   posv,
-  trtrs
+  trtrs,
+  sytrf,
+  sytrs,
+  sysv,
+  hetrf,
+  hetrs,
+  hesv,
+  geqrf,
+  orgqr,
+  ormqr,
+  gels,
+  qr  // NumPy's, which is geqrf and orgqr
 };
 
 // One call's arguments, unchecked. The options are upper-case letters as in Fortran; any other is bad.
@@ -43,7 +55,8 @@ struct Call {
   char op_a = 'N';
   char op_b = 'N';
   char diag = 'N';
-  // The result is m x n, and k is the inner size: that of the triangle or the factors, if there are any.
+  // The result is m x n, and k is the inner size: that of the triangle or the factors, if there are any, or
+  // the number of reflectors.
   std::int64_t m = 0;
   std::int64_t n = 0;
   std::int64_t k = 0;
@@ -62,18 +75,29 @@ struct Call {
   bool wide = false;  // xerbla's integer has 64 bits, and so have these:
   void* pivots = nullptr;
   void* info = nullptr;
-  void* work = nullptr;  // getri's
+  void* work = nullptr;
   std::int64_t work_size = 0;
+  void* tau = nullptr;
+  bool a_is_wide = false;  // in least squares, A is then k x m, and else m x k
 
   [[nodiscard]] bool is_complex() const { return type == 'c' || type == 'z'; }
   [[nodiscard]] bool is_lapack() const { return routine >= Routine::getrf; }
-  [[nodiscard]] bool only_asks_for_work_size() const { return routine == Routine::getri && work_size == -1; }
+  [[nodiscard]] bool only_asks_for_work_size() const { return work_size == -1; }
+  [[nodiscard]] bool is_any_of(std::initializer_list<Routine> routines) const {
+    bool found = false;
+    for (const Routine each : routines) found |= each == routine;
+    return found;
+  }
+  // Its size alone decides where it goes.
+  [[nodiscard]] bool keeps_its_route() const { return routine == Routine::qr; }
   [[nodiscard]] double flops() const { return real_flops() * double(count) * (is_complex() ? 4 : 1); }
 
  private:
   [[nodiscard]] double real_flops() const {
     const double box = double(m) * double(n) * double(k);
-    const double cube = double(k) * double(k) * double(k);
+    const double square = double(k) * double(k);
+    const double cube = square * double(k);
+    const double reflections = 4 * box - 2 * (double(m) + double(n)) * square + cube * 4 / 3;
     switch (routine) {
       case Routine::syrk:
       case Routine::herk:
@@ -83,9 +107,18 @@ struct Call {
       case Routine::getrf: return box - cube / 3;
       case Routine::getri: return cube * 4 / 3;
       case Routine::gesv: return 2 * box + cube * 2 / 3;
-      case Routine::potrf: return cube / 3;
+      case Routine::potrf:
+      case Routine::sytrf:
+      case Routine::hetrf: return cube / 3;
       case Routine::potri: return cube * 2 / 3;
-      case Routine::posv: return 2 * box + cube / 3;
+      case Routine::posv:
+      case Routine::sysv:
+      case Routine::hesv: return 2 * box + cube / 3;
+      case Routine::geqrf:
+      case Routine::orgqr: return reflections;
+      case Routine::qr: return 2 * reflections;
+      case Routine::ormqr: return 4 * box - 2 * square * double(side == 'L' ? n : m);
+      case Routine::gels: return 4 * box + 2 * square * double(m) - cube * 2 / 3;
       default: return 2 * box;
     }
   }

@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core FREE_THREADED NOMINSIZE NB_SUPPRESS_WARNINGS
-  core/linalg_loops.cpp core/matmul_loop.cpp core/module.cpp core/ufuncs.cpp)
+  core/linalg_loops.cpp core/matmul_loop.cpp core/module.cpp core/orthogonal_loops.cpp core/ufuncs.cpp)
 set(nanobind_library nanobind-static)
 if(TARGET nanobind-static-ft)  # for a free-threaded Python
   set(nanobind_library nanobind-static-ft)

@@ -66,6 +66,17 @@ std::remove_const_t<T> scalar_of(const MatrixView<T>& matrix);
 template <class Operand, class T = decltype(detail::scalar_of(std::declval<const Operand&>()))>
 using ScalarOf = std::conditional_t<Element<T>, T, float>;
 
+// Takes an Eigen vector, or any container without gaps.
+template <class Vector>
+auto span_of(Vector& numbers) {
+  if constexpr (requires { numbers.innerStride(); }) {
+    static_assert(Vector::IsVectorAtCompileTime, "this must be a vector, not a matrix");
+    if (numbers.size() > 1 && numbers.innerStride() != 1)
+      throw Error(ErrorCode::invalid_argument, "this Eigen vector has gaps: copy it to one of its own first");
+  }
+  return std::span(std::data(numbers), std::size_t(std::size(numbers)));
+}
+
 }  // namespace detail
 
 // c = alpha * a * b + beta * c. Each operand is Eigen's or a view. The result is not resized.
@@ -175,6 +186,34 @@ template <class A>
 [[nodiscard]] std::int64_t invert(Context& context, A&& factors, std::span<const std::int64_t> pivots,
                                   const CallOptions& call = {}) {
   return context.invert(view(factors), pivots, call);
+}
+
+template <class A>
+[[nodiscard]] std::int64_t ldl(Context& context, Uplo uplo, A&& a, std::span<std::int64_t> pivots,
+                               const CallOptions& call = {}) {
+  return context.ldl(uplo, view(a), pivots, call);
+}
+
+template <class A, class B>
+void ldl_solve(Context& context, Uplo uplo, const A& factors, std::span<const std::int64_t> pivots, B&& b,
+               const CallOptions& call = {}) {
+  context.ldl_solve(uplo, view(factors), pivots, view(b), call);
+}
+
+template <class A, class Tau>
+void qr(Context& context, A&& a, Tau&& tau, const CallOptions& call = {}) {
+  context.qr(view(a), detail::span_of(tau), call);
+}
+
+template <class A, class Tau>
+void form_q(Context& context, A&& factors, const Tau& tau, const CallOptions& call = {}) {
+  context.form_q(view(factors), detail::span_of(tau), call);
+}
+
+template <class A, class Tau, class C>
+void apply_q(Context& context, Side side, Op op, const A& factors, const Tau& tau, C&& c,
+             const CallOptions& call = {}) {
+  context.apply_q(side, op, view(factors), detail::span_of(tau), view(c), call);
 }
 
 }  // namespace hetero

@@ -98,6 +98,16 @@ template <class T>
 using RealFactor = decltype(std::abs(T{}));
 template <class T>
 using Input = std::type_identity_t<MatrixView<const T>>;
+template <class T>
+using Numbers = std::type_identity_t<std::span<T>>;
+
+struct AnySpan {
+  template <class T>
+  AnySpan(std::span<T> numbers) : data(numbers.data()), size(std::int64_t(numbers.size())) {}
+
+  const void* data;
+  std::int64_t size;
+};
 
 // What Context's templates call. Each routine is a function of its own, so that a new one changes no layout.
 class HETERO_API Routines {
@@ -129,6 +139,19 @@ class HETERO_API Routines {
                              const CallOptions& call);
   static std::int64_t cholesky_invert(Context& context, Type type, Uplo uplo, const AnyView& factor,
                                       const CallOptions& call);
+  // Unless it is `hermitian`, a complex matrix is symmetric.
+  static std::int64_t ldl(Context& context, Type type, bool hermitian, Uplo uplo, const AnyView& a,
+                          std::span<std::int64_t> pivots, const CallOptions& call);
+  static void ldl_solve(Context& context, Type type, bool hermitian, Uplo uplo, const AnyView& factors,
+                        std::span<const std::int64_t> pivots, const AnyView& b, const CallOptions& call);
+  static void qr(Context& context, Type type, const AnyView& a, const AnySpan& tau, const CallOptions& call);
+  static void form_q(Context& context, Type type, const AnyView& factors, const AnySpan& tau,
+                     const CallOptions& call);
+  static void apply_q(Context& context, Type type, Side side, Op op, const AnyView& factors,
+                      const AnySpan& tau, const AnyView& c, const CallOptions& call);
+  // It keeps A. Q is thin, full or empty. Only the upper triangle of R is written.
+  static void explicit_qr(Context& context, Type type, const AnyView& a, const AnyView& q, const AnyView& r,
+                          const CallOptions& call);
 
  private:
   template <class Function>
@@ -318,6 +341,41 @@ class HETERO_API Context {
   [[nodiscard]] std::int64_t invert(MatrixView<T> factors, std::span<const std::int64_t> pivots,
                                     const CallOptions& call = {}) {
     return detail::Routines::invert_factors(*this, type_of<T>, factors, pivots, call);
+  }
+
+  // A = L * D * adjoint(L), or the same with U, for a Hermitian matrix that need not be definite, as sytrf or
+  // hetrf. It fills a pivot for each row.
+  template <Element T>
+  [[nodiscard]] std::int64_t ldl(Uplo uplo, MatrixView<T> a, std::span<std::int64_t> pivots,
+                                 const CallOptions& call = {}) {
+    return detail::Routines::ldl(*this, type_of<T>, true, uplo, a, pivots, call);
+  }
+
+  // Overwrites B with the X for which A * X = B.
+  template <Element T>
+  void ldl_solve(Uplo uplo, detail::Input<T> factors, std::span<const std::int64_t> pivots, MatrixView<T> b,
+                 const CallOptions& call = {}) {
+    detail::Routines::ldl_solve(*this, type_of<T>, true, uplo, factors, pivots, b, call);
+  }
+
+  // A = Q * R, as geqrf. R takes the upper triangle. Q is a product of min(rows, cols) reflectors, each of
+  // which takes a column below the diagonal and one number of `tau`.
+  template <Element T>
+  void qr(MatrixView<T> a, detail::Numbers<T> tau, const CallOptions& call = {}) {
+    detail::Routines::qr(*this, type_of<T>, a, tau, call);
+  }
+
+  // Overwrites the factors with as many of Q's columns, as orgqr. Columns beyond those of `tau` are not read.
+  template <Element T>
+  void form_q(MatrixView<T> factors, detail::Numbers<const T> tau, const CallOptions& call = {}) {
+    detail::Routines::form_q(*this, type_of<T>, factors, tau, call);
+  }
+
+  // C = op(Q) * C, or C * op(Q) from the right, as ormqr.
+  template <Element T>
+  void apply_q(Side side, Op op, detail::Input<T> factors, detail::Numbers<const T> tau, MatrixView<T> c,
+               const CallOptions& call = {}) {
+    detail::Routines::apply_q(*this, type_of<T>, side, op, factors, tau, c, call);
   }
 
   // Splits a kernel of your own. Needs <hetero/job.hpp>.

@@ -18,6 +18,8 @@ enum class Side { left, right };
 enum class Uplo { lower, upper };
 // A unit diagonal is taken to be all ones, and is not read.
 enum class Diag { non_unit, unit };
+// For a matrix that has no view of its own, such as the Q of some reflectors.
+enum class Op { none, transpose, adjoint };
 
 // The element types that can be multiplied, and their names in reports.
 enum class Type { f32, f64, c64, c128, f16, bf16 };
@@ -39,6 +41,8 @@ inline constexpr Type type_of = std::is_same_v<T, float>                 ? Type:
 template <class T>
 class MatrixView {
  public:
+  // An empty one.
+  MatrixView() : MatrixView(nullptr, 0, 0, 1, Layout::col_major) {}
   // `ld` counts the elements from one column's start to the next (one row's, for row_major).
   MatrixView(T* data, std::int64_t rows, std::int64_t cols, std::int64_t ld, Layout layout)
       : data_(data), rows_(rows), cols_(cols), ld_(ld), layout_(layout) {}

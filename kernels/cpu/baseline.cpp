@@ -1,6 +1,7 @@
 // The portable CPU kernel: Eigen multiplies each pair of slivers, with whatever the target always has.
 #include <Eigen/Core>
 
+#include "cpu/matrix_vector.hpp"
 #include "cpu/small.hpp"
 #include "cpu/strip_arithmetic.hpp"
 #include "cpu/thin.hpp"
@@ -44,7 +45,8 @@ constexpr RealKernel<Real> table{
     multiply<Real>,
     Thin<Real, 16>::multiply,
     Small<Real, 16>::multiply,
-    {StripArithmetic<Real, 16, 1>::table(), StripArithmetic<Real, 16, 2>::table()}};
+    {StripArithmetic<Real, 16, 1>::table(), StripArithmetic<Real, 16, 2>::table()},
+    {MatrixVector<Real, 16, 1>::table(), MatrixVector<Real, 16, 2>::table()}};
 
 }  // namespace HETERO_ISA
 

@@ -89,6 +89,22 @@ struct StripKernel {
   Index (*largest)(Strips strips, Index first, Index last, Index term, double* magnitude);
 };
 
+// Columns of a matrix, `stride` elements apart.
+struct Columns {
+  const void* data;
+  std::int64_t rows;
+  std::int64_t cols;
+  std::int64_t stride;
+};
+
+// What the panels that wait for memory are made of. Vectors have no gaps.
+struct VectorKernel {
+  // y += A * x unless x is null, and z += adjoint(A) * u unless u is null. It reads A once for both.
+  void (*multiply)(const Columns& a, const void* x, void* y, const void* u, void* z);
+  // The greatest magnitude of a real or an imaginary part; NaN if there is one.
+  double (*largest)(const void* x, std::int64_t count);
+};
+
 // Packed operands are slivers of `sliver_rows` rows of A, or `sliver_cols` columns of B, each stored one
 // term of k after another. A complex product is packed as a real one with twice the rows and twice the
 // depth, and all sizes here count those real rows and terms:
@@ -112,6 +128,7 @@ struct RealKernel {
                         const Real* b, Real* c);
   void (*multiply_small)(const SmallProduct<Real>& product);
   StripKernel strips[2];  // for real elements, and for complex ones
+  VectorKernel vectors[2];
 };
 
 struct CpuKernel {

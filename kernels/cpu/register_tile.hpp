@@ -9,6 +9,7 @@
 // NEON multiplies by any one lane of a register, so there B is loaded as vectors too.
 #pragma once
 
+#include "cpu/matrix_vector.hpp"
 #include "cpu/small.hpp"
 #include "cpu/strip_arithmetic.hpp"
 #include "cpu/thin.hpp"
@@ -35,7 +36,8 @@ class RegisterTile {
         multiply,
         Thin<Real, vector_bytes>::multiply,
         Small<Real, vector_bytes>::multiply,
-        {StripArithmetic<Real, vector_bytes, 1>::table(), StripArithmetic<Real, vector_bytes, 2>::table()}};
+        {StripArithmetic<Real, vector_bytes, 1>::table(), StripArithmetic<Real, vector_bytes, 2>::table()},
+        {MatrixVector<Real, vector_bytes, 1>::table(), MatrixVector<Real, vector_bytes, 2>::table()}};
   }
 
  private:

@@ -127,19 +127,24 @@ kernel void convert(global const Tally* tally, uint is_a, global uchar* panel, u
 // What one line's absolute losses can add up to, in a product with another.
 float error_from(Line own, Line other) { return fmin(own.lost_largest * other.sum, own.lost_sum * other.largest); }
 
+float least_norm(Line line) { return fmax(line.largest / 2, (line.sum - line.lost_sum) / SAFETY / sqrt((float)line.terms)); }
+
 // For t nonzero terms, conversion may move the entry by sqrt(t - 1) * ROUNDOFF * |A||B|.
-bool is_within_bound(Entry entry, Line row, Line col, uint depth) {
+// Judged `by_norm`, the bound is sqrt(depth - 1) * ROUNDOFF times the norms of the two lines.
+bool is_within_bound(Entry entry, Line row, Line col, uint depth, bool by_norm) {
   const float error = SAFETY * (error_from(row, col) + error_from(col, row));
+  const float relative_loss = fmax(row.relative_loss, col.relative_loss);
+  if (by_norm) return error <= (sqrt(depth - 1.0f) - relative_loss) * ROUNDOFF * least_norm(row) * least_norm(col);
   const float least = fmax(0, fmax(entry.least, magnitude_of(entry.value, 0) / SAFETY - error));
   // No more than t: the values of the two lines must meet so often, and fewer terms could not add up to `least`.
   const float terms = fmax(max(1, (int)(row.terms + col.terms - depth)), least / row.largest / col.largest);
-  const float allowed = sqrt(terms - 1) - fmax(row.relative_loss, col.relative_loss);
+  const float allowed = sqrt(terms - 1) - relative_loss;
   return allowed >= 0 && error <= allowed * ROUNDOFF * least;
 }
 
 // False if the entry has to be redone.
 __attribute__((always_inline)) bool is_proved(global const RESULT* results, ulong plane_stride, Line row, Line col,
-                                              uint depth, REAL* value) {
+                                              uint depth, bool by_norm, REAL* value) {
   *value = 0;
   if (isinf(row.relative_loss) || isinf(col.relative_loss)) return false;
   if (row.terms == 0 || col.terms == 0) return true;
@@ -147,7 +152,7 @@ __attribute__((always_inline)) bool is_proved(global const RESULT* results, ulon
   read_entry(results, plane_stride, row, col, &entry);
   const int unscale = -row.shift - col.shift;
   const bool may_overflow = ilogb(row.sum * col.largest) + unscale >= BIAS - 1;
-  if (may_overflow || !is_within_bound(entry, row, col, depth)) return false;
+  if (may_overflow || !is_within_bound(entry, row, col, depth, by_norm)) return false;
   if (is_zero(entry.value)) return true;
   *value = real_of(entry.value + ((Bits)unscale << (DIGITS - 1)));
   return is_normal_exponent(exponent_of(entry.value) + unscale);
@@ -159,14 +164,14 @@ __attribute__((always_inline)) bool is_proved(global const RESULT* results, ulon
 
 // Here and in finish, a work-item takes a few columns: a GPU starts work-groups slower than these would end.
 kernel void prove(global Tally* tally, uint rows, uint cols, uint ld, global RESULT* results, ulong plane_stride,
-                  global uchar* a, ulong a_lines, global uchar* b, ulong b_lines, uint depth) {
+                  global uchar* a, ulong a_lines, global uchar* b, ulong b_lines, uint depth, uint by_norm) {
   const uint i = get_global_id(0);
   if (!tally->emulates || i >= rows) return;
   const Line row = PART(Line, a, a_lines)[i];
   for (uint j = get_global_id(1); j < cols; j += get_global_size(1)) {
     const uint place = i + j * ld;
     REAL value;
-    if (!is_proved(results + place, plane_stride, row, PART(Line, b, b_lines)[j], depth, &value)) {
+    if (!is_proved(results + place, plane_stride, row, PART(Line, b, b_lines)[j], depth, by_norm, &value)) {
       const uint earlier = atomic_inc(&tally->failed);
       if (earlier < rows * cols / ENTRIES_PER_FAILURE) FAILURES[earlier] = place;
     }

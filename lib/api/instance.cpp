@@ -194,15 +194,31 @@ void Instance::perform(const Heading& heading, const CallOptions& options, Funct
 }
 
 Index Instance::run(Routine routine, const CallOptions& options) {
-  routine.kept = claim(routine.a, routine.b);
-  if (routine.writes_a()) claim({}, routine.a);
-  const bool has_b = !routine.b.empty() || !routine.writes_a();
+  for (std::size_t index = 0; index < routine.matrices.size(); ++index) {
+    const Block& matrix = routine.matrices[index];
+    const KeptHandle kept = routine.changes(index) ? claim({}, matrix) : claim(matrix, {});
+    if (index == 0) routine.kept = kept;
+  }
+  const Block& result = routine.matrices[routine.result];
   Index info = 0;
-  perform(
-      {routine.name, has_b ? routine.b : routine.a, has_b ? routine.b.rows : routine.order(), routine.flops},
-      options, [&](Call& call, Start start) {
-        info = run_on_a_backend(call, executor_.model(), cpu_, routine, start);
-      });
+  perform({routine.name, result, routine.result == 0 ? routine.order() : result.rows, routine.flops}, options,
+          [&](Call& call, Start start) {
+            info = run_on_a_backend(call, executor_.model(), cpu_, routine, start);
+          });
+  return info;
+}
+
+Index Instance::run(const Compound& compound, const CallOptions& options) {
+  for (const Block& input : compound.inputs) claim(input, {});
+  for (const Block& result : compound.results) claim({}, result);
+  const Block& a = compound.inputs.front();
+  const Block& result = compound.results.front();
+  Index info = 0;
+  perform({compound.name, result, std::min(a.rows, a.cols), compound.flops}, options,
+          [&](Call& call, Start start) {
+            Stages stages(call, executor_.model(), cpu_, result.type, start);
+            info = compound.run(stages);
+          });
   return info;
 }
 

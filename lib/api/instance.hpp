@@ -8,6 +8,7 @@
 #include "executor/call.hpp"
 #include "executor/call_log.hpp"
 #include "executor/executor.hpp"
+#include "ops/compound/stages.hpp"
 #include "ops/gemm/gemm_work.hpp"
 #include "ops/job/parameter.hpp"
 #include "ops/routine/routine.hpp"
@@ -32,8 +33,9 @@ class Instance {
   FloatFlags gemm(const Batch& batch, const CallOptions& options);
   Started gemm_async(const Problem& problem, const CallOptions& options);
   void run(const Job& job, std::span<const JobArgument> arguments, const JobFunction& function);
-  // Returns LAPACK's info.
+  // These two return LAPACK's info.
   Index run(Routine routine, const CallOptions& options);
+  Index run(const Compound& compound, const CallOptions& options);
   // For the rest of level 3, whose products are added to one C. Returns the flags that are due.
   FloatFlags run(const char* name, std::span<const Product> products, const CallOptions& options);
   void trim();

@@ -1,66 +1,12 @@
-// The routines other than gemm: checks their arguments, and brings each into the one form in which it is
-// written.
-#include "api/context_state.hpp"
-#include "core/refuse.hpp"
+// Level 3, and the factorisations by elimination: checks their arguments, and brings each into the one form
+// in which it is written.
+#include "api/arguments.hpp"
+#include "ops/compound/ldl_solve.hpp"
+#include "ops/dense/ldl.hpp"
 #include "ops/dense/lu.hpp"
 
 namespace hetero::detail {
 namespace {
-
-// A matrix, with what the manual calls it.
-struct Argument : Block {
-  Argument(const char* letter, const AnyView& view, Type element)
-      : Block(block_of(letter, view, element)), name(letter) {}
-
-  void check_size(Index wanted_rows, Index wanted_cols, const Argument& other) const {
-    if (rows == wanted_rows && cols == wanted_cols) return;
-    refuse("{} is {} x {}, but must be {} x {}, since {} is {} x {}", name, rows, cols, wanted_rows,
-           wanted_cols, other.name, other.rows, other.cols);
-  }
-
-  void check_square() const {
-    if (rows != cols) refuse("{} is {} x {}, but must be square", name, rows, cols);
-  }
-
-  // That it can multiply `other` from this side.
-  void check_square_beside(Side side, const Argument& other) const {
-    const Index order = side == Side::left ? other.rows : other.cols;
-    check_size(order, order, other);
-  }
-
-  void check_not_null() const {
-    if (!empty() && data == nullptr) refuse("{} is a null pointer, but is not empty", name);
-  }
-
-  // Itself if it is read, and else an empty block.
-  [[nodiscard]] Block as_input_for(const Argument& result, Scalar alpha = 1) const {
-    result.check_not_null();
-    if (alpha == 0.0 || result.empty() || empty()) return {type};
-    check_not_null();
-    if (overlap(lines(), result.lines()))
-      refuse("{} overlaps {}: give the result memory of its own", result.name, name);
-    return *this;
-  }
-
-  const char* name;
-};
-
-template <class Option>
-void check_option(const char* name, Option value, const char* choices) {
-  if (unsigned(value) > 1) refuse("{} is {}: use {}", name, int(value), choices);
-}
-
-bool is_left(Side side) {
-  check_option("side", side, "left or right");
-  return side == Side::left;
-}
-
-Triangle triangle_of(Uplo uplo, Diag diag = Diag::non_unit) {
-  check_option("uplo", uplo, "lower or upper");
-  check_option("diag", diag, "non_unit or unit");
-  const Triangle triangle{uplo == Uplo::lower ? Triangle::lower : Triangle::upper};
-  return diag == Diag::unit ? triangle.without_diagonal() : triangle;
-}
 
 // The lower triangle of the stored values. The factor of a matrix's transpose or conjugate is its factor's,
 // and so too for the inverse.
@@ -92,11 +38,6 @@ void make_diagonal_real(const Block& square) {
 }
 
 }  // namespace
-
-template <class Function>
-auto Routines::in(Context& context, Function function) {
-  return Context::State::call(context.state_, function);
-}
 
 void Routines::symm(Context& context, Type type, bool hermitian, Side side, Uplo uplo, Scalar alpha,
                     const AnyView& a_view, const AnyView& b_view, Scalar beta, const AnyView& c_view,
@@ -189,7 +130,7 @@ Index Routines::solve(Context& context, Type type, const AnyView& a_view,
     const Argument b("B", b_view, type), a("A", a_view, type);
     a.check_square_beside(Side::left, b);
     a.check_not_null();
-    std::ignore = a.as_input_for(b);
+    a.check_apart_from(b);
     std::vector<std::int64_t> own(pivots ? 0 : a.rows);
     return instance.run(routines::solve(a, room_for_pivots(pivots.value_or(own), a.rows), b), call);
   });
@@ -240,6 +181,32 @@ Index Routines::cholesky_invert(Context& context, Type type, Uplo uplo, const An
     const Index info = instance.run(routines::cholesky_invert(l), call);
     if (info == 0) make_diagonal_real(l);
     return info;
+  });
+}
+
+Index Routines::ldl(Context& context, Type type, bool hermitian, Uplo uplo, const AnyView& a_view,
+                    std::span<std::int64_t> pivots, const CallOptions& call) {
+  return in(context, [&](Instance& instance) {
+    const Argument a("A", a_view, type);
+    const Triangle triangle = triangle_of(uplo);
+    a.check_square();
+    const Pivots room = room_for_pivots(pivots, a.rows);
+    a.check_not_null();
+    return instance.run(routines::ldl(a.only(triangle), hermitian, room), call);
+  });
+}
+
+void Routines::ldl_solve(Context& context, Type type, bool hermitian, Uplo uplo, const AnyView& factors,
+                         std::span<const std::int64_t> pivots, const AnyView& b_view,
+                         const CallOptions& call) {
+  in(context, [&](Instance& instance) {
+    const Argument b("B", b_view, type), a("A", factors, type);
+    const Triangle triangle = triangle_of(uplo);
+    a.check_square_beside(Side::left, b);
+    const Pivots given = room_for_pivots(pivots, a.rows);
+    if (const auto bad = LdlPivots{given, uplo == Uplo::upper}.first_bad())
+      refuse("pivots[{}] is {}, which ldl() never gives there for this triangle", *bad, given[*bad]);
+    return instance.run(compounds::ldl_solve(a.as_input_for(b).only(triangle), hermitian, given, b), call);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "core/block.hpp"
 
+#include <cstdlib>
 #include <cstring>
 
 #include "core/copy.hpp"
@@ -11,7 +12,7 @@ namespace {
 template <class T, class Stored = T>
 void copy_general(const Block& from, const Block& to) {
   // To transpose, read only as many lines at once as a set of the cache can hold.
-  const Index band = from.is_col_major() ? to.rows : 8;
+  const Index band = std::abs(from.row_stride) == 1 ? to.rows : 8;
   for (Index first = 0; first < to.rows; first += band) {
     for (Index col = 0; col < to.cols; ++col) {
       const Range rows = to.triangle.rows_in(col, {first, std::min(first + band, to.rows)});

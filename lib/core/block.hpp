@@ -53,6 +53,9 @@ struct Block {
     return part;
   }
   [[nodiscard]] Block columns(Range some) const { return part({0, rows}, some); }
+  [[nodiscard]] Block band(Range some) const { return part(some, {0, cols}); }
+  // All that lies below and to the right of this place on the diagonal.
+  [[nodiscard]] Block trailing(Index first) const { return part({first, rows}, {first, cols}); }
 
   [[nodiscard]] Block transposed() const {
     Block other = *this;
@@ -103,16 +106,22 @@ struct Block {
 
   // A gap after each line keeps lines of a round length from sharing the cache's sets.
   static Index padded_ld(Type type, Index length) { return length + 64 / element_bytes(type); }
-  static Index padded_bytes(Type type, Index side) {
-    return round_up(side * padded_ld(type, side) * element_bytes(type), 64);
+  static Index padded_bytes(Type type, Index length, Index lines) {
+    return round_up(lines * padded_ld(type, length) * element_bytes(type), 64);
+  }
+  [[nodiscard]] Index padded_bytes() const {
+    return is_col_major() ? padded_bytes(type, rows, cols) : padded_bytes(type, cols, rows);
   }
 
-  // A general block of this square one's size and layout, in padded_bytes() of other memory.
+  // A general block of this one's size and layout, in padded_bytes() of other memory.
   [[nodiscard]] Block like_it_in(std::byte* memory) const {
-    const Index ld = padded_ld(type, rows);
+    const Index ld = padded_ld(type, is_col_major() ? rows : cols);
     return {type, memory, rows, cols, is_col_major() ? 1 : ld, is_col_major() ? ld : 1};
   }
 };
+
+// The size of a column-major matrix that has no memory yet.
+inline Block shape(Type type, Index rows, Index cols) { return {type, nullptr, rows, cols, 1, rows}; }
 
 // Copies the bytes of `from`'s triangle to a block of the same size and layout, past the cache.
 void stream_block(const Block& from, const Block& to);

@@ -90,7 +90,13 @@ struct Product {
   Block b{};
   Scalar beta = 1;
   Block c{};
+  // Its error matters only beside the norms of A's rows and B's columns, as with reflectors. Such a product
+  // cancels heavily, so emulation could prove few of its entries one by one.
+  bool is_judged_by_norm = false;
 
+  [[nodiscard]] Product transposed() const {
+    return {alpha, b.transposed(), a.transposed(), beta, c.transposed(), is_judged_by_norm};
+  }
   [[nodiscard]] Problem problem() const { return product_of(alpha, a, b, beta, c); }
 };
 

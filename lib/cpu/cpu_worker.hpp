@@ -21,6 +21,9 @@ class CpuWorker {
   [[nodiscard]] const StripKernel& strips(Type type) const {
     return (is_double(type) ? kernel_.f64.strips : kernel_.f32.strips)[is_complex(type) ? 1 : 0];
   }
+  [[nodiscard]] const VectorKernel& vectors(Type type) const {
+    return (is_double(type) ? kernel_.f64.vectors : kernel_.f32.vectors)[is_complex(type) ? 1 : 0];
+  }
   [[nodiscard]] int core_speed_ratio() const { return kernel_.core_speed_ratio; }
   Workspaces& workspaces() { return workspaces_; }
 

@@ -146,7 +146,7 @@ WorkerOutcome Call::run(const LoneStep& lone) {
                                          lone.predicted_seconds,
                                          [&](int) { return lone.work; },
                                          [] {},
-                                         [&] { return lone.part_done() * (total_work_ - work_done_); }});
+                                         lone.work_done});
   add_to_trace(outcome.trace, places);
   return outcome.workers[1];
 }

@@ -40,7 +40,7 @@ class Call {
     Box tile;
     DeviceWork work;
     double predicted_seconds;
-    std::function<double()> part_done;
+    std::function<double()> work_done;
   };
   WorkerOutcome run(const LoneStep& lone);
 

@@ -9,13 +9,7 @@ namespace {
 using Pivots = std::vector<std::int64_t>;
 
 template <class T>
-class Factor : public InEachWay<T> {
- protected:
-  // A residual in units of what rounding allows. LAPACK's testers accept up to 30.
-  static double ratio(const Values& found, const Values& expected, Index n, double scale) {
-    return norm(found + -1 * expected) / (double(n) * std::numeric_limits<RealOf<T>>::epsilon() / 2 * scale);
-  }
-};
+class Factor : public InEachWay<T> {};
 TYPED_TEST_SUITE(Factor, AllTypes, );
 
 // As LAPACK's getf2. Returns info.

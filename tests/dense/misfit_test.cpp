@@ -35,13 +35,13 @@ TYPED_TEST(MisfitOf, PassesEachRoutineAndNoticesOneWrongEntry) {
     const Routine before = routine_of(given);
     const Routine after = routine_of(found);
     const auto misfit = [&] {
-      return misfit_of(after.equations(before.a, before.b, after.a, after.b), type_of<TypeParam>,
-                       after.pivots, 1, 1, [](CpuTile& tile) { tile.work(0, [] { return true; }); });
+      return misfit_of(after.equations(before.matrices, after.matrices), type_of<TypeParam>, after.pivots, 1,
+                       1, [](CpuTile& tile) { tile.work(0, [] { return true; }); });
     };
     run(found[0].view(), found[1].view());
     EXPECT_LT(misfit().size, 2) << after.name;
     EXPECT_TRUE(misfit().is_evidence) << after.name;
-    TypeParam& entry = stored_at(found[after.b.empty() ? 0 : 1].view(), 30, 3);
+    TypeParam& entry = stored_at(found[after.result].view(), 30, 3);
     for (const TypeParam wrong : {entry + TypeParam(0.01F), not_a_number<TypeParam>}) {
       entry = wrong;
       EXPECT_FALSE(misfit().is_plausible()) << after.name;
@@ -79,6 +79,22 @@ TYPED_TEST(MisfitOf, PassesEachRoutineAndNoticesOneWrongEntry) {
                  [&](View a, View b) { context.cholesky_solve(Uplo::lower, a, b); });
   expect_telling([&](const Block& a, const Block&) { return routines::cholesky_invert(a.only(lower)); },
                  [&](View a, View) { info(context.cholesky_invert(Uplo::lower, a)); });
+  for (const bool hermitian : {false, true}) {
+    expect_telling(
+        [&](const Block& a, const Block&) { return routines::ldl(a.only(lower), hermitian, pivots); },
+        [&](View a, View) {
+          info(Routines::ldl(context, type_of<TypeParam>, hermitian, Uplo::lower, a, pivots, {}));
+        });
+  }
+
+  std::vector<TypeParam> tau(n);
+  const Block taus = block_of("tau", col_major(tau.data(), n, 1), type_of<TypeParam>);
+  expect_telling([&](const Block& a, const Block&) { return routines::qr(a, taus); },
+                 [&](View a, View) { context.qr(a, tau); });
+  expect_telling([&](const Block& a, const Block& b) { return routines::apply_q(true, a, taus, b); },
+                 [&](View a, View b) { context.apply_q(Side::left, Op::adjoint, a, tau, b); });
+  expect_telling([&](const Block& a, const Block&) { return routines::form_q(a, taus); },
+                 [&](View a, View) { context.form_q(a, tau); });
 }
 
 }  // namespace

@@ -36,6 +36,8 @@ inline bool lies_in(Uplo uplo, Index row, Index col) { return uplo == Uplo::lowe
 // With `other` in the other triangle.
 Values triangle(Uplo uplo, const Values& a, Number other);
 
+inline Values part(const Values& a, Index rows, Index cols) { return {rows, cols, std::cref(a)}; }
+
 // NaN matches NaN.
 testing::AssertionResult equal(const Values& found, const Values& expected);
 
@@ -69,6 +71,10 @@ class Stored {
   Stored(const Values& values, Dice& dice)
       : matrix_(values.rows, values.cols, 0, dice.option<Layout>(), dice.below(3)),
         conjugated_(dice.below(3) == 0) {
+    assign(values);
+  }
+
+  void assign(const Values& values) {
     const MatrixView<T> all = view();
     for (Index col = 0; col < values.cols; ++col) {
       for (Index row = 0; row < values.rows; ++row) {
@@ -114,6 +120,12 @@ std::vector<Way> all_ways();
 template <class T>
 class InEachWay : public testing::Test {
  protected:
+  // A residual in units of what rounding allows. LAPACK's testers accept up to 30.
+  static double ratio(const Values& found, const Values& expected, Index n, double scale) {
+    const double error = norm(found + -1 * expected);
+    return error == 0 ? 0 : error / scale / (double(n) * std::numeric_limits<RealOf<T>>::epsilon() / 2);
+  }
+
   // Calls check(context, options, dice, largest size) with different dice. A device must work in some trial.
   void try_out(int trials, const std::function<void(Context&, const CallOptions&, Dice&, Index)>& check) {
     unsigned seed = 0;

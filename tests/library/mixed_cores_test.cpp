@@ -27,7 +27,8 @@ class MixedCores {
         .multiply = [](Index rows, Index cols, Index depth, auto...) { work += double(rows * cols * depth); },
         .multiply_thin = nullptr,
         .multiply_small = [](const auto& part) { work += double(part.rows * part.cols * part.depth); },
-        .strips = {}};
+        .strips = {},
+        .vectors = {}};
     std::vector<float> a(m * k);
     std::vector<float> b(k * n);
     std::vector<float> c(m * n);

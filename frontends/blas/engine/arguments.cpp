@@ -68,11 +68,14 @@ int first_bad_in_fortran_order(const Call& c) {
   const bool m = c.m >= 0;
   const bool n = c.n >= 0;
   const bool k = c.k >= 0;
-  const bool lda = holds(c, c.lda, c.op_a, size_of_a(c).rows, size_of_a(c).cols);
+  const Size a = size_of_a(c);
+  const bool lda = holds(c, c.lda, c.op_a, a.rows, a.cols);
   const bool ldb = holds(c, c.ldb, c.op_b, size_of_b(c).rows, size_of_b(c).cols);
   const bool ldc = holds(c, c.ldc, 'N', c.m, c.n);
   const bool hermitian = c.routine == Routine::herk || c.routine == Routine::her2k;
   const bool rank_op = one_of(c.op_a, hermitian ? "NC" : c.is_complex() ? "NT" : "NTC");
+  const bool q_op = one_of(c.op_b, c.is_complex() ? "NC" : "NT");
+  const bool work = c.work_size >= least_work_size(c) || c.only_asks_for_work_size();
   constexpr bool any = true;  // a scalar or a pointer
   switch (c.routine) {
     case Routine::gemm:
@@ -92,15 +95,26 @@ int first_bad_in_fortran_order(const Call& c) {
     case Routine::trsm: return first_false({side, uplo, op, diag, m, n, any, any, lda, any, ldc});
     case Routine::getrf: return first_false({m, n, any, ldc});
     case Routine::getrs: return first_false({op, m, n, any, lda, any, any, ldc});
-    case Routine::getri:
-      return first_false({n, any, ldc, any, any,
-                          c.work_size >= std::max<std::int64_t>(1, c.n) || c.only_asks_for_work_size()});
+    case Routine::getri: return first_false({n, any, ldc, any, any, work});
     case Routine::gesv: return first_false({m, n, any, lda, any, any, ldc});
     case Routine::potrf:
     case Routine::potri: return first_false({uplo, n, any, ldc});
     case Routine::potrs:
     case Routine::posv: return first_false({uplo, m, n, any, lda, any, ldc});
     case Routine::trtrs: return first_false({uplo, op, diag, m, n, any, lda, any, ldc});
+    case Routine::sytrf:
+    case Routine::hetrf: return first_false({uplo, n, any, ldc, any, any, work});
+    case Routine::sytrs:
+    case Routine::hetrs:
+    case Routine::sysv:
+    case Routine::hesv: return first_false({uplo, m, n, any, lda, any, any, ldc, any, work});
+    case Routine::geqrf: return first_false({m, n, any, ldc, any, any, work});
+    case Routine::orgqr: return first_false({m, n && c.n <= c.m, k && c.k <= c.n, any, ldc, any, any, work});
+    case Routine::ormqr:
+      return first_false({side, q_op, m, n, k && c.k <= a.rows, any, lda, any, any, ldc, any, work});
+    case Routine::gels:
+      return first_false({q_op, a.rows >= 0, a.cols >= 0, n, any, lda, any, ldc, any, work});
+    case Routine::qr: break;
   }
   return 0;
 }
@@ -108,7 +122,9 @@ int first_bad_in_fortran_order(const Call& c) {
 constexpr std::array routine_stems{"gemm",  "syrk",  "herk",  "trsm",  "gemm_batch_strided",
                                    "symm",  "hemm",  "syr2k", "her2k", "trmm",
                                    "getrf", "getrs", "getri", "gesv",  "potrf",
-                                   "potrs", "potri", "posv",  "trtrs"};
+                                   "potrs", "potri", "posv",  "trtrs", "sytrf",
+                                   "sytrs", "sysv",  "hetrf", "hetrs", "hesv",
+                                   "geqrf", "orgqr", "ormqr", "gels",  "qr"};
 
 }  // namespace
 
@@ -125,7 +141,13 @@ Size size_of_a(const Call& call) {
     case Routine::getrf:
     case Routine::getri:
     case Routine::potrf:
-    case Routine::potri: return {};
+    case Routine::potri:
+    case Routine::sytrf:
+    case Routine::hetrf:
+    case Routine::geqrf:
+    case Routine::orgqr: return {};
+    case Routine::ormqr: return {call.side == 'L' ? call.m : call.n, call.k};
+    case Routine::gels: return call.a_is_wide ? Size{call.k, call.m} : Size{call.m, call.k};
     default: return {call.k, call.k};
   }
 }
@@ -139,6 +161,22 @@ Size size_of_b(const Call& call) {
     case Routine::syr2k:
     case Routine::her2k: return {call.m, call.k};
     default: return {};
+  }
+}
+
+std::int64_t least_work_size(const Call& call) {
+  const auto at_least_one = [](std::int64_t size) { return std::max<std::int64_t>(1, size); };
+  switch (call.routine) {
+    case Routine::getri:
+    case Routine::orgqr: return at_least_one(call.n);
+    case Routine::geqrf: return at_least_one(call.m > 0 ? call.n : 0);
+    case Routine::ormqr: return at_least_one(call.side == 'L' ? call.n : call.m);
+    case Routine::gels: return at_least_one(call.k + std::max(call.k, call.n));
+    case Routine::sytrf:
+    case Routine::hetrf:
+    case Routine::sysv:
+    case Routine::hesv: return 1;
+    default: return 0;
   }
 }
 
@@ -156,7 +194,9 @@ bool found_a_bad_pivot(const Call& call) {
 }
 
 std::string routine_name(const Call& call) {
-  return call.type + std::string(routine_stems.at(int(call.routine)));
+  std::string stem = routine_stems.at(int(call.routine));
+  if (call.is_complex() && stem.starts_with("or")) stem.replace(0, 2, "un");
+  return call.type + stem;
 }
 
 int first_bad_argument(const Call& call) {

@@ -18,6 +18,9 @@ Size size_of_b(const Call& call);
 
 std::int64_t element_bytes(const Call& call);
 
+// The least that LAPACK allows; 0 if the routine has no work space.
+std::int64_t least_work_size(const Call& call);
+
 // Into LAPACK's pivots or its info.
 void write_integer(const Call& call, void* array, std::int64_t index, std::int64_t value);
 

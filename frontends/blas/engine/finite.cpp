@@ -1,48 +1,39 @@
 #include "engine/finite.hpp"
 
 #include <atomic>
-#include <system_error>
-#include <thread>
 
 #include "core/non_finite.hpp"
 #include "engine/routines.hpp"
-#include "platform/thread.hpp"
+#include "platform/parallel.hpp"
 
 namespace hetero::blas {
 
-bool has_finite_cholesky_input(const Call& call, int most_threads) {
-  const bool solves = call.routine == Routine::posv;
-  if (!solves && call.routine != Routine::potrf && call.routine != Routine::potri) return true;
+bool is_left_for_not_being_finite(const Call& call, int most_threads) {
+  using enum Routine;
+  if (!call.is_any_of({getri, potrf, potri, posv, sytrf, hetrf, sysv, hesv})) return false;
+  const bool solves = call.is_any_of({posv, sysv, hesv});
   const auto* const matrix = static_cast<const std::byte*>(solves ? call.a : call.c);
   const std::int64_t ld = solves ? call.lda : call.ldc;
   const std::int64_t size = detail::element_bytes(element_type(call));
   const detail::ExponentProbe probe(element_type(call));
-  const detail::Triangle triangle{call.uplo == 'L' ? detail::Triangle::lower : detail::Triangle::upper};
+  using detail::Triangle;
+  const Triangle triangle{call.routine == getri ? Triangle::none
+                          : call.uplo == 'L'    ? Triangle::lower
+                                                : Triangle::upper};
 
-  std::atomic<std::int64_t> next_col{0};
   std::atomic<bool> is_finite{true};
-  const auto read_columns = [&] {
-    for (std::int64_t col = 0; (col = next_col++) < call.k;) {
-      const detail::Range rows = triangle.rows_in(col, {0, call.k});
-      if (probe.finds_non_finite(matrix + (rows.begin + col * ld) * size, rows.size() * size))
-        is_finite = false;
-    }
-  };
-
-  // Starting a thread takes a small part of the time that it needs for so much.
-  constexpr std::int64_t bytes_per_thread = 4 << 20;
-  std::int64_t helpers =
-      std::min<std::int64_t>(call.k * call.k / 2 * size / bytes_per_thread, most_threads) - 1;
-  if (helpers > 0) helpers = std::min<std::int64_t>(helpers, detail::affordable_threads());
-  std::vector<std::jthread> threads;
-  try {
-    while (std::ssize(threads) < helpers) threads.emplace_back(read_columns);
-  } catch (const std::system_error&) {
-    // Fewer read it all.
-  }
-  read_columns();
-  threads.clear();
-  return is_finite;
+  // A long column goes with a short one.
+  detail::in_parallel(
+      (call.k + 1) / 2, call.k * size, most_threads, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t pair = begin; pair < end; ++pair) {
+          for (const std::int64_t col : {pair, call.k - 1 - pair}) {
+            const detail::Range rows = triangle.rows_in(col, {0, call.k});
+            if (probe.finds_non_finite(matrix + (rows.begin + col * ld) * size, rows.size() * size))
+              is_finite = false;
+          }
+        }
+      });
+  return !is_finite;
 }
 
 }  // namespace hetero::blas

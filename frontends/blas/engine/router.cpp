@@ -8,8 +8,6 @@
 namespace hetero::blas {
 namespace {
 
-// From here on libhetero goes first: at worst it is another CPU BLAS, and at best many times faster.
-constexpr double large_call_flops = 2e9;
 // Two thread pools in one process get in each other's way, so a draw goes to the program's own.
 constexpr double winning_margin = 1.1;
 // What the CPU is taken to be worth when the devices left it nothing.
@@ -23,6 +21,9 @@ Router::Kind& Router::kind_of(const Call& call) {
 }
 
 Routing Router::decide(const Call& call) {
+  if (call.keeps_its_route())
+    return call.flops() >= large_call_flops ? Routing{Route::hetero, "large"}
+                                            : Routing{Route::own_blas, "small"};
   const Kind& kind = kind_of(call);
   const auto& [own, ours] = kind.times;
   const bool own_is_timed = !own.samples.empty();

@@ -12,6 +12,9 @@
 
 namespace hetero::blas {
 
+// From here on libhetero goes first: at worst it is another CPU BLAS, and at best many times faster.
+inline constexpr double large_call_flops = 2e9;
+
 enum class Route { own_blas, hetero };
 
 struct Routing {

@@ -51,7 +51,9 @@ double seconds_for(const Work& work) {
 // BLAS cannot report that memory ran out half way, so a call begins only if it is sure to have enough: for
 // its panels and workspaces, and for two more of its matrices.
 bool has_room_for(const Call& call) {
-  const double elements = double(call.m) * double(call.n) + double(call.k) * double(call.k);
+  const Size a = size_of_a(call);
+  const double elements =
+      double(call.m) * double(call.n) + double(std::max(a.rows, call.k)) * double(std::max(a.cols, call.k));
   const bool copies = call.is_lapack() || call.routine == Routine::trsm || call.routine == Routine::trmm;
   return detail::address_space_left() >=
          4 * least_address_space + (copies ? 2 * elements * double(element_bytes(call)) : 0);
@@ -123,8 +125,7 @@ void Server::serve(const Call& call, OwnBlas own_blas) {
   }
   const auto work = [&](StartedContext& started, Report& report, bool& committed) {
     if (own_blas && result_overlaps_operand(call)) throw Error(ErrorCode::invalid_argument, "overlap");
-    // LAPACKs differ in whether a NaN is a bad pivot, and the outcome must not depend on the route.
-    if (own_blas && !has_finite_cholesky_input(call, started.threads))
+    if (own_blas && is_left_for_not_being_finite(call, started.threads))
       throw Error(ErrorCode::invalid_argument, "not finite");
     return compute(call, started.context, report, committed);
   };

@@ -1,5 +1,4 @@
-// Threads for the work around a multiply. They are not oneTBB's, and are gone when a loop returns, so
-// nothing of them is left to disturb the timed call.
+// Threads for the work around a multiply.
 #pragma once
 
 #include <cstdint>

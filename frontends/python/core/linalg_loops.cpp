@@ -116,12 +116,6 @@ Verdict determinant_of_each(const LoopArguments& loop, const Means& means) {
   return Verdict::fine;
 }
 
-// `make` takes a zero of the element type.
-template <class Make>
-constexpr Loops in_double_precision(Make make) {
-  return {Loop{}, Loop{}, make(double{}), Loop{}, make(std::complex<double>{})};
-}
-
 template <bool is_vector>
 constexpr Loops solving = in_double_precision([]<class T>(T) {
   return Loop{Solve<T, is_vector>::describe, Solve<T, is_vector>::run};

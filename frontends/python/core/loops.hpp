@@ -48,6 +48,12 @@ struct Loop {
 // double precision, so its others are null.
 using Loops = std::array<Loop, 5>;
 
+// `make` takes a zero of the element type.
+template <class Make>
+constexpr Loops in_double_precision(Make make) {
+  return {Loop{}, Loop{}, make(double{}), Loop{}, make(std::complex<double>{})};
+}
+
 template <class T>
 inline constexpr char letter_of = "sdczhb"[int(type_of<T>)];
 
@@ -60,5 +66,7 @@ extern const Loops cholesky_lower_loops;
 extern const Loops cholesky_upper_loops;
 extern const Loops det_loops;
 extern const Loops slogdet_loops;
+extern const Loops explicit_qr_loops;
+extern const Loops raw_qr_loops;
 
 }  // namespace hetero::python

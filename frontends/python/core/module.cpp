@@ -111,6 +111,10 @@ void define(nb::module_& module) {
   module.def("replace_loops", replace_loops, nb::arg().none());
   module.def("restore_loops", restore_loops);
   module.def("reaches_our_loop", reaches_our_loop);
+  module.def("offer", offer);
+  module.def("is_large", [](double flops) {
+    return flops >= blas::large_call_flops || blas::Server::instance().split_is_fixed();
+  });
   module.def("redirect_symbols", redirect);
   module.def("restore_symbols", [] {
     const nb::ft_lock_guard lock(redirecting);

@@ -6,8 +6,9 @@
 #include <hetero/view.hpp>
 #include <memory>
 #include <optional>
-#include <thread>
 #include <vector>
+
+#include "platform/parallel.hpp"
 
 namespace hetero::python {
 
@@ -37,6 +38,7 @@ struct Strided {
 
   // Nothing unless one stride is 1, and the other keeps the lines apart and in order.
   [[nodiscard]] std::optional<MatrixView<T>> view() const {
+    if (rows == 0 || cols == 0) return col_major<T>(nullptr, rows, cols);
     if (const auto by_rows = view_by_rows()) return by_rows;
     const auto other = transposed().view_by_rows();
     return other ? std::optional(other->transposed()) : std::nullopt;
@@ -50,8 +52,7 @@ struct Strided {
   }
 };
 
-// Sets each entry to value(row, col), which reads a matrix that lies as `source` does. Its threads end with
-// it, so a forked child has no pool to miss.
+// Sets each entry to value(row, col), which reads a matrix that lies as `source` does.
 template <class T, class Value>
 void assign(const Strided<T>& to, const Strided<T>& source, int most_threads, const Value& value) {
   const bool by_rows = to.lies_by_rows();
@@ -70,18 +71,7 @@ void assign(const Strided<T>& to, const Strided<T>& source, int most_threads, co
       }
     }
   };
-  constexpr Index bytes_per_thread = 1 << 20;
-  const Index parts =
-      std::clamp<Index>(lines * length * Index(sizeof(T)) / bytes_per_thread, 1, most_threads);
-  std::vector<std::jthread> threads;
-  for (Index part = 1; part < parts; ++part) {
-    try {
-      threads.emplace_back(assign_lines, lines * part / parts, lines * (part + 1) / parts);
-    } catch (const std::system_error&) {
-      assign_lines(lines * part / parts, lines * (part + 1) / parts);
-    }
-  }
-  assign_lines(0, lines / parts);
+  detail::in_parallel(lines, length * Index(sizeof(T)), most_threads, assign_lines);
 }
 
 // A matrix that libhetero can work on: the caller's if it has a view, or else fresh memory.

@@ -28,22 +28,26 @@ using blas::Server;
 struct Ufunc {
   const char* name;
   const char* signature;
-  int inputs;
-  int outputs;  // a second one is real
+  // A letter for each input and each output: the slot's type, a double, an int, or a uint16 that holds the
+  // bits of a type that NumPy lacks.
+  std::string_view inputs;
+  std::string_view outputs;
   const Loops* loops;
-  bool takes_bits = false;  // as uint16, of a type that NumPy lacks
 };
 
+// Those that NumPy lacks get their outputs from the caller, since the inputs do not give all their sizes.
 constexpr std::array ufuncs{
-    Ufunc{"matmul", "(n?,k),(k,m?)->(n?,m?)", 2, 1, &matmul_loops},
-    Ufunc{"bfloat16_matmul", "(n?,k),(k,m?)->(n?,m?)", 2, 1, &bfloat16_matmul_loops, true},
-    Ufunc{"solve", "(m,m),(m,n)->(m,n)", 2, 1, &solve_loops},
-    Ufunc{"solve1", "(m,m),(m)->(m)", 2, 1, &solve_vector_loops},
-    Ufunc{"inv", "(m, m)->(m, m)", 1, 1, &inv_loops},
-    Ufunc{"cholesky_lo", "(m,m)->(m,m)", 1, 1, &cholesky_lower_loops},
-    Ufunc{"cholesky_up", "(m,m)->(m,m)", 1, 1, &cholesky_upper_loops},
-    Ufunc{"det", "(m,m)->()", 1, 1, &det_loops},
-    Ufunc{"slogdet", "(m,m)->(),()", 1, 2, &slogdet_loops}};
+    Ufunc{"matmul", "(n?,k),(k,m?)->(n?,m?)", "TT", "T", &matmul_loops},
+    Ufunc{"bfloat16_matmul", "(n?,k),(k,m?)->(n?,m?)", "HH", "T", &bfloat16_matmul_loops},
+    Ufunc{"solve", "(m,m),(m,n)->(m,n)", "TT", "T", &solve_loops},
+    Ufunc{"solve1", "(m,m),(m)->(m)", "TT", "T", &solve_vector_loops},
+    Ufunc{"inv", "(m, m)->(m, m)", "T", "T", &inv_loops},
+    Ufunc{"cholesky_lo", "(m,m)->(m,m)", "T", "T", &cholesky_lower_loops},
+    Ufunc{"cholesky_up", "(m,m)->(m,m)", "T", "T", &cholesky_upper_loops},
+    Ufunc{"det", "(m,m)->()", "T", "T", &det_loops},
+    Ufunc{"slogdet", "(m,m)->(),()", "T", "Td", &slogdet_loops},
+    Ufunc{"explicit_qr", "(m,n)->(m,q),(p,n)", "T", "TT", &explicit_qr_loops},
+    Ufunc{"raw_qr", "(m,n)->(m,n),(p)", "T", "TT", &raw_qr_loops}};
 constexpr std::array<int, 5> type_numbers{NPY_HALF, NPY_FLOAT, NPY_DOUBLE, NPY_CFLOAT, NPY_CDOUBLE};
 // A slot is one type of one ufunc.
 constexpr std::size_t slots = ufuncs.size() * type_numbers.size();
@@ -54,9 +58,14 @@ const Loop& loop_in(std::size_t slot) {
 
 std::vector<int> types_in(std::size_t slot) {
   const Ufunc& ufunc = ufuncs[slot / type_numbers.size()];
-  std::vector<int> types(ufunc.inputs + 1, type_numbers[slot % type_numbers.size()]);
-  if (ufunc.takes_bits) std::fill_n(types.begin(), ufunc.inputs, NPY_UINT16);
-  types.resize(ufunc.inputs + ufunc.outputs, NPY_DOUBLE);
+  std::vector<int> types;
+  const std::string letters = std::string(ufunc.inputs).append(ufunc.outputs);
+  for (const char letter : letters) {
+    types.push_back(letter == 'T'   ? type_numbers[slot % type_numbers.size()]
+                    : letter == 'd' ? NPY_DOUBLE
+                    : letter == 'i' ? NPY_INT
+                                    : NPY_UINT16);
+  }
   return types;
 }
 
@@ -88,6 +97,7 @@ struct LoopWork {
 };
 
 thread_local std::exception_ptr loop_error;
+thread_local std::optional<bool> was_declined;  // set while offer() runs
 thread_local bool gets_signals = false;
 // The PyGILState functions cannot be used: they know only the main interpreter, and PyGILState_Check() is
 // always true once there has been another.
@@ -118,14 +128,19 @@ auto signal_checker() {
 void own_loop(char** data, const npy_intp* sizes, const npy_intp* steps, void* loop) {
   // NumPy calls it again for each row of a stack with several dimensions, and each may be too short to check.
   thread_local auto check_signals = signal_checker();
-  if (loop_error) return;
+  if (loop_error || was_declined == true) return;
   // NumPy keeps the GIL for a small result, however long that takes. No destructor takes it back, since that
   // ends a daemon thread once Python is exiting.
   PyThreadState* const state = holds_gil() ? PyEval_SaveThread() : nullptr;
   try {
     LoopWork work(*static_cast<const Loop*>(loop), {data, sizes, steps});
-    if (gets_signals) work.progress = std::ref(check_signals);
-    Server::instance().run(work.call, numpy_threads(), std::ref(work));
+    if (was_declined) {
+      const auto decline = [] { was_declined = true; };
+      Server::instance().serve(work.call, blas::OwnBlas::calling(decline, numpy_threads()), std::ref(work));
+    } else {
+      if (gets_signals) work.progress = std::ref(check_signals);
+      Server::instance().run(work.call, numpy_threads(), std::ref(work));
+    }
   } catch (...) {
     loop_error = std::current_exception();
   }
@@ -169,6 +184,14 @@ constexpr auto routed_loops = []<std::size_t... slot>(std::index_sequence<slot..
 }
 (std::make_index_sequence<slots>());
 
+// Whether function() makes the mark true, which is set only meanwhile.
+bool marks(std::optional<bool>& mark, nb::handle function) {
+  mark = false;
+  const std::unique_ptr<std::optional<bool>, decltype([](auto* set) { set->reset(); })> guard(&mark);
+  function();
+  return *mark;
+}
+
 }  // namespace
 
 nb::dict make_ufuncs() {
@@ -193,13 +216,14 @@ nb::dict make_ufuncs() {
     Tables& tables = all_tables[index];
     PyObject* made = PyUFunc_FromFuncAndDataAndSignature(
         tables.functions.data(), tables.loops.data(), tables.types.data(), int(tables.loops.size()),
-        ufunc.inputs, ufunc.outputs, PyUFunc_None, ufunc.name, nullptr, 0, ufunc.signature);
+        int(ufunc.inputs.size()), int(ufunc.outputs.size()), PyUFunc_None, ufunc.name, nullptr, 0,
+        ufunc.signature);
     if (made == nullptr) throw nb::python_error();
     // By default NumPy would let the output be an input itself, which suits only a function of single
     // elements.
-    reinterpret_cast<PyUFuncObject*>(made)->op_flags[ufunc.inputs] =
-        NPY_ITER_WRITEONLY | NPY_ITER_UPDATEIFCOPY | NPY_ITER_ALIGNED | NPY_ITER_ALLOCATE |
-        NPY_ITER_NO_BROADCAST | NPY_ITER_NO_SUBTYPE;
+    std::fill_n(reinterpret_cast<PyUFuncObject*>(made)->op_flags + ufunc.inputs.size(), ufunc.outputs.size(),
+                NPY_ITER_WRITEONLY | NPY_ITER_UPDATEIFCOPY | NPY_ITER_ALIGNED | NPY_ITER_ALLOCATE |
+                    NPY_ITER_NO_BROADCAST | NPY_ITER_NO_SUBTYPE);
     by_name[ufunc.name] = nb::steal(made);
   }
   return by_name;
@@ -241,11 +265,8 @@ void restore_loops() {
   }
 }
 
-bool reaches_our_loop(nb::handle function) {
-  was_reached = false;
-  const std::unique_ptr<std::optional<bool>, decltype([](auto* mark) { mark->reset(); })> mark(&was_reached);
-  function();
-  return *was_reached;
-}
+bool reaches_our_loop(nb::handle function) { return marks(was_reached, function); }
+
+bool offer(nb::handle function) { return !marks(was_declined, function); }
 
 }  // namespace hetero::python

@@ -21,5 +21,7 @@ bool replace_loops(nanobind::handle ufunc);
 void restore_loops();
 // Whether function() comes to a replaced loop, which meanwhile passes the call straight on.
 bool reaches_our_loop(nanobind::handle function);
+// Calls a function that uses one of our own ufuncs, and lets the server decline that. False if it did.
+bool offer(nanobind::handle function);
 
 }  // namespace hetero::python

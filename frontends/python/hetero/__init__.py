@@ -14,12 +14,14 @@ _HOMES = {
     "summary": "_summary",
     **dict.fromkeys(("configure", "devices", "last_report"), "_settings"),
     **dict.fromkeys(("cholesky", "det", "inv", "matmul", "slogdet", "solve"), "_functions"),
+    "qr": "_decompositions",
 }
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._command import doctor
     from ._core import __version__ as __version__
+    from ._decompositions import qr
     from ._functions import cholesky, det, inv, matmul, slogdet, solve
     from ._keep import keep
     from ._settings import configure, devices, last_report
@@ -49,6 +51,7 @@ __all__ = [
     "keep",
     "last_report",
     "matmul",
+    "qr",
     "restore",
     "slogdet",
     "solve",

@@ -5,7 +5,12 @@ import sys
 from . import _dask
 from ._import_hooks import AfterEachExtension, AfterImport
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 _is_on = False
+_undo: "set[Callable[[], None]]" = set()
 left_alone: dict[str, str] = {}  # what could not be accelerated, and why
 
 
@@ -21,9 +26,13 @@ def _start() -> None:
 
     if not hasattr(numpy, "ufunc"):  # a script's own numpy.py
         return
+    from . import _numpy_qr
     from ._loops import replace_loops
 
-    for function in replace_loops():
+    if qr := _numpy_qr.detour():
+        qr.open()
+        _undo.add(qr.close)
+    for function in [*replace_loops(), *([] if qr else ["numpy.linalg.qr"])]:
         left_alone[function] = (
             "this NumPy computes it in an unknown way, so only its calls of BLAS and LAPACK are seen"
         )
@@ -80,6 +89,8 @@ def restore() -> None:
     _is_on = False
     _after_numpy.remove()
     _after_each_extension.remove()
+    while _undo:
+        _undo.pop()()
     if "hetero._core" in sys.modules:
         from . import _core
 

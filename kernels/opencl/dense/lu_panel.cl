@@ -7,40 +7,11 @@
 // Rows stay where they lie, and `places` says where LAPACK would have swapped each to by now. swap_rows moves them
 // afterwards.
 
-typedef struct {
-  SIZE size;  // the bits of a magnitude, which are in the same order; -1 for no offer
-  int place;
-  int row;
-} Offer;
-
-// As in LAPACK, the first of equals wins.
-bool beats(Offer a, Offer b) { return a.size > b.size || (a.size == b.size && a.place < b.place); }
-
 // A NaN wins only if it is on the diagonal.
 Offer offer_of(Number value, int place, int row, int launch) {
   const REAL size = magnitude(value);
   const Offer offer = {place < launch ? -1 : !isnan(size) ? JOIN(as_, SIZE)(size) : place == launch ? SIZE_MOST : -1, place, row};
   return offer;
-}
-
-// The best of the first `count` items' offers, for all the items.
-Offer best_of(Offer own, int count, local Offer* offers) {
-  offers[ITEM] = own;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  while (count > 1) {
-    const int stride = (count + 3) / 4;
-    if (ITEM < stride) {
-      UNROLLED for (int turn = 1; turn < 4; ++turn) {
-        const int index = ITEM + turn * stride;
-        const Offer other = offers[index < count ? index : ITEM];
-        if (beats(other, own)) own = other;
-      }
-      offers[ITEM] = own;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    count = stride;
-  }
-  return offers[0];
 }
 
 // `first` is the panel's first row and column in its matrix.

@@ -31,6 +31,7 @@ typedef JOIN(REAL, 2) Number;
 #define NUMBER_BYTES (2 * REAL_BYTES)
 Number from_real(REAL x) { return (Number)(x, 0); }
 REAL real_part(Number x) { return x.x; }
+REAL imaginary_part(Number x) { return x.y; }
 Number conjugate(Number x) { return (Number)(x.x, -x.y); }
 REAL magnitude(Number x) { return fabs(x.x) + fabs(x.y); }
 Number times(Number a, Number b) { return (Number)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
@@ -48,6 +49,7 @@ typedef REAL Number;
 #define NUMBER_BYTES REAL_BYTES
 Number from_real(REAL x) { return x; }
 REAL real_part(Number x) { return x; }
+REAL imaginary_part(Number x) { return 0; }
 Number conjugate(Number x) { return x; }
 REAL magnitude(Number x) { return fabs(x); }
 Number times(Number a, Number b) { return a * b; }
@@ -118,10 +120,10 @@ IN_GROUPS_OF(GROUP) combine(BLOCK(to), BLOCK(from), Number alpha, int adds, STAT
   }
 }
 
-IN_GROUPS_OF(GROUP) set_identity(BLOCK(to)) {
+IN_GROUPS_OF(GROUP) set_identity(BLOCK(to), int first_row) {
   UNPACK(to);
   FOR_EACH_ENTRY(row, col) {
-    if (HOLDS(to, row, col)) AT(to, row, col) = from_real(row == col ? 1 : 0);
+    if (HOLDS(to, row, col)) AT(to, row, col) = from_real(row == first_row + col ? 1 : 0);
   }
 }
 

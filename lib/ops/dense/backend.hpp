@@ -8,10 +8,12 @@
 
 namespace hetero::detail {
 
-// In LAPACK's format: row i was swapped with row pivots[i] - 1, for i = 0, 1 and so on.
+// In LAPACK's format. For LU, row i was swapped with row pivots[i] - 1, for i = 0, 1 and so on.
 using Pivots = std::span<std::int64_t>;
 
 enum class Direction { forwards, backwards };
+
+enum class Panel { lu, cholesky, qr, ldl };
 
 inline double lu_flops(const Block& matrix) {
   const auto k = double(std::min(matrix.rows, matrix.cols));
@@ -25,21 +27,34 @@ inline TriangleProblem below_cholesky_block(const Block& lower, Range cols) {
           lower.only({}).part({cols.end, lower.rows}, cols).transposed()};
 }
 
+// Some columns of an LDL' factorisation. What they leave of the trailing matrix is A - V * transpose(W).
+struct LdlPanel {
+  Block a;  // the lower triangle from the first of them on
+  Index width;
+  // These have A's rows, and one column more than `width`, for a 2 x 2 pivot that reaches into the next
+  // panel.
+  Block v;
+  Block w;
+  Block candidates;  // two columns of scratch
+  bool hermitian;
+  bool reversed;  // A is an upper triangle read backwards, and the pivots and the info are that one's
+};
+
 // A backend holds the routine's pivots, and its `info`: the first column whose pivot was bad.
 class Backend {
  public:
   virtual ~Backend() = default;
 
   // How many of this matrix's columns it factors at once, from `col` on.
-  [[nodiscard]] virtual Index lu_panel_width(const Block& matrix, Index col) const = 0;
-  [[nodiscard]] virtual Index cholesky_panel_width() const = 0;
+  [[nodiscard]] virtual Index panel_width(Panel kind, const Block& matrix, Index col) const = 0;
+  // How many of so many reflectors it applies at once.
+  [[nodiscard]] virtual Index reflectors_per_block(Index count) const = 0;
   // Whether a product can get on while it factors a panel.
   [[nodiscard]] virtual bool looks_ahead() const = 0;
   // Into diagonal blocks that substitute() takes.
   [[nodiscard]] virtual Blocking blocking(const TriangleProblem& problem) const = 0;
 
-  // A general square matrix of this one's size, which lasts as long as the backend. Ask before the first
-  // write.
+  // A general matrix of this one's size, which lasts as long as the algorithm. Ask before the first write.
   virtual Block temporary(const Block& like) = 0;
 
   // Its alpha is 1 or -1, and its beta 0 or 1.
@@ -48,14 +63,21 @@ class Backend {
   // Applies the pivots of these rows.
   virtual void swap_rows(const Block& block, Range rows, Direction direction) = 0;
   virtual void scale(Scalar factor, const Block& block) = 0;
-  // From a temporary to the matrix that it is like.
-  virtual void copy(const Block& from, const Block& to) = 0;
-  virtual void set_identity(const Block& block) = 0;
+  // Fills the triangle of `to`. Backwards, its first row and column are the last ones of `from`.
+  virtual void copy(const Block& from, const Block& to, Direction direction) = 0;
+  // Zeros, but for the diagonal that begins in this row.
+  virtual void set_identity(const Block& block, Index first_row) = 0;
+  void set_zero(const Block& block) { set_identity(block, block.rows); }
+  // `factors` has reflectors as geqrf leaves them, in the part of it below some diagonal. They become whole
+  // columns of `v`, and the diagonal of the square `s` becomes 1 / tau. Where tau is 0, those get 0 and 1.
+  virtual void unpack_reflectors(const Block& factors, const Block& tau, const Block& v, const Block& s) = 0;
 
   // These factor the matrix's `cols` from the diagonal down. They also do `beside`, which is independent of
   // that.
   virtual void factor_lu_panel(const Block& matrix, Range cols, const Product& beside) = 0;
   virtual void factor_cholesky_panel(const Block& lower, Range cols, const Product& beside) = 0;
+  virtual void factor_qr_panel(const Block& panel, const Block& tau, const Product& beside) = 0;
+  virtual void factor_ldl_panel(const LdlPanel& panel) = 0;
 
   // If a pivot so far was bad, nothing more may be written. True if the caller has to see to that; a backend
   // that does not know yet sees to it itself.

@@ -8,13 +8,11 @@ namespace {
 
 class Cholesky final : public Factorisation {
  public:
-  Cholesky(Backend& backend, const Block& lower) : Factorisation(backend, lower) {}
+  Cholesky(Backend& backend, const Block& lower) : Factorisation(backend, Panel::cholesky, lower) {}
 
   void run() { factor({0, a_.cols}); }
 
  private:
-  [[nodiscard]] Index panel_width(Index /*col*/) const override { return backend_.cholesky_panel_width(); }
-
   [[nodiscard]] Product update(Range left, Range cols) const override {
     const Range rows{cols.begin, a_.rows};
     const Block l = a_.only({});
@@ -39,7 +37,7 @@ void cholesky_solve(Backend& backend, const Block& l, const Block& b) {
 // The inverse is adjoint(X) * X, where X is L's inverse.
 void cholesky_invert(Backend& backend, const Block& l) {
   const Block x = backend.temporary(l);
-  backend.set_identity(x);
+  backend.set_identity(x, 0);
   solve_triangular(backend, l, x.only({Triangle::lower}));
   // Band by band, which passes over most of X's zeros. The last band reaches every entry, so it goes first.
   const Index band = std::max<Index>(512, ceil_div(l.rows, 8));

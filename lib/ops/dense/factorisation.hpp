@@ -12,7 +12,8 @@ class Factorisation {
   virtual ~Factorisation() = default;
 
  protected:
-  Factorisation(Backend& backend, const Block& matrix) : backend_(backend), a_(matrix) {}
+  Factorisation(Backend& backend, Panel kind, const Block& matrix)
+      : backend_(backend), a_(matrix), kind_(kind) {}
 
   void factor(Range cols) {
     if (update_and_begin({}, cols)) finish(cols);
@@ -22,7 +23,7 @@ class Factorisation {
   const Block a_;
 
  private:
-  [[nodiscard]] virtual Index panel_width(Index col) const = 0;
+  [[nodiscard]] Index panel_width(Index col) const { return backend_.panel_width(kind_, a_, col); }
   // These two come before the factored `left` columns are taken out of the `right` ones, and after those too
   // have been factored.
   virtual void before_update(Range /*left*/, Range /*right*/) {}
@@ -53,6 +54,8 @@ class Factorisation {
     backend_.multiply(update(left, {right.begin, ahead}));
     return factor_panel(first, update(left, {ahead, right.end}));
   }
+
+  const Panel kind_;
 };
 
 }  // namespace hetero::detail

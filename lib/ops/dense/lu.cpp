@@ -8,7 +8,7 @@ namespace {
 
 class Lu final : public Factorisation {
  public:
-  Lu(Backend& backend, const Block& matrix) : Factorisation(backend, matrix) {}
+  Lu(Backend& backend, const Block& matrix) : Factorisation(backend, Panel::lu, matrix) {}
 
   void run() {
     const Range square{0, std::min(a_.rows, a_.cols)};
@@ -17,8 +17,6 @@ class Lu final : public Factorisation {
   }
 
  private:
-  [[nodiscard]] Index panel_width(Index col) const override { return backend_.lu_panel_width(a_, col); }
-
   // Finds these rows of U.
   void before_update(Range left, Range right) override {
     backend_.swap_rows(a_.columns(right), left, Direction::forwards);
@@ -46,9 +44,9 @@ Block as_stored(const Block& matrix) { return matrix.conjugated ? matrix.conjuga
 
 // Solves X * A = I, as LAPACK does, so that it is the left residual that is small.
 void invert_through(Backend& backend, const Block& factors, const Block& x) {
-  backend.set_identity(x);
+  backend.set_identity(x, 0);
   lu_solve_transposed(backend, as_stored(factors), x.transposed().only({Triangle::lower}));
-  backend.copy(x, as_stored(factors));
+  backend.copy(x, as_stored(factors), Direction::forwards);
 }
 
 }  // namespace

@@ -25,19 +25,27 @@ struct Download {
 struct Combine {
   Scalar alpha;
   Block from;
+  Direction direction = Direction::forwards;
 };
-struct SetIdentity {};
+struct SetIdentity {
+  Index first_row;
+};
 struct Update {
   double alpha;
   Block a;
   Block b;
   bool adds;
 };
+// For a result too small to occupy the device. Slices of k are summed apart, side by side.
+struct SlicedUpdate : Update {
+  Block sums;
+};
 // One stretch of k of one tile, by gemm's kernels. The last stretch takes the sum to the result.
 struct PackedUpdate : Update {
   const ProgramFacts* kernel;
   bool is_first;
   bool is_last;
+  bool is_judged_by_norm;
 };
 struct Substitute {
   TriangleProblem::Way way;
@@ -50,17 +58,31 @@ struct SwapRows {
 // It leaves the rows where they lie.
 struct FactorLuPanel {};
 struct FactorCholeskyBlock {};
+struct FactorQrPanel {
+  Block tau;
+  Block boards;
+};
+struct UnpackReflectors {
+  Block factors;
+  Block tau;
+  Block s;
+};
+struct FactorLdlPanel : LdlPanel {
+  Block offers;
+};
 
 }  // namespace command
 
 struct Command {
   std::variant<command::Upload, command::Download, command::Combine, command::SetIdentity, command::Update,
-               command::PackedUpdate, command::Substitute, command::SwapRows, command::FactorLuPanel,
-               command::FactorCholeskyBlock>
+               command::SlicedUpdate, command::PackedUpdate, command::Substitute, command::SwapRows,
+               command::FactorLuPanel, command::FactorCholeskyBlock, command::FactorQrPanel,
+               command::UnpackReflectors, command::FactorLdlPanel>
       what;
-  Block result;  // all that it writes on the device
+  Block result;  // with `tau`, all that it writes of the routine's own matrices
   int launches = 1;
   double flops = 0;
+  Block tau{};
   double seconds = 0;  // a guess
   bool skips_after_bad_pivot = false;
 };

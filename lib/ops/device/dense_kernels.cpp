@@ -5,7 +5,6 @@
 namespace hetero::detail {
 namespace {
 
-constexpr Index side_of(Index group) { return group == 256 ? 16 : 8; }
 // Smaller groups spread a panel over more compute units.
 constexpr Index panel_group(Index group) { return std::min<Index>(group, 128); }
 
@@ -47,8 +46,9 @@ Chosen<DenseKernels> choose_dense_kernels(const Connection& connection, Type typ
 }  // namespace
 
 std::string DenseKernels::source_of(Type type) {
-  std::string text = std::string(source::common) + source::matrix + source::update + source::substitute +
-                     source::swap_rows + source::cholesky + source::lu_panel;
+  std::string text = std::string(source::common) + source::matrix + source::group + source::update +
+                     source::substitute + source::swap_rows + source::cholesky + source::lu_panel +
+                     source::qr_panel + source::ldl_panel;
   for (const Index rows : DenseVariant::rows_in_strips) {
     text += fmt::format("#if STRIP_GROUP > 0\n#define ROWS_EACH {}\n#define WIDTH {}\n{}#endif\n", rows,
                         DenseVariant::strip_width(type, rows), source::lu_strips);
@@ -64,7 +64,7 @@ std::string DenseKernels::options_of(const Traits& device, Type type, const Dens
   return fmt::format(
       "-DUSES_FP64={:d} -DCOMPLEX={:d} -DIS_GPU={:d} -DGROUP={} -DSIDE={} -DPANEL={} -DPANEL_GROUP={} "
       "-DSTRIP_GROUP={}{}",
-      is_double(type), is_complex(type), is_gpu, group, side_of(group), DenseVariant::narrow_panel,
+      is_double(type), is_complex(type), is_gpu, group, variant.update_tile() / 4, DenseVariant::narrow_panel,
       panel_group(group), variant.strip_group,
       asks_for_rounding ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
 }
@@ -84,7 +84,8 @@ DenseKernels::DenseKernels(const Connection& connection, Type type, const DenseV
       throw BuildError("its work-groups are too large for the device", program_.log());
   };
   for (const cl::Kernel* kernel :
-       {&combine_, &set_identity_, &update_, &substitute_, &swap_rows_, &cholesky_})
+       {&combine_, &set_identity_, &update_, &substitute_, &swap_rows_, &cholesky_, &add_slices_, &reflect_,
+        &unpack_reflectors_, &update_candidate_, &finish_pivot_})
     require_room(*kernel, group_);
   require_room(eliminate_, panel_group(group_));
   for (const Index rows : DenseVariant::rows_in_strips) {
@@ -95,24 +96,26 @@ DenseKernels::DenseKernels(const Connection& connection, Type type, const DenseV
   }
 }
 
+void DenseKernels::in_groups(const Launch& launch, const cl::Kernel& kernel, Index across, Index down) const {
+  launch.enqueue(kernel, {std::size_t(across * group_), std::size_t(down)}, {std::size_t(group_), 1});
+}
+
 void DenseKernels::for_each_entry(const Launch& launch, const cl::Kernel& kernel, const Block& block) const {
-  launch.enqueue(
-      kernel, {std::size_t(ceil_div(block.rows, 32) * group_), std::size_t(ceil_div(block.cols, group_ / 8))},
-      {std::size_t(group_), 1});
+  in_groups(launch, kernel, ceil_div(block.rows, 32), ceil_div(block.cols, group_ / 8));
 }
 
 void DenseKernels::for_held_columns(const Launch& launch, const cl::Kernel& kernel,
                                     const Block& block) const {
-  const Index held = type_ == Type::c128 ? 4 : 8;
-  launch.enqueue(kernel, {std::size_t(ceil_div(block.cols, held) * group_)}, {std::size_t(group_)});
+  in_groups(launch, kernel, ceil_div(block.cols, type_ == Type::c128 ? 4 : 8));
 }
 
 void DenseKernels::combine(const Launch& launch, const DeviceBlock& to, const DeviceBlock& from, Scalar alpha,
-                           bool adds) {
+                           bool adds, Direction direction) {
   // The second dimension of a launch may be short, and neighbouring items should write neighbouring numbers.
   constexpr Index most_cols = 65535 * 8;
   const bool turns = to.block.cols > most_cols || (!to.block.is_col_major() && to.block.rows <= most_cols);
   const DeviceBlock target = turns ? to.transposed() : to;
+  const DeviceBlock source = turns ? from.transposed() : from;
   with_type(type_, [&]<class T>(T factor) {
     if constexpr (std::is_floating_point_v<T>) {
       factor = T(alpha.real());
@@ -120,24 +123,30 @@ void DenseKernels::combine(const Launch& launch, const DeviceBlock& to, const De
       factor = T(alpha);
     }
     set_arguments(combine_, *to.buffer, shape_of(target), *from.buffer,
-                  shape_of(turns ? from.transposed() : from), factor, cl_int(adds), launch.state,
-                  cl_int(launch.skips_after_bad_pivot));
+                  direction == Direction::forwards ? shape_of(source) : backwards(source, true), factor,
+                  cl_int(adds), launch.state, cl_int(launch.skips_after_bad_pivot));
   });
   for_each_entry(launch, combine_, target.block);
 }
 
-void DenseKernels::set_identity(const Launch& launch, const DeviceBlock& to) {
-  set_arguments(set_identity_, *to.buffer, shape_of(to));
+void DenseKernels::set_identity(const Launch& launch, const DeviceBlock& to, Index first_row) {
+  set_arguments(set_identity_, *to.buffer, shape_of(to), cl_int(first_row));
   for_each_entry(launch, set_identity_, to.block);
 }
 
 void DenseKernels::update(const Launch& launch, const DeviceBlock& c, const DeviceBlock& a,
-                          const DeviceBlock& b, double alpha, bool adds) {
+                          const DeviceBlock& b, double alpha, bool adds, Index slices) {
   set_arguments(update_, *c.buffer, shape_of(c), *a.buffer, shape_of(a), *b.buffer, shape_of(b.transposed()),
                 cl_float(alpha), cl_int(adds), launch.state, cl_int(launch.skips_after_bad_pivot));
-  const Index tile = 4 * side_of(group_);
-  launch.enqueue(update_, {std::size_t(ceil_div(c.block.rows, tile) * ceil_div(c.block.cols, tile) * group_)},
-                 {std::size_t(group_)});
+  const Index tile = variant_.update_tile();
+  in_groups(launch, update_, ceil_div(c.block.rows, tile) * ceil_div(c.block.cols, tile), slices);
+}
+
+void DenseKernels::add_slices(const Launch& launch, const DeviceBlock& c, const DeviceBlock& sums,
+                              bool adds) {
+  set_arguments(add_slices_, *c.buffer, shape_of(c), *sums.buffer, shape_of(sums), cl_int(adds), launch.state,
+                cl_int(launch.skips_after_bad_pivot));
+  in_groups(launch, add_slices_, ceil_div(c.block.rows * c.block.cols, variant_.lanes()));
 }
 
 void DenseKernels::substitute(const Launch& launch, TriangleProblem::Way way, const DeviceBlock& t,
@@ -176,7 +185,47 @@ void DenseKernels::factor_lu_panel(const Launch& launch, const DeviceBlock& pane
 void DenseKernels::factor_cholesky_block(const Launch& launch, const DeviceBlock& lower) {
   set_arguments(cholesky_, *lower.buffer, shape_of(lower), cl_int(lower.block.top), launch.state,
                 cl_int(launch.skips_after_bad_pivot));
-  launch.enqueue(cholesky_, {std::size_t(group_)}, {std::size_t(group_)});
+  in_groups(launch, cholesky_, 1);
+}
+
+void DenseKernels::factor_qr_panel(const Launch& launch, const DeviceBlock& panel, const DeviceBlock& tau,
+                                   const DeviceBlock& boards) {
+  set_arguments(reflect_, *panel.buffer, shape_of(panel), *tau.buffer, shape_of(tau), *boards.buffer,
+                shape_of(boards));
+  constexpr cl_uint number_argument = 6;
+  for (cl_int number = 0; number <= panel.block.cols; ++number) {
+    reflect_.setArg(number_argument, number);
+    in_groups(launch, reflect_, boards.block.rows - 1);
+  }
+}
+
+void DenseKernels::unpack_reflectors(const Launch& launch, const DeviceBlock& factors, const DeviceBlock& tau,
+                                     const DeviceBlock& v, const DeviceBlock& s) {
+  set_arguments(unpack_reflectors_, *v.buffer, shape_of(v), *factors.buffer, shape_of(factors), *tau.buffer,
+                shape_of(tau), *s.buffer, shape_of(s));
+  for_each_entry(launch, unpack_reflectors_, v.block);
+}
+
+void DenseKernels::factor_ldl_panel(const Launch& launch, const LdlPanel& panel,
+                                    std::span<const SharedBuffer> matrices, const cl::Buffer& offers) {
+  const auto buffer = [&](const Block& block) { return *matrices[block.buffer]; };
+  const auto shape = [](const Block& block) { return shape_of({nullptr, block}); };
+  for (cl::Kernel* kernel : {&update_candidate_, &finish_pivot_}) {
+    set_arguments(*kernel, buffer(panel.a), shape(panel.a), buffer(panel.v), shape(panel.v), buffer(panel.w),
+                  shape(panel.w), buffer(panel.candidates), shape(panel.candidates), offers, launch.state,
+                  cl_int(panel.a.top), cl_int(panel.hermitian), cl_int(panel.reversed));
+  }
+  constexpr cl_uint column_argument = 13;
+  const Index groups = ceil_div(panel.a.rows, variant_.lanes());
+  for (cl_int col = 0; col < panel.width; ++col) {
+    update_candidate_.setArg(column_argument, col);
+    for (const cl_int candidate : {0, 1}) {
+      update_candidate_.setArg(column_argument + 1, candidate);
+      in_groups(launch, update_candidate_, groups);
+    }
+    finish_pivot_.setArg(column_argument, col);
+    in_groups(launch, finish_pivot_, groups);
+  }
 }
 
 void DenseKernels::count_redone(const Launch& launch, const cl::Buffer& terms, double flops_per_term) {

@@ -30,19 +30,29 @@ class DenseKernels {
 
   // to = alpha * from, or to += that.
   void combine(const Launch& launch, const DeviceBlock& to, const DeviceBlock& from, Scalar alpha = 1,
-               bool adds = false);
-  void set_identity(const Launch& launch, const DeviceBlock& to);
+               bool adds = false, Direction direction = Direction::forwards);
+  void set_identity(const Launch& launch, const DeviceBlock& to, Index first_row);
+  // With several slices of k, `c` is the first of as many matrices side by side.
   void update(const Launch& launch, const DeviceBlock& c, const DeviceBlock& a, const DeviceBlock& b,
-              double alpha, bool adds);
+              double alpha, bool adds, Index slices = 1);
+  void add_slices(const Launch& launch, const DeviceBlock& c, const DeviceBlock& sums, bool adds);
   void substitute(const Launch& launch, TriangleProblem::Way way, const DeviceBlock& t, const DeviceBlock& b);
   void swap_rows(const Launch& launch, const DeviceBlock& a, Range rows, Direction direction);
   void factor_lu_panel(const Launch& launch, const DeviceBlock& panel, const cl::Buffer& places,
                        const cl::Buffer& offers);
   void factor_cholesky_block(const Launch& launch, const DeviceBlock& lower);
+  void factor_qr_panel(const Launch& launch, const DeviceBlock& panel, const DeviceBlock& tau,
+                       const DeviceBlock& boards);
+  void unpack_reflectors(const Launch& launch, const DeviceBlock& factors, const DeviceBlock& tau,
+                         const DeviceBlock& v, const DeviceBlock& s);
+  // `matrices` are the buffers of its blocks.
+  void factor_ldl_panel(const Launch& launch, const LdlPanel& panel, std::span<const SharedBuffer> matrices,
+                        const cl::Buffer& offers);
   void count_redone(const Launch& launch, const cl::Buffer& terms, double flops_per_term);
   void end_run(const Launch& launch);
 
  private:
+  void in_groups(const Launch& launch, const cl::Kernel& kernel, Index across, Index down = 1) const;
   void for_each_entry(const Launch& launch, const cl::Kernel& kernel, const Block& block) const;
   void for_held_columns(const Launch& launch, const cl::Kernel& kernel, const Block& block) const;
 
@@ -58,6 +68,11 @@ class DenseKernels {
   cl::Kernel eliminate_ = program_.kernel("eliminate");
   std::vector<cl::Kernel> factor_strips_;
   cl::Kernel cholesky_ = program_.kernel("cholesky");
+  cl::Kernel add_slices_ = program_.kernel("add_slices");
+  cl::Kernel reflect_ = program_.kernel("reflect");
+  cl::Kernel unpack_reflectors_ = program_.kernel("unpack_reflectors");
+  cl::Kernel update_candidate_ = program_.kernel("update_candidate");
+  cl::Kernel finish_pivot_ = program_.kernel("finish_pivot");
   cl::Kernel count_redone_ = program_.kernel("count_redone");
   cl::Kernel end_run_ = program_.kernel("end_run");
 };

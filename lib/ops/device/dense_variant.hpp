@@ -25,6 +25,11 @@ struct DenseVariant {
   Index group;        // work-items; also the largest order for substitution
   Index strip_group;  // 0 if it has no strips
 
+  // The rows that a work-group of kernels/opencl/dense/group.cl takes at once.
+  [[nodiscard]] Index lanes() const { return group / 4; }
+  // The side of what a work-group of update.cl computes.
+  [[nodiscard]] Index update_tile() const { return group == 256 ? 64 : 32; }
+
   [[nodiscard]] bool suits(const Traits& device, Type type) const {
     // On a CPU a barrier costs a loop over the group. Strips leave a panel's arithmetic to few compute units.
     return std::max(group, strip_group) <= device.largest_group &&

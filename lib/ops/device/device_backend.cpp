@@ -42,16 +42,30 @@ DeviceBackend::DeviceBackend(const ReadyDevice& gemm, const ProgramFacts& dense,
       flops_per_second_(flops_per_second(gemm, type)),
       recording_(std::make_shared<Recording>(type, gemm.facts)) {}
 
+Block DeviceBackend::in_buffer(int buffer, Index rows, Index cols) {
+  Index& bytes = recording_->matrix_bytes[buffer];
+  bytes = std::max(bytes, rows * cols * element_bytes(type_));
+  return {.type = type_, .rows = rows, .cols = cols, .col_stride = rows, .buffer = buffer};
+}
+
+// OpenCL has no empty buffers.
 Block DeviceBackend::new_matrix(Index rows, Index cols) {
-  recording_->matrix_bytes.push_back(rows * cols * element_bytes(type_));
-  return {.type = type_,
-          .rows = rows,
-          .cols = cols,
-          .col_stride = rows,
-          .buffer = int(recording_->matrix_bytes.size()) - 1};
+  recording_->matrix_bytes.push_back(element_bytes(type_));
+  return in_buffer(int(recording_->matrix_bytes.size()) - 1, rows, cols);
+}
+
+Block DeviceBackend::temporary(const Block& like) {
+  if (temporaries_in_use_ == temporaries_.size()) temporaries_.push_back(new_matrix(0, 0).buffer);
+  return in_buffer(temporaries_[temporaries_in_use_++], like.rows, like.cols);
+}
+
+Block DeviceBackend::scratch(Index rows, Index cols) {
+  if (!scratch_) scratch_ = new_matrix(0, 0).buffer;
+  return in_buffer(*scratch_, rows, cols);
 }
 
 std::vector<Box> DeviceBackend::parts_of(const Block& host, Axis whole) const {
+  if (host.empty()) return {};
   const Box all{{0, host.rows}, {0, host.cols}, {0, 1}};
   const Axis cut = whole == col_axis ? col_axis : row_axis;
   const Index line_bytes = (cut == col_axis ? host.rows : host.cols) * element_bytes(type_);
@@ -65,12 +79,9 @@ std::vector<Box> DeviceBackend::parts_of(const Block& host, Axis whole) const {
   return parts;
 }
 
-Block DeviceBackend::bring(const Block& host, Axis whole, const Block& matrix) {
-  const Block brought = matrix.part({0, host.rows}, {0, host.cols}).only(host.triangle);
-  for (const Box& part : parts_of(host, whole)) {
-    unsent_.push_back({command::Upload{host.part(part.rows, part.cols)}, brought.part(part.rows, part.cols)});
-  }
-  return brought;
+void DeviceBackend::bring(const Block& host, Axis whole, const Block& matrix) {
+  for (const Box& part : parts_of(host, whole))
+    unsent_.push_back({command::Upload{host.part(part.rows, part.cols)}, matrix.part(part.rows, part.cols)});
 }
 
 void DeviceBackend::take_back(const Block& host, Axis whole, const Block& matrix) {
@@ -80,7 +91,8 @@ void DeviceBackend::take_back(const Block& host, Axis whole, const Block& matrix
     const Block from = matrix.part(part.rows, part.cols);
     // Downloads stay in their order.
     const auto last_needed = std::find_if(commands.rbegin(), commands.rend(), [&](const Command& earlier) {
-      return std::holds_alternative<command::Download>(earlier.what) || share_entries(earlier.result, from);
+      return std::holds_alternative<command::Download>(earlier.what) || share_entries(earlier.result, from) ||
+             share_entries(earlier.tau, from);
     });
     const Block target = host.part(part.rows, part.cols);
     count_transfer(*commands.insert(last_needed.base(), {command::Download{target, from}, {}}), target);
@@ -114,26 +126,55 @@ void DeviceBackend::record(Command command, std::initializer_list<const Block*> 
   recording_->commands.push_back(command);
 }
 
+Index DeviceBackend::panel_width(Panel kind, const Block& matrix, Index col) const {
+  switch (kind) {
+    case Panel::lu: return variant_.lu_panel_width(matrix.rows - col);
+    case Panel::ldl: return std::min(recording_->gemm.for_large ? 256 : 128, int(variant_.group));
+    default: return DenseVariant::narrow_panel;
+  }
+}
+
+// Emulation pays only from a depth of 256.
+Index DeviceBackend::reflectors_per_block(Index count) const {
+  return count >= 3072 ? 512 : count >= 1536 || recording_->gemm.for_large ? 256 : 128;
+}
+
 Blocking DeviceBackend::blocking(const TriangleProblem& problem) const {
   constexpr Index few = 64;
   return {variant_.group, problem.b.cols <= few ? Blocking::right_looking : Blocking::recursive};
 }
 
 void DeviceBackend::multiply(const Product& product) {
-  const auto& [alpha, a, b, beta, c] = product;
-  if (c.empty() || a.cols == 0) return;
-  if (c.flipped) return multiply({alpha, b.transposed(), a.transposed(), beta, c.transposed()});
-  const double flops = flops_per_point(type_) * double(c.rows) * double(c.cols) * double(a.cols);
-  const ProgramFacts& gemm = recording_->gemm.for_product({c.rows, c.cols, a.cols});
-  if (gemm.converts()) return multiply_packed(product, gemm);
-  // Packing takes three more launches, and a pass over each matrix.
+  const Block& c = product.c;
+  const Index depth = product.a.cols;
+  if (c.empty() || depth == 0) return;
+  if (c.flipped) return multiply(product.transposed());
+  const ProgramFacts& gemm = recording_->gemm.for_product({c.rows, c.cols, depth});
+  // Packing takes three more launches, and a pass over each matrix. And its kernels never share out k.
   const Traits& device = device_.traits();
-  const double flops_worth_packing =
-      device.info.kind == DeviceKind::cpu ? 1e5 : 5e6 * device.info.compute_units;
-  if (flops >= flops_worth_packing && std::min({c.rows, c.cols, a.cols}) >= 64)
-    return multiply_packed(product, gemm);
+  const bool is_cpu = device.info.kind == DeviceKind::cpu;
+  const double area = double(c.rows) * double(c.cols);
+  const bool pays =
+      flops_per_point(type_) * area * double(depth) >= (is_cpu ? 1e5 : 5e6 * device.info.compute_units);
+  const bool occupies_device = is_cpu || area >= 4096 * device.info.compute_units;
+  const bool packs = gemm.converts() || (pays && occupies_device && std::min({c.rows, c.cols, depth}) >= 64);
+  packs ? multiply_packed(product, gemm) : multiply_in_place(product);
+}
+
+void DeviceBackend::multiply_in_place(const Product& product) {
+  const Block& c = product.c;
+  const command::Update update{product.alpha.real(), product.a, product.b, product.beta != 0.0};
+  const double flops = flops_per_point(type_) * double(c.rows) * double(c.cols) * double(update.a.cols);
   recording_->product_flops += flops;
-  record({command::Update{alpha.real(), a, b, beta != 0.0}, c, 1, flops}, {&a, &b});
+  constexpr Index least_slice = 64;
+  constexpr Index depth_worth_a_launch = 4 * least_slice;
+  const Index tiles = ceil_div(c.rows, variant_.update_tile()) * ceil_div(c.cols, variant_.update_tile());
+  const Index groups = std::max(16, 2 * device_.traits().info.compute_units);
+  const Index slices = std::min(update.a.cols / least_slice, groups / tiles);
+  if (slices < 2 || update.a.cols < depth_worth_a_launch)
+    return record({update, c, 1, flops}, {&update.a, &update.b});
+  record({command::SlicedUpdate{update, scratch(c.rows, slices * c.cols)}, c, 2, flops},
+         {&update.a, &update.b});
 }
 
 // Its buffers take an eighth of the memory at most, and a launch that is 1024 deep does not take too long.
@@ -153,7 +194,7 @@ Index DeviceBackend::tile_side(const ProgramFacts& kernel) const {
 }
 
 void DeviceBackend::multiply_packed(const Product& product, const ProgramFacts& kernel) {
-  const auto& [alpha, a, b, beta, c] = product;
+  const auto& [alpha, a, b, beta, c, is_judged_by_norm] = product;
   Recording& recording = *recording_;
   const PanelSizes sizes{kernel, type_};
   const Index side = tile_side(kernel);
@@ -175,7 +216,8 @@ void DeviceBackend::multiply_packed(const Product& product, const ProgramFacts& 
             {alpha.real(), a.part(tile.rows, terms), b.part(terms, tile.cols), beta != 0.0},
             &kernel,
             term == 0,
-            terms.end == a.cols};
+            terms.end == a.cols,
+            is_judged_by_norm};
         const double flops = flops_per_term * double(terms.size());
         record({update, c.part(tile.rows, tile.cols), kernel.converts() ? 16 : 4, flops},
                {&update.a, &update.b});
@@ -205,11 +247,18 @@ void DeviceBackend::scale(Scalar factor, const Block& block) {
   if (factor != 1.0) record({command::Combine{factor, block}, block});
 }
 
-void DeviceBackend::copy(const Block& from, const Block& to) {
-  record({command::Combine{1, from}, to}, {&from});
+void DeviceBackend::copy(const Block& from, const Block& to, Direction direction) {
+  record({command::Combine{1, from, direction}, to}, {&from});
 }
 
-void DeviceBackend::set_identity(const Block& block) { record({command::SetIdentity{}, block}); }
+void DeviceBackend::set_identity(const Block& block, Index first_row) {
+  record({command::SetIdentity{first_row}, block});
+}
+
+void DeviceBackend::unpack_reflectors(const Block& factors, const Block& tau, const Block& v,
+                                      const Block& s) {
+  record({command::UnpackReflectors{factors, tau, s}, v}, {&factors, &tau});
+}
 
 void DeviceBackend::factor_lu_panel(const Block& matrix, Range cols, const Product& beside) {
   multiply(beside);
@@ -224,6 +273,21 @@ void DeviceBackend::factor_cholesky_panel(const Block& lower, Range cols, const 
   skips_after_bad_pivot_ = true;
   record({command::FactorCholeskyBlock{}, lower.part(cols, cols), 2});
   substitute(below_cholesky_block(lower, cols));
+}
+
+void DeviceBackend::factor_qr_panel(const Block& panel, const Block& tau, const Product& beside) {
+  multiply(beside);
+  // Each group reads the sums of all the others.
+  const Index groups = std::min(ceil_div(panel.rows, variant_.lanes()), variant_.group / 2);
+  const Block boards = scratch(groups + 1, 2 * (DenseVariant::narrow_panel + 1));
+  record({command::FactorQrPanel{tau, boards}, panel, int(panel.cols) + 1, 2 * lu_flops(panel), tau});
+}
+
+void DeviceBackend::factor_ldl_panel(const LdlPanel& panel) {
+  constexpr Index numbers_per_offer = 3;
+  const Block offers = scratch(numbers_per_offer, 2 * ceil_div(panel.a.rows, variant_.lanes()) + 1);
+  record({command::FactorLdlPanel{panel, offers}, panel.a, 3 * int(panel.width),
+          2 * lu_flops(panel.a.columns({0, panel.width}))});
 }
 
 bool DeviceBackend::stop_if_pivot_was_bad() {

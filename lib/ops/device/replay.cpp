@@ -177,13 +177,19 @@ class Replay final : public PassBuilder {
                    placed(conjugates ? download.from.conjugate() : download.from));
   }
   void run(const Launch& launch, const command::Combine& combine, const DeviceBlock& result) {
-    dense_.combine(launch, result, placed(combine.from), combine.alpha);
+    dense_.combine(launch, result, placed(combine.from), combine.alpha, false, combine.direction);
   }
-  void run(const Launch& launch, const command::SetIdentity& /*what*/, const DeviceBlock& result) {
-    dense_.set_identity(launch, result);
+  void run(const Launch& launch, const command::SetIdentity& identity, const DeviceBlock& result) {
+    dense_.set_identity(launch, result, identity.first_row);
   }
   void run(const Launch& launch, const command::Update& update, const DeviceBlock& result) {
     dense_.update(launch, result, placed(update.a), placed(update.b), update.alpha, update.adds);
+  }
+  void run(const Launch& launch, const command::SlicedUpdate& update, const DeviceBlock& result) {
+    const Index cols = result.block.cols;
+    dense_.update(launch, placed(update.sums.columns({0, cols})), placed(update.a), placed(update.b),
+                  update.alpha, false, update.sums.cols / cols);
+    dense_.add_slices(launch, result, placed(update.sums), update.adds);
   }
   void run(const Launch& launch, const command::Substitute& substitute, const DeviceBlock& result) {
     dense_.substitute(launch, substitute.way, placed(substitute.t), result);
@@ -198,6 +204,15 @@ class Replay final : public PassBuilder {
   void run(const Launch& launch, const command::FactorCholeskyBlock& /*what*/, const DeviceBlock& result) {
     dense_.factor_cholesky_block(launch, result);
   }
+  void run(const Launch& launch, const command::FactorQrPanel& panel, const DeviceBlock& result) {
+    dense_.factor_qr_panel(launch, result, placed(panel.tau), placed(panel.boards));
+  }
+  void run(const Launch& launch, const command::UnpackReflectors& unpack, const DeviceBlock& result) {
+    dense_.unpack_reflectors(launch, placed(unpack.factors), placed(unpack.tau), result, placed(unpack.s));
+  }
+  void run(const Launch& launch, const command::FactorLdlPanel& panel, const DeviceBlock& /*result*/) {
+    dense_.factor_ldl_panel(launch, panel, matrices_, *matrices_[panel.offers.buffer]);
+  }
 
   void run(const Launch& launch, const command::PackedUpdate& update, const DeviceBlock& result) {
     Multiplier& kernels = *gemm_->with(*update.kernel).kernels;
@@ -206,6 +221,7 @@ class Replay final : public PassBuilder {
       scratch_ = {take(Scratch::tally_bytes), take(recording_.scratch_bytes)};
       kernels.begin(launch.enqueue, scratch_, true);
     }
+    scratch_.judges_by_norm = update.is_judged_by_norm;
     const Scratch scratch = converts ? scratch_ : Scratch{};
     std::array<PackedPanel, 2> panels;
     for (const Axis axis : {row_axis, col_axis}) {
@@ -256,7 +272,7 @@ class Replay final : public PassBuilder {
 
 }  // namespace
 
-std::optional<DeviceWork> replay_on(const Device& device, const ReplayRecipe& recipe) {
+std::optional<ReplayMemory> memory_for(const Device& device, const ReplayRecipe& recipe) {
   const Recording& recording = *recipe.recording;
   std::vector<Index> buffers = recording.matrix_bytes;
   const Index for_panel = DenseKernels::panel_scratch_bytes(recording.panel_rows);
@@ -267,11 +283,15 @@ std::optional<DeviceWork> replay_on(const Device& device, const ReplayRecipe& re
   const Index room = (device.memory() - bytes) / recording.transfer_bytes;
   if (room < 2 || std::ranges::max(buffers) > device.traits().largest_buffer) return std::nullopt;
   const auto count = int(std::min({room, recording.transfers, most_transfer_buffers}));
-  return DeviceWork{[recipe, count](Connection& connection, Program& program) {
-                      return std::make_unique<Replay>(recipe, count, connection,
-                                                      *static_cast<DenseProgram&>(program).kernels);
-                    },
-                    bytes + count * recording.transfer_bytes};
+  return ReplayMemory{bytes + count * recording.transfer_bytes, count};
+}
+
+DeviceWork replay(const ReplayRecipe& recipe, const ReplayMemory& memory) {
+  return {[recipe, count = memory.transfer_buffers](Connection& connection, Program& program) {
+            return std::make_unique<Replay>(recipe, count, connection,
+                                            *static_cast<DenseProgram&>(program).kernels);
+          },
+          memory.bytes};
 }
 
 }  // namespace hetero::detail

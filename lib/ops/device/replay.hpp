@@ -23,7 +23,14 @@ struct ReplayRecipe {
   [[nodiscard]] Box tile() const { return {{0, 1}, {0, recording->downloads + 1}, {0, 1}}; }
 };
 
+struct ReplayMemory {
+  Index bytes;
+  int transfer_buffers;  // which are among those
+};
+
 // Nothing if it does not fit the device.
-std::optional<DeviceWork> replay_on(const Device& device, const ReplayRecipe& recipe);
+std::optional<ReplayMemory> memory_for(const Device& device, const ReplayRecipe& recipe);
+
+DeviceWork replay(const ReplayRecipe& recipe, const ReplayMemory& memory);
 
 }  // namespace hetero::detail

@@ -137,7 +137,8 @@ void EmulationKernels::multiply(const Launcher& launch, const PackedPanel& a, co
            {std::size_t(round_up(rows, Index(groups_.entries))), std::size_t(ceil_div(cols, cols_per_item))},
            {groups_.entries, 1});
   };
-  for_each_entry(prove_, *a.buffer, left.lines, *b.buffer, right.lines, cl_uint(in_reals(depth_axis, k)));
+  for_each_entry(prove_, *a.buffer, left.lines, *b.buffer, right.lines, cl_uint(in_reals(depth_axis, k)),
+                 cl_uint(scratch.judges_by_norm));
   set_arguments(decide_, *scratch.tally, cl_uint(rows * n), cl_uint(k));
   launch(decide_, {1}, {1});
   set_arguments(redo_, *scratch.tally, cl_uint(ld), *scratch.results, plane_stride, *a.buffer, left.native,

@@ -19,7 +19,8 @@ struct Scratch {
   static constexpr Index tally_bytes = 32;
 
   SharedBuffer tally;
-  SharedBuffer results;  // of PanelSizes::scratch_bytes()
+  SharedBuffer results;         // of PanelSizes::scratch_bytes()
+  bool judges_by_norm = false;  // see Product
 };
 
 // How large a kernel's buffers are, with their padding.

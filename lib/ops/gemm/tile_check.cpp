@@ -5,6 +5,7 @@
 #include <random>
 
 #include "core/clock.hpp"
+#include "core/entries.hpp"
 
 namespace hetero::detail {
 namespace {
@@ -12,9 +13,6 @@ namespace {
 // Enough for every thread to have some, and short enough that staging never waits long.
 constexpr double elements_per_chunk = 1 << 19;
 constexpr Index chunk_grain = 96;  // whole slivers for every CPU kernel
-
-template <class T>
-using RealOf = decltype(std::abs(T{}));
 
 // Splits `range` so that each part covers about elements_per_chunk, at `cost` elements for each index.
 Index chunk_count(Range range, Index cost) {

@@ -13,10 +13,6 @@ namespace {
 // An OpenCL CPU device alone is never faster than it is beside the pool.
 bool may_be_faster_alone(const Device& device) { return device.traits().info.kind != DeviceKind::cpu; }
 
-Workers workers_for(Call& call, Type type, Start start) {
-  return call.find_workers(gemm_program({type, Precision::strict}), start);
-}
-
 // Such a matrix then goes up once: in two products, as both operands, or as its own mirror image.
 void keep_what_is_read_twice(std::span<const Product> products, std::vector<KeptHandle>& kept) {
   std::vector<Block> operands;
@@ -35,7 +31,7 @@ class Contest {
  public:
   Contest(SharedModel& model, const Call& call, const Workers& workers, const Routine& routine)
       : model_(model), flops_(routine.flops) {
-    const Type type = routine.a.type;
+    const Type type = routine.a().type;
     double rate = 0;
     for (std::size_t index = 0; index < workers.devices.size(); ++index) {
       const ReadyDevice& ready = workers.devices[index];
@@ -48,16 +44,17 @@ class Contest {
     const int threads = call.threads_beside(workers);
     names_ = fmt::format("CPU x{}", threads);
     for (const ReadyDevice& ready : workers.devices) names_ += " + " + ready.device->traits().key();
-    const Box box{
-        {0, routine.a.rows}, {0, routine.b.empty() ? routine.a.cols : routine.b.cols}, {0, routine.order()}};
+    const Box box{{0, routine.a().rows}, {0, routine.matrices[routine.result].cols}, {0, routine.order()}};
     shape_ = ShapeClass::of(fmt::format("{}-{}{}{}", type_name(type), routine.name,
                                         routine.kept ? "+kept" : "", call.settings().check ? "+checked" : ""),
                             {.whole = box, .work_per_point = flops_ / box.volume()});
-    // An LU takes a launch for each column, and the others far fewer.
-    const double launch_seconds = double(routine.order()) * (routine.finds_pivots ? 6e-6 : 1e-6) + 300e-6;
-    const auto a_bytes = double(routine.a.lines().total_bytes());
-    const int a_crossings = (routine.kept ? 0 : 1) + (routine.writes_a() ? 1 : 0);
-    const double bytes = a_crossings * a_bytes + 2 * double(routine.b.lines().total_bytes());
+    const double launch_seconds = double(routine.order()) * routine.launches_per_column * 5e-6 + 300e-6;
+    const auto a_bytes = double(routine.a().lines().total_bytes());
+    double bytes = routine.kept ? -a_bytes : 0;
+    for (std::size_t index = 0; index < routine.matrices.size(); ++index) {
+      const bool crosses_twice = routine.changes(index) && routine.uses[index] != Routine::Use::written;
+      bytes += (crosses_twice ? 2 : 1) * double(routine.matrices[index].lines().total_bytes());
+    }
     // With few right-hand sides, the CPU too waits for memory.
     const double on_cpu = 1.5 * flops_ * seconds_per_flop(type) / threads + a_bytes / 40e9;
     if (!model.prefers_device(names_, shape_, flops_,
@@ -83,12 +80,16 @@ class Contest {
 
 }  // namespace
 
+Workers workers_for(Call& call, Type type, Start start) {
+  return call.find_workers(gemm_program({type, Precision::strict}), start);
+}
+
 Index run_on_a_backend(Call& call, SharedModel& model, CpuWorker& cpu, const Routine& routine, Start start) {
-  const Type type = routine.a.type;
+  const Type type = routine.a().type;
   const Workers workers = workers_for(call, type, start);
   SplitBackend split(call, cpu, workers, type, routine.order(), routine.pivots, {routine.kept});
-  if (routine.b.empty() && (routine.a.empty() || !routine.writes_a())) return 0;
-  if (const Index info = routine.divides_by_diagonal ? first_zero_pivot(routine.a) : 0) return info;
+  if (!routine.changes(0) && !routine.changes(1) && !routine.changes(2)) return 0;
+  if (const Index info = routine.divides_by_diagonal ? first_zero_pivot(routine.a()) : 0) return info;
 
   const bool is_automatic = call.split().is_automatic();
   std::optional<Contest> contest;
@@ -113,7 +114,7 @@ Index run_on_a_backend(Call& call, SharedModel& model, CpuWorker& cpu, const Rou
       if (info) return *info;
     }
   }
-  routine.algorithm(split, routine.a, transaction ? transaction->rest_of_b() : routine.b);
+  routine.algorithm(split, transaction ? transaction->rest() : routine.matrices);
   if (transaction) transaction->judge(split.info());
   if (contest && !device) contest->learn(now() - began);
   return split.info();

@@ -7,6 +7,8 @@
 
 namespace hetero::detail {
 
+Workers workers_for(Call& call, Type type, Start start);
+
 // Returns LAPACK's info.
 Index run_on_a_backend(Call& call, SharedModel& model, CpuWorker& cpu, const Routine& routine, Start start);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "ops/dense/ldl.hpp"
 #include "ops/gemm/probation.hpp"
 #include "ops/split/column_tile.hpp"
 
@@ -42,13 +43,24 @@ class SideOfEquation {
   SideOfEquation(Pivots pivots, int threads, const std::function<void(CpuTile&)>& run)
       : pivots_(pivots), threads_(threads), run_(run) {}
 
-  [[nodiscard]] TrackedVector times(std::span<const Equation::Factor> factors, TrackedVector x) const {
+  [[nodiscard]] TrackedVector product(std::span<const Equation::Factor> factors, TrackedVector x) const {
     for (auto factor = factors.rbegin(); factor != factors.rend(); ++factor)
       x = std::visit([&](const auto& each) { return apply(each, x); }, *factor);
     return x;
   }
 
  private:
+  using Wide = std::complex<double>;
+
+  // The operator would look for infinities.
+  static Wide times(T factor, Wide x) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return double(factor) * x;
+    } else {
+      return double(factor.real()) * x + double(factor.imag()) * Wide(-x.imag(), x.real());
+    }
+  }
+
   static constexpr double least =
       double(Limits::min() / Limits::epsilon()) * double(Limits::min() / Limits::epsilon());
 
@@ -74,6 +86,83 @@ class SideOfEquation {
     for (Index i = 0; i < std::min(block.rows, block.cols) && strict.triangle && is_unit(strict); ++i)
       y[i].add(block.hermitian ? std::real(*reinterpret_cast<const T*>(block.at(i, i))) : 1, false, x[i]);
     return y;
+  }
+
+  [[nodiscard]] TrackedVector apply(const Equation::Symmetric& symmetric, const TrackedVector& x) const {
+    const Block& half = symmetric.triangle;
+    TrackedVector y(half.rows);
+    add_product(half, x, y);
+    add_product(half.only(half.triangle.without_diagonal()).transposed(), x, y);
+    return y;
+  }
+
+  [[nodiscard]] TrackedVector apply(Equation::ByNorm /*identity*/, TrackedVector x) const {
+    double squares = 0;
+    for (const Tracked& each : x) squares += each.squares;
+    for (Tracked& each : x) each.squares = squares;
+    return x;
+  }
+
+  [[nodiscard]] TrackedVector apply(const Equation::Reflectors& q, TrackedVector x) const {
+    const Index rows = q.factors.rows;
+    x.resize(rows);
+    std::vector<Wide> values(rows);
+    std::ranges::transform(x, values.begin(), [](const Tracked& each) { return Wide{each.real, each.imag}; });
+    // Several at a time, in case they lie by rows.
+    constexpr Index width = 8;
+    std::vector<T> memory(rows * width);
+    const Entries<T> some(
+        shape(q.factors.type, rows, width).gapless_in(reinterpret_cast<std::byte*>(memory.data())));
+    for (Index turn = 0, count = q.tau.rows; turn < count; ++turn) {
+      const Index col = q.adjoint ? turn : count - 1 - turn;
+      const Range cols{round_down(col, width), std::min(count, round_down(col, width) + width)};
+      if (col == (q.adjoint ? cols.begin : cols.end - 1))
+        copy(q.factors.general().columns(cols),
+             some.columns({0, cols.size()}).only({Triangle::lower, cols.begin + 1}));
+      const T* const v = &some(0, col - cols.begin);
+      Wide dot = values[col];
+      for (Index row = col + 1; row < rows; ++row) dot += times(conjugate(v[row]), values[row]);
+      dot = times(conjugate_if(q.adjoint, Entries<T>(q.tau).value(col)), dot);
+      values[col] -= dot;
+      for (Index row = col + 1; row < rows; ++row) values[row] -= times(v[row], dot);
+    }
+    for (Index row = 0; row < rows; ++row) x[row] = {values[row].real(), values[row].imag(), x[row].squares};
+    return apply(Equation::ByNorm{}, x);
+  }
+
+  [[nodiscard]] TrackedVector apply(const Equation::LdlFactors& factors, TrackedVector x) const {
+    const Entries<T> a(factors.triangle);
+    const LdlPivots order{pivots_, a.triangle.side == Triangle::upper};
+    const auto swap = [&](const LdlPivots::Step& step) {
+      std::swap(x[order.index(step.places.end - 1)], x[order.index(step.partner)]);
+    };
+    const auto for_each_below = [&](Range places, const auto& function) {
+      const Range rows = order.indexes({places.end, a.rows});
+      const Range cols = order.indexes(places);
+      for (Index col = cols.begin; col < cols.end; ++col) {
+        for (Index row = rows.begin; row < rows.end; ++row) function(row, col);
+      }
+    };
+    for (Index place = 0; place < a.rows; place = order.step_from(place).places.end) {
+      const LdlPivots::Step step = order.step_from(place);
+      swap(step);
+      for_each_below(step.places, [&](Index row, Index col) {
+        x[col].add(a.value(row, col), factors.hermitian, x[row], least);
+      });
+      const Range block = order.indexes(step.places);
+      Block d = a.part(block, block);
+      d.hermitian = factors.hermitian;
+      const TrackedVector some(x.begin() + block.begin, x.begin() + block.end);
+      std::ranges::copy(d.hermitian ? apply(d, some) : apply(Equation::Symmetric{d}, some),
+                        x.begin() + block.begin);
+    }
+    for (Index place = a.rows; place > 0; place = order.step_before(place).places.begin) {
+      const LdlPivots::Step step = order.step_before(place);
+      for_each_below(step.places,
+                     [&](Index row, Index col) { x[row].add(a.value(row, col), false, x[col], least); });
+      swap(step);
+    }
+    return x;
   }
 
   void add_product(const Block& block, const TrackedVector& x, TrackedVector& y) const {
@@ -113,8 +202,8 @@ Misfit misfit_of(std::span<const Equation> equations, Type type, Pivots pivots, 
         weight.real = random_weight(random);
         weight.squares = weight.real * weight.real;
       }
-      const TrackedVector left = side.times(equation.left, weights);
-      const TrackedVector right = side.times(equation.right, weights);
+      const TrackedVector left = side.product(equation.left, weights);
+      const TrackedVector right = side.product(equation.right, weights);
       // The partial sums of terms that have one sign outgrow the root of their squares by this much.
       const double growth = std::sqrt(double(std::max(left.size(), weights.size())));
       const double rounding = SideOfEquation<T>::Limits::epsilon() * growth * equation.slack;

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "ops/dense/cholesky.hpp"
+#include "ops/dense/ldl.hpp"
 #include "ops/dense/lu.hpp"
+#include "ops/dense/qr.hpp"
 #include "ops/dense/triangular.hpp"
 
 namespace hetero::detail::routines {
@@ -11,6 +13,10 @@ namespace {
 
 using Equations = std::vector<Equation>;
 using Matrix = const Block&;
+using All = const Matrices&;
+using Reflectors = Equation::Reflectors;
+using enum Routine::Use;
+using enum Routine::Finds;
 
 // Of a product of this square matrix and so many columns.
 double product_flops(Matrix a, Index cols) {
@@ -35,125 +41,204 @@ Equation lu_solve_holds(Matrix factors, Matrix x, Matrix given) {
 Routine triangular(TriangleProblem::Way way, Scalar alpha, Matrix t, Matrix b) {
   const bool solves = way == TriangleProblem::solves;
   return {.name = solves ? "trsm" : "trmm",
-          .a = t,
-          .b = b,
+          .matrices = {t, b},
+          .uses = {read, updated_by_columns},
+          .result = 1,
           .flops = product_flops(t, b.cols) / 2,
           .algorithm =
-              [=](Backend& backend, Matrix triangle, Matrix sides) {
-                backend.scale(alpha, sides);
-                apply_triangle(backend, {way, triangle, sides});
+              [=](Backend& backend, All m) {
+                backend.scale(alpha, m[1]);
+                apply_triangle(backend, {way, m[0], m[1]});
               },
-          .equations = [=](Matrix, Matrix given, Matrix triangle, Matrix found) -> Equations {
-            if (solves) return {{{triangle, found}, {alpha, given}, given.cols}};
-            return {{{found}, {alpha, triangle, given}, given.cols}};
+          .equations = [=](All given, All found) -> Equations {
+            if (solves) return {{{given[0], found[1]}, {alpha, given[1]}, given[1].cols}};
+            return {{{found[1]}, {alpha, given[0], given[1]}, given[1].cols}};
           }};
 }
 
 Routine lu(Matrix a, Pivots pivots) {
   return {.name = "getrf",
-          .a = a,
-          .writes = Routine::Writes::a_and_b,
+          .matrices = {a},
+          .uses = {updated},
           .pivots = pivots,
-          .finds_pivots = true,
+          .finds = lu_pivots,
           .finishes_despite_bad_pivot = true,
           .flops = lu_flops(a),
-          .algorithm = [](Backend& backend, Matrix matrix, Matrix) { detail::lu(backend, matrix); },
-          .equations = [](Matrix given, Matrix, Matrix factors, Matrix) -> Equations {
-            return {lu_holds(given, factors)};
-          }};
+          .launches_per_column = 1.2,
+          .algorithm = [](Backend& backend, All m) { detail::lu(backend, m[0]); },
+          .equations = [](All given, All found) -> Equations { return {lu_holds(given[0], found[0])}; }};
 }
 
 Routine lu_solve(bool transposed, Matrix factors, Pivots pivots, Matrix b) {
-  return {.name = "getrs",
-          .a = factors,
-          .b = b,
-          .pivots = pivots,
-          .flops = product_flops(factors, b.cols),
-          .algorithm = transposed ? lu_solve_transposed : detail::lu_solve,
-          .equations = [=](Matrix, Matrix given, Matrix a, Matrix x) -> Equations {
-            if (!transposed) return {lu_solve_holds(a, x, given)};
-            return {{{upper_factor(a).transposed(), lower_factor(a).transposed(), Direction::forwards, x},
-                     {given},
-                     x.cols}};
-          }};
+  return {
+      .name = "getrs",
+      .matrices = {factors, b},
+      .uses = {read, updated_by_columns},
+      .result = 1,
+      .pivots = pivots,
+      .flops = product_flops(factors, b.cols),
+      .algorithm = [=](Backend& backend,
+                       All m) { (transposed ? lu_solve_transposed : detail::lu_solve)(backend, m[0], m[1]); },
+      .equations = [=](All given, All found) -> Equations {
+        const Block& a = given[0];
+        const Block& x = found[1];
+        if (!transposed) return {lu_solve_holds(a, x, given[1])};
+        return {{{upper_factor(a).transposed(), lower_factor(a).transposed(), Direction::forwards, x},
+                 {given[1]},
+                 x.cols}};
+      }};
 }
 
 Routine solve(Matrix a, Pivots pivots, Matrix b) {
   return {.name = "gesv",
-          .a = a,
-          .b = b,
-          .writes = Routine::Writes::a_and_b,
+          .matrices = {a, b},
+          .uses = {updated, updated},
+          .result = b.empty() ? 0U : 1U,
           .pivots = pivots,
-          .finds_pivots = true,
+          .finds = lu_pivots,
           .flops = lu_flops(a) + product_flops(a, b.cols),
-          .algorithm = detail::solve,
-          .equations = [](Matrix given_a, Matrix given_b, Matrix factors, Matrix x) -> Equations {
-            if (x.empty()) return {lu_holds(given_a, factors)};
-            return {lu_holds(given_a, factors), lu_solve_holds(factors, x, given_b)};
+          .launches_per_column = 1.2,
+          .algorithm = [](Backend& backend, All m) { detail::solve(backend, m[0], m[1]); },
+          .equations = [](All given, All found) -> Equations {
+            if (found[1].empty()) return {lu_holds(given[0], found[0])};
+            return {lu_holds(given[0], found[0]), lu_solve_holds(found[0], found[1], given[1])};
           }};
 }
 
 Routine invert(Matrix a, Pivots pivots) {
   return {.name = "getri",
-          .a = a,
-          .writes = Routine::Writes::a_and_b,
+          .matrices = {a},
+          .uses = {updated},
           .pivots = pivots,
-          .finds_pivots = true,
+          .finds = lu_pivots,
           .flops = product_flops(a, a.cols),
-          .algorithm = [](Backend& backend, Matrix matrix, Matrix) { detail::invert(backend, matrix); },
+          .launches_per_column = 1.2,
+          .algorithm = [](Backend& backend, All m) { detail::invert(backend, m[0]); },
           // The factors are gone, and their entries had grown about as the root of the order.
-          .equations = [](Matrix given, Matrix, Matrix x, Matrix) -> Equations {
-            return {{{x, given}, {}, x.cols, std::sqrt(double(x.cols))}};
+          .equations = [](All given, All found) -> Equations {
+            return {{{found[0], given[0]}, {}, given[0].cols, std::sqrt(double(given[0].cols))}};
           }};
 }
 
 Routine invert_factors(Matrix factors, Pivots pivots) {
-  return {
-      .name = "getri",
-      .a = factors,
-      .writes = Routine::Writes::a_and_b,
-      .pivots = pivots,
-      .divides_by_diagonal = true,
-      .flops = product_flops(factors, factors.cols) * 2 / 3,
-      .algorithm = [](Backend& backend, Matrix matrix, Matrix) { detail::invert_factors(backend, matrix); },
-      .equations = [](Matrix given, Matrix, Matrix x, Matrix) -> Equations {
-        return {{{x, Direction::backwards, lower_factor(given), upper_factor(given)}, {}, x.cols}};
-      }};
+  return {.name = "getri",
+          .matrices = {factors},
+          .uses = {updated},
+          .pivots = pivots,
+          .divides_by_diagonal = true,
+          .flops = product_flops(factors, factors.cols) * 2 / 3,
+          .algorithm = [](Backend& backend, All m) { detail::invert_factors(backend, m[0]); },
+          .equations = [](All given, All found) -> Equations {
+            return {{{found[0], Direction::backwards, lower_factor(given[0]), upper_factor(given[0])},
+                     {},
+                     given[0].cols}};
+          }};
 }
 
 Routine cholesky(Matrix lower) {
   return {.name = "potrf",
-          .a = lower,
-          .writes = Routine::Writes::a_and_b,
+          .matrices = {lower},
+          .uses = {updated},
           .flops = lu_flops(lower) / 2,
-          .algorithm = [](Backend& backend, Matrix matrix, Matrix) { detail::cholesky(backend, matrix); },
-          .equations = [](Matrix given, Matrix, Matrix l, Matrix) -> Equations {
-            return {{{l, l.adjoint()}, {as_hermitian(given)}, l.cols}};
+          .algorithm = [](Backend& backend, All m) { detail::cholesky(backend, m[0]); },
+          .equations = [](All given, All found) -> Equations {
+            return {{{found[0], found[0].adjoint()}, {as_hermitian(given[0])}, given[0].cols}};
           }};
 }
 
 Routine cholesky_solve(Matrix l, Matrix b) {
   return {.name = "potrs",
-          .a = l,
-          .b = b,
+          .matrices = {l, b},
+          .uses = {read, updated_by_columns},
+          .result = 1,
           .flops = product_flops(l, b.cols),
-          .algorithm = detail::cholesky_solve,
-          .equations = [](Matrix, Matrix given, Matrix factor, Matrix x) -> Equations {
-            return {{{factor, factor.adjoint(), x}, {given}, x.cols}};
+          .algorithm = [](Backend& backend, All m) { detail::cholesky_solve(backend, m[0], m[1]); },
+          .equations = [](All given, All found) -> Equations {
+            return {{{given[0], given[0].adjoint(), found[1]}, {given[1]}, given[1].cols}};
           }};
 }
 
 Routine cholesky_invert(Matrix l) {
+  return {.name = "potri",
+          .matrices = {l},
+          .uses = {updated},
+          .divides_by_diagonal = true,
+          .flops = lu_flops(l),
+          .algorithm = [](Backend& backend, All m) { detail::cholesky_invert(backend, m[0]); },
+          .equations = [](All given, All found) -> Equations {
+            const Index n = given[0].cols;
+            return {{{given[0], given[0].adjoint(), as_hermitian(found[0])}, {}, n, std::sqrt(double(n))}};
+          }};
+}
+
+Routine ldl(Matrix triangle, bool hermitian, Pivots pivots) {
+  return {.name = hermitian && is_complex(triangle.type) ? "hetrf" : "sytrf",
+          .matrices = {triangle},
+          .uses = {updated},
+          .pivots = pivots,
+          .finds = ldl_pivots,
+          .finishes_despite_bad_pivot = true,
+          .flops = lu_flops(triangle) / 2,
+          .launches_per_column = 3,
+          .algorithm = [=](Backend& backend, All m) { detail::ldl(backend, m[0], hermitian); },
+          .equations = [=](All given, All found) -> Equations {
+            const Equation::Factor a =
+                hermitian ? Equation::Factor(as_hermitian(given[0])) : Equation::Symmetric{given[0]};
+            return {{{Equation::LdlFactors{found[0], hermitian}}, {a}, given[0].cols}};
+          }};
+}
+
+Routine qr(Matrix a, Matrix tau) {
+  return {.name = "geqrf",
+          .matrices = {a, tau},
+          .uses = {updated, written},
+          .flops = reflection_flops(a, tau.rows),
+          .launches_per_column = 1.5,
+          .algorithm = [](Backend& backend, All m) { detail::qr(backend, m[0], m[1], {}); },
+          .equations = [](All given, All found) -> Equations {
+            return {{{Reflectors{found[0], found[1]}, upper_factor(found[0])}, {given[0]}, given[0].cols}};
+          }};
+}
+
+Routine form_q(Matrix factors, Matrix tau) {
+  return {.name = is_complex(factors.type) ? "ungqr" : "orgqr",
+          .matrices = {factors, tau},
+          .uses = {updated, read},
+          .flops = reflection_flops(factors, tau.rows),
+          .algorithm = [](Backend& backend, All m) { detail::form_q(backend, m[0], m[1]); },
+          .equations = [](All given, All found) -> Equations {
+            return {{{found[0]}, {Reflectors{given[0], given[1]}}, given[0].cols}};
+          }};
+}
+
+Routine apply_q(bool adjoint, Matrix factors, Matrix tau, Matrix c) {
   return {
-      .name = "potri",
-      .a = l,
-      .writes = Routine::Writes::a_and_b,
-      .divides_by_diagonal = true,
-      .flops = lu_flops(l),
-      .algorithm = [](Backend& backend, Matrix factor, Matrix) { detail::cholesky_invert(backend, factor); },
-      .equations = [](Matrix given, Matrix, Matrix x, Matrix) -> Equations {
-        return {{{given, given.adjoint(), as_hermitian(x)}, {}, x.cols, std::sqrt(double(x.cols))}};
+      .name = is_complex(c.type) ? "unmqr" : "ormqr",
+      .matrices = {factors.only({Triangle::lower}), c, tau},
+      .uses = {read, updated_by_columns, read},
+      .result = 1,
+      .flops = flops_per_point(c.type) * double(tau.rows) * double(c.cols) * double(2 * c.rows - tau.rows),
+      .algorithm = [=](Backend& backend, All m) { detail::apply_q(backend, adjoint, m[0], m[2], m[1]); },
+      .equations = [=](All given, All found) -> Equations {
+        return {{{found[1]}, {Reflectors{given[0], given[2], adjoint}, given[1]}, given[1].cols}};
       }};
+}
+
+Routine explicit_qr(Matrix a, Matrix q, Matrix r) {
+  return {.name = "qr",
+          .matrices = {a, q, r},
+          .uses = {read, written, written},
+          .flops = reflection_flops(a, r.rows) + (q.empty() ? 0 : reflection_flops(q, r.rows)),
+          .launches_per_column = 1.5,
+          .algorithm = [](Backend& backend, All m) { detail::explicit_qr(backend, m[0], m[1], m[2]); },
+          .equations = [](All /*given*/, All found) -> Equations {
+            const auto& [given, left, right] = found;
+            const Equation::ByNorm by_norm;
+            if (left.empty())
+              return {{{by_norm, right.adjoint(), right}, {given.adjoint(), given}, given.cols}};
+            return {{{by_norm, left.columns({0, right.rows}), right}, {given}, given.cols},
+                    {{by_norm, left.adjoint(), left}, {}, left.cols}};
+          }};
 }
 
 }  // namespace hetero::detail::routines

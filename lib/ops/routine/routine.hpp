@@ -11,10 +11,26 @@
 
 namespace hetero::detail {
 
-// Two products that are equal, up to rounding. A factor is a block, which may be a triangle or Hermitian; or
-// the routine's row swaps, in a direction; or a number.
+// Two products that are equal, up to rounding.
 struct Equation {
-  using Factor = std::variant<Block, Direction, Scalar>;
+  // The Q of these factors, or its adjoint. What it multiplies is filled up with zeros.
+  struct Reflectors {
+    Block factors;
+    Block tau;
+    bool adjoint = false;
+  };
+  struct Symmetric {
+    Block triangle;
+  };
+  // L * D * L', with the routine's pivots.
+  struct LdlFactors {
+    Block triangle;
+    bool hermitian;
+  };
+  // The identity. Rounding may move an error from any row of what follows to any other.
+  struct ByNorm {};
+  // A block may be a triangle or Hermitian. A direction stands for the routine's row swaps.
+  using Factor = std::variant<Block, Direction, Scalar, Symmetric, Reflectors, LdlFactors, ByNorm>;
 
   std::vector<Factor> left;
   std::vector<Factor> right;
@@ -22,30 +38,38 @@ struct Equation {
   double slack = 1;  // where rounding is known to weigh more than the factors show
 };
 
+// Those that a routine lacks are empty.
+using Matrices = std::array<Block, 3>;
+
 struct Routine {
-  enum class Writes {
-    b,  // whose columns are independent of each other
-    a_and_b
+  enum class Use {
+    read,
+    written,
+    updated,
+    updated_by_columns  // which are independent of each other. It is then the only one that changes
   };
+  enum class Finds { nothing, lu_pivots, ldl_pivots };
 
   const char* name = "";  // in BLAS or LAPACK, without the type's letter
-  Block a{};              // a triangle, factors, or the matrix to factor
-  Block b{};              // right-hand sides, if it has any
-  Writes writes = Writes::b;
+  Matrices matrices{};    // the first is a triangle, factors, or the matrix to factor
+  std::array<Use, 3> uses{};
+  std::size_t result = 0;  // the one that the report describes
   Pivots pivots{};
-  bool finds_pivots = false;
+  Finds finds = Finds::nothing;
   bool finishes_despite_bad_pivot = false;
   bool divides_by_diagonal = false;  // of A as it is given, where a zero is then its info
   double flops = 0;
-  std::function<void(Backend&, const Block& a, const Block& b)> algorithm{};
+  double launches_per_column = 0.2;  // on a device
+  std::function<void(Backend&, const Matrices&)> algorithm{};
   // From the matrices as they were given, and as they are now.
-  std::function<std::vector<Equation>(const Block& given_a, const Block& given_b, const Block& a,
-                                      const Block& b)>
-      equations{};
+  std::function<std::vector<Equation>(const Matrices& given, const Matrices& found)> equations{};
   KeptHandle kept{};  // of A, if the program keeps it
 
-  [[nodiscard]] bool writes_a() const { return writes == Writes::a_and_b; }
-  [[nodiscard]] Index order() const { return std::min(a.rows, a.cols); }
+  [[nodiscard]] const Block& a() const { return matrices[0]; }
+  [[nodiscard]] Index order() const { return std::min(a().rows, a().cols); }
+  [[nodiscard]] bool changes(std::size_t index) const {
+    return uses[index] != Use::read && !matrices[index].empty();
+  }
 };
 
 // Each takes its matrices as the algorithm of that name does.
@@ -60,6 +84,11 @@ Routine invert_factors(const Block& factors, Pivots pivots);
 Routine cholesky(const Block& lower);
 Routine cholesky_solve(const Block& l, const Block& b);
 Routine cholesky_invert(const Block& l);
+Routine ldl(const Block& triangle, bool hermitian, Pivots pivots);
+Routine qr(const Block& a, const Block& tau);
+Routine form_q(const Block& factors, const Block& tau);
+Routine apply_q(bool adjoint, const Block& factors, const Block& tau, const Block& c);
+Routine explicit_qr(const Block& a, const Block& q, const Block& r);
 
 }  // namespace routines
 

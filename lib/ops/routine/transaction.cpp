@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "opencl/slots.hpp"
+#include "ops/dense/ldl.hpp"
 #include "ops/device/device_backend.hpp"
 #include "ops/gemm/gemm_work.hpp"
 #include "ops/gemm/probation.hpp"
@@ -24,8 +25,9 @@ std::string use_of(const Routine& routine, const ProgramFacts& gemm) {
   const auto form = [](const Block& block) {
     return fmt::format("{}{}", "glu"[block.triangle.side], block.is_col_major() ? 'c' : 'r');
   };
-  return fmt::format("{} {} {} {} {}x{} {}", routine.name, form(routine.a), form(routine.b), gemm.kernel,
-                     gemm.block_rows, gemm.block_cols, (gemm.for_large ? *gemm.for_large : gemm).method);
+  return fmt::format("{} {} {} {} {}x{} {}", routine.name, form(routine.a()), form(routine.matrices[1]),
+                     gemm.kernel, gemm.block_rows, gemm.block_cols,
+                     (gemm.for_large ? *gemm.for_large : gemm).method);
 }
 
 // Each band goes up, is solved and comes down while others do.
@@ -49,36 +51,67 @@ Transaction::Transaction(Call& call, const Routine& routine, const Workers& work
       gemm_(gemm),
       dense_(std::move(dense)),
       place_(place),
-      size_{routine.a.rows, routine.a.cols, routine.b.cols},
+      is_by_columns_(routine.uses[1] == Routine::Use::updated_by_columns),
+      size_{routine.a().rows, routine.a().cols, routine.matrices[1].cols},
       use_(use_of(routine, gemm.facts)),
       is_first_of_its_kind_(!dense_.facts.verdict->trusts(size_, use_)),
-      given_{routine.a, routine.b} {}
+      given_(routine.matrices) {}
+
+Matrices Transaction::rest() const {
+  Matrices rest = routine_.matrices;
+  rest[1] = rest[1].columns({finished_cols_, rest[1].cols});
+  return rest;
+}
+
+bool Transaction::fits_the_link() const {
+  for (std::size_t index = 0; index < given_.size(); ++index) {
+    const Block& matrix = routine_.matrices[index];
+    const Index line =
+        is_by_columns_ && index == 1 ? matrix.rows * element_bytes(matrix.type) : matrix.lines().bytes;
+    if (line > longest_line_bytes ||
+        std::max(matrix.rows, matrix.cols) > std::numeric_limits<std::int32_t>::max() / 2)
+      return false;
+  }
+  return true;
+}
 
 ReplayRecipe Transaction::record() const {
   const Device& device = *gemm_.device;
-  const Block& a = routine_.a;
-  const Block& b = routine_.b;
-  const Index slot_bytes = slot_bytes_for(device.traits(), double(bytes_of(a) + bytes_of(b)), 1);
-  DeviceBackend backend(gemm_, dense_.facts, a.type, std::min(slot_bytes, device.memory() / 16));
-  const Block device_a = backend.bring(a, line_axis(a), backend.new_matrix(a.rows, a.cols));
-  if (b.empty()) {
-    routine_.algorithm(backend, device_a, b);
-    backend.take_back(a, line_axis(a), device_a);
-  } else {
-    const Index width = routine_.writes_a() ? b.cols : band_width(b, device);
-    const Block matrix = backend.new_matrix(b.rows, width);
+  const Matrices& host = routine_.matrices;
+  double bytes = 0;
+  for (const Block& matrix : host) bytes += double(bytes_of(matrix));
+  const Index slot_bytes = slot_bytes_for(device.traits(), bytes, 1);
+  DeviceBackend backend(gemm_, dense_.facts, routine_.a().type, std::min(slot_bytes, device.memory() / 16));
+  const Block& b = host[1];
+  const Index width = is_by_columns_ ? band_width(b, device) : b.cols;
+  Matrices placed;
+  for (std::size_t index = 0; index < host.size(); ++index) {
+    const Block& matrix = host[index];
+    placed[index] = backend.new_matrix(matrix.rows, index == 1 ? width : matrix.cols).only(matrix.triangle);
+    if (routine_.uses[index] == Routine::Use::read || routine_.uses[index] == Routine::Use::updated)
+      backend.bring(matrix, line_axis(matrix), placed[index]);
+  }
+  if (is_by_columns_) {
+    const Block room = placed[1];
     for (Index col = 0; col < b.cols; col += width) {
       const Block band = b.columns({col, std::min(b.cols, col + width)});
-      const Block device_b = backend.bring(band, col_axis, matrix);
-      routine_.algorithm(backend, device_a, device_b);
-      if (routine_.writes_a()) backend.take_back(a, line_axis(a), device_a);
-      backend.take_back(band, col_axis, device_b);
+      placed[1] = room.columns({0, band.cols});
+      backend.bring(band, col_axis, placed[1]);
+      backend.release_temporaries();
+      routine_.algorithm(backend, placed);
+      backend.take_back(band, col_axis, placed[1]);
+    }
+  } else {
+    routine_.algorithm(backend, placed);
+    for (std::size_t index = 0; index < host.size(); ++index) {
+      if (routine_.changes(index)) backend.take_back(host[index], line_axis(host[index]), placed[index]);
     }
   }
 
   ReplayRecipe recipe{backend.recording(), gemm_.program->key,
                       std::make_shared<DeviceState>(std::ssize(routine_.pivots))};
-  if (!routine_.finds_pivots) std::ranges::copy(routine_.pivots, recipe.state->pivots().begin());
+  if (routine_.finds == Routine::Finds::nothing)
+    std::ranges::copy(routine_.pivots, recipe.state->pivots().begin());
   recipe.slot_bytes = std::max({slot_bytes, round_up(recipe.recording->transfer_bytes, 4096),
                                 round_up(std::ssize(recipe.state->bytes()), 4096)});
   if (routine_.kept && routine_.kept->bytes <= device.traits().largest_buffer &&
@@ -91,20 +124,27 @@ ReplayRecipe Transaction::record() const {
 
 // Throws std::bad_alloc if the host has no room.
 std::shared_ptr<HostTask> Transaction::copy_aside() {
-  const Index a_bytes = routine_.writes_a() ? round_up(bytes_of(routine_.a), 64) : 0;
-  const Index bytes = a_bytes + bytes_of(routine_.b);
+  Matrices from;
+  Index bytes = 0;
+  for (std::size_t index = 0; index < from.size(); ++index) {
+    if (routine_.changes(index) && routine_.uses[index] != Routine::Use::written)
+      from[index] = routine_.matrices[index];
+    bytes += round_up(bytes_of(from[index]), 64);
+  }
+  if (bytes == 0) return nullptr;
   // Memory that is promised and then not there would get the process killed.
   constexpr Index worth_asking = 64 << 20;
   if (bytes > worth_asking && double(bytes) > available_memory()) throw std::bad_alloc();
-  std::byte* const memory = aside_.emplace(workspaces_, bytes).data();
-  if (routine_.writes_a()) given_[0] = routine_.a.gapless_in(memory);
-  given_[1] = routine_.b.gapless_in(memory + a_bytes);
+  std::byte* memory = aside_.emplace(workspaces_, bytes).data();
+  for (std::size_t index = 0; index < from.size(); ++index) {
+    if (!from[index].empty()) given_[index] = from[index].gapless_in(memory);
+    memory += round_up(bytes_of(from[index]), 64);
+  }
 
   // Threads that meet in one fresh huge page would each clear it.
   const Index chunks = ceil_div(bytes, 2 * Index{huge_page_bytes});
-  const std::array from{routine_.writes_a() ? routine_.a : Block{}, routine_.b};
   return std::make_shared<HostTask>(std::nullopt, Box{}, int(chunks), [from, to = given_, chunks](int chunk) {
-    for (const int index : {0, 1}) {
+    for (std::size_t index = 0; index < from.size(); ++index) {
       const bool turns = !from[index].is_col_major();
       const Block lines = from[index].by_lines();
       const Range cols = part_of(lines.cols, chunks, chunk);
@@ -114,9 +154,9 @@ std::shared_ptr<HostTask> Transaction::copy_aside() {
 }
 
 void Transaction::put_back() {
-  for (const int index : {0, 1}) {
-    const Block& matrix = index == 0 ? routine_.a : routine_.b;
-    if (matrix.empty() || given_[index].data == matrix.data) continue;
+  for (std::size_t index = 0; index < given_.size(); ++index) {
+    const Block& matrix = routine_.matrices[index];
+    if (given_[index].data == matrix.data) continue;
     const Block from = matrix.is_col_major() ? given_[index] : given_[index].transposed();
     const Block to = matrix.by_lines();
     ForColumns tile(to, threads_, [&](Range cols) { stream_block(from.columns(cols), to.columns(cols)); });
@@ -125,18 +165,16 @@ void Transaction::put_back() {
 }
 
 std::optional<Index> Transaction::run() {
-  const Block& a = routine_.a;
-  if (std::max(a.lines().bytes, routine_.b.rows * element_bytes(a.type)) > longest_line_bytes ||
-      std::max({a.rows, a.cols, routine_.b.cols}) > std::numeric_limits<std::int32_t>::max() / 2)
-    return std::nullopt;
+  if (!fits_the_link()) return std::nullopt;
   const bool checks = call_.settings().check || is_first_of_its_kind_;
   ReplayRecipe recipe;
   std::optional<DeviceWork> work;
   try {
     recipe = record();
-    if (replay_on(*gemm_.device, recipe) && (checks || routine_.writes_a()))
-      recipe.before_merging = copy_aside();
-    work = replay_on(*gemm_.device, recipe);
+    if (const auto memory = memory_for(*gemm_.device, recipe)) {
+      if (checks || !is_by_columns_) recipe.before_merging = copy_aside();
+      work = replay(recipe, *memory);
+    }
   } catch (const std::bad_alloc&) {
     aside_.reset();
   }
@@ -144,9 +182,10 @@ std::optional<Index> Transaction::run() {
 
   recording_ = recipe.recording;
   const std::size_t earlier = call_.trace().size();
-  WorkerOutcome done = call_.run({dense_, place_, pool_threads_, recipe.tile(), *work, recording_->seconds,
-                                  [&] { return *recipe.seconds_done / recording_->seconds; }});
-  const Block& written = routine_.b.empty() ? a : routine_.b;
+  WorkerOutcome done =
+      call_.run({dense_, place_, pool_threads_, recipe.tile(), *work, recording_->seconds,
+                 [&] { return routine_.flops * *recipe.seconds_done / recording_->seconds; }});
+  const Block& written = routine_.matrices[routine_.result];
   for (Span& span : call_.trace().subspan(earlier)) {
     span = {span.worker,
             span.activity,
@@ -166,13 +205,13 @@ std::optional<Index> Transaction::run() {
   }
   if (done.failure) {
     if (aside_ && done.work > 0) put_back();
-    auto pieces = aside_ ? 0 : Index(done.work);
+    auto pieces = is_by_columns_ && !aside_ ? Index(done.work) : 0;
     for (const Command& command : recording_->commands) {
       const auto* download = std::get_if<command::Download>(&command.what);
       if (download != nullptr && pieces-- > 0) finished_cols_ += download->host.cols;
     }
     aside_.reset();
-    book(done, finished_cols_ > 0 ? double(finished_cols_) / double(routine_.b.cols) : 0);
+    book(done, finished_cols_ > 0 ? double(finished_cols_) / double(written.cols) : 0);
     return std::nullopt;
   }
 
@@ -193,19 +232,19 @@ std::optional<Index> Transaction::run() {
 }
 
 bool Transaction::take_pivots(DeviceState& state) const {
-  if (!routine_.finds_pivots) return true;
-  const auto is_row = [&](Index pivot) { return pivot >= 1 && pivot <= routine_.a.rows; };
-  if (!std::ranges::all_of(state.pivots(), is_row)) return false;
+  if (routine_.finds == Routine::Finds::nothing) return true;
+  const Block& a = routine_.a();
   std::ranges::copy(state.pivots(), routine_.pivots.begin());
-  return true;
+  if (routine_.finds == Routine::Finds::ldl_pivots)
+    return !LdlPivots{routine_.pivots, a.triangle.side == Triangle::upper}.first_bad();
+  return std::ranges::all_of(routine_.pivots, [&](Index pivot) { return pivot >= 1 && pivot <= a.rows; });
 }
 
 // A routine that has stopped at a bad pivot leaves nothing to test.
 Misfit Transaction::misfit(Index info) {
   if (info != 0 && !routine_.finishes_despite_bad_pivot) return {HUGE_VAL};
-  return misfit_of(routine_.equations(given_[0], given_[1], routine_.a, routine_.b), routine_.a.type,
-                   routine_.pivots, fresh_seed(), threads_,
-                   [this](CpuTile& tile) { call_.run(tile, threads_); });
+  return misfit_of(routine_.equations(given_, routine_.matrices), routine_.a().type, routine_.pivots,
+                   fresh_seed(), threads_, [this](CpuTile& tile) { call_.run(tile, threads_); });
 }
 
 void Transaction::trust() {

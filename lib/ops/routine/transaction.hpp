@@ -1,9 +1,9 @@
 // A routine on the device backend, as a transaction: if the device fails at any point, or its result is in
 // doubt, the caller's matrices are left so that the split backend can do the rest.
 //
-// A download can die half way. So a routine that overwrites A has its matrices copied aside while the device
-// computes. One that overwrites only B need not: each piece that comes down holds whole columns, which are
-// then finished.
+// A download can die half way. So the matrices that a routine updates are copied aside while the device
+// computes. One that is updated by columns need not be: each piece that comes down holds whole columns, which
+// are then finished.
 #pragma once
 
 #include "cpu/workspace.hpp"
@@ -23,11 +23,12 @@ class Transaction {
   std::optional<Index> run();
 
   // After run() has given nothing: what is left for the split backend.
-  [[nodiscard]] Block rest_of_b() const { return routine_.b.columns({finished_cols_, routine_.b.cols}); }
+  [[nodiscard]] Matrices rest() const;
   // Once that has given this info. If the device's result was in doubt, the CPU's shows who was at fault.
   void judge(Index info);
 
  private:
+  [[nodiscard]] bool fits_the_link() const;
   [[nodiscard]] ReplayRecipe record() const;
   [[nodiscard]] std::shared_ptr<HostTask> copy_aside();
   void put_back();
@@ -43,6 +44,7 @@ class Transaction {
   const ReadyDevice& gemm_;
   const ReadyDevice dense_;
   const int place_;
+  const bool is_by_columns_;  // the second matrix is
   // What the verdict knows this call by.
   const Extent size_;
   const std::string use_;
@@ -51,7 +53,7 @@ class Transaction {
   std::shared_ptr<const Recording> recording_;
   Workspaces workspaces_;
   std::optional<Workspaces::Lease> aside_;
-  std::array<Block, 2> given_;  // A and B, where they are as they were given
+  Matrices given_;  // where they are as they were given
   Index finished_cols_ = 0;
   std::optional<Misfit> doubt_;
   bool stopped_at_bad_pivot_ = false;

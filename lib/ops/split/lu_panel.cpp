@@ -3,21 +3,10 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/entries.hpp"
+
 namespace hetero::detail {
 namespace {
-
-// With less than this to do for each column, a thread would mostly wait for the others.
-constexpr double least_flops_per_column = 1e4;
-static_assert(CpuTeam::most_threads <= Lockstep::most_parts);
-
-int threads_for(const CpuTeam& team, Type type, Index rows, Index cols) {
-  const double flops = flops_per_point(type) / 2 * double(rows) * double(cols);
-  return int(std::clamp(flops / least_flops_per_column, 1.0, double(team.threads())));
-}
-
-int parts_for(const CpuTeam& team, int threads) {
-  return threads == 1 ? 1 : std::min(threads * team.core_speed_ratio(), Lockstep::most_parts);
-}
 
 Block rows_in(std::byte* memory, Type type, Index rows, Index cols) {
   return {type, memory, rows, cols, Block::padded_ld(type, cols), 1};
@@ -35,7 +24,7 @@ Index rows_bytes(Type type, Index rows, Index cols) {
 double magnitude_at(const std::byte* value, Type type) {
   return with_type(type, [&]<class T>(T number) -> double {
     std::memcpy(static_cast<void*>(&number), value, sizeof number);
-    return std::abs(std::real(number)) + std::abs(decltype(std::abs(number))(std::imag(number)));
+    return magnitude(number);
   });
 }
 
@@ -43,7 +32,7 @@ double magnitude_at(const std::byte* value, Type type) {
 
 Index LuPanel::workspace_bytes(const CpuTeam& team, Type type, Index rows, Index cols) {
   const StripKernel& kernel = team.strips();
-  const Index parts = parts_for(team, team.threads());
+  const Index parts = team.most_parts();
   return Index(2 * (parts + 1) * sizeof(Offer)) + rows_bytes(type, cols, cols) +
          rows_bytes(type, group_size, cols) +
          (parts + ceil_div(rows, kernel.lanes)) * pitch_for(kernel, cols);
@@ -51,9 +40,9 @@ Index LuPanel::workspace_bytes(const CpuTeam& team, Type type, Index rows, Index
 
 LuPanel::LuPanel(const CpuTeam& team, const Block& a, Range cols, Pivots pivots, std::byte* workspace)
     : panel_(a.part({cols.begin, a.rows}, cols)),
-      threads_(threads_for(team, a.type, panel_.rows, panel_.cols)),
+      threads_(team.threads_in_lockstep(double(panel_.rows) * double(panel_.cols))),
       kernel_(team.strips()),
-      parts_(parts_for(team, threads_)),
+      parts_(team.parts_in_lockstep(threads_)),
       first_(cols.begin),
       pivots_(pivots.subspan(cols.begin)),
       rows_per_part_(round_up(ceil_div(panel_.rows, parts_), kernel_.lanes)),

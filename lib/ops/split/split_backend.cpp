@@ -3,7 +3,9 @@
 #include "core/merge.hpp"
 #include "ops/gemm/gemm_work.hpp"
 #include "ops/split/cholesky_block.hpp"
+#include "ops/split/ldl_panel.hpp"
 #include "ops/split/lu_panel.hpp"
+#include "ops/split/qr_panel.hpp"
 #include "ops/split/row_swaps.hpp"
 #include "ops/split/substitution.hpp"
 
@@ -63,11 +65,22 @@ SplitBackend::SplitBackend(Call& call, CpuWorker& cpu, const Workers& workers, T
       must_split_(has_devices_ && !call.split().is_automatic()),
       team_(cpu, type, call.threads_beside(workers), block_size_for(order, has_devices_, must_split_)) {}
 
-// A very tall matrix gets narrower panels.
-Index SplitBackend::lu_panel_width(const Block& matrix, Index /*col*/) const {
+Index SplitBackend::panel_width(Panel kind, const Block& matrix, Index /*col*/) const {
   constexpr Index most_panel_bytes = 64 << 20;
-  return std::clamp<Index>(most_panel_bytes / (matrix.rows * element_bytes(matrix.type)), 1,
-                           team_.block_size());
+  const Index block = team_.block_size();
+  const Index column_bytes = matrix.rows * element_bytes(matrix.type);
+  switch (kind) {
+    case Panel::lu: return std::clamp<Index>(most_panel_bytes / column_bytes, 1, block);
+    case Panel::cholesky: return block;
+    // It is read again for each of its columns, so one that outgrows the caches is narrow.
+    case Panel::qr: return std::min(block, column_bytes > team_.threads() << 17 ? 8 : widest_qr_panel);
+    default: return std::min(block, has_devices_ || matrix.rows > 3000 ? widest_ldl_panel : 64);
+  }
+}
+
+// Wider blocks make better products, and add to the flops as their width does to the count.
+Index SplitBackend::reflectors_per_block(Index count) const {
+  return std::clamp<Index>(round_up(count / (has_devices_ ? 8 : 16), 48), 48, has_devices_ ? 480 : 240);
 }
 
 Blocking SplitBackend::blocking(const TriangleProblem& problem) const {
@@ -87,8 +100,7 @@ Blocking SplitBackend::blocking(const TriangleProblem& problem) const {
 }
 
 Block SplitBackend::temporary(const Block& like) {
-  return like.like_it_in(
-      temporaries_.emplace_back(own_workspaces_, Block::padded_bytes(like.type, like.rows)).data());
+  return like.like_it_in(temporaries_.emplace_back(own_workspaces_, like.padded_bytes()).data());
 }
 
 void SplitBackend::multiply_beside(const Product& product, Booked* first) {
@@ -151,32 +163,71 @@ void SplitBackend::scale(Scalar factor, const Block& block) {
       block);
 }
 
-void SplitBackend::copy(const Block& from, const Block& to) {
-  const Block source = from.by_lines();
-  const Block target = to.by_lines();
-  run(ForColumns(source, team_.threads(),
-                 [&](Range cols) { stream_block(source.columns(cols), target.columns(cols)); }),
-      to);
+template <class Function>
+void SplitBackend::for_parts(const Block& block, Function function) {
+  // Whole lines are best, if there are enough to go round.
+  const Index lines = block.by_lines().cols;
+  const bool cuts_cols = block.is_col_major() == (lines >= std::min<Index>(256, block.by_lines().rows));
+  run(ForColumns(cuts_cols ? block : block.transposed(), team_.threads(),
+                 [&](Range some) {
+                   cuts_cols ? function(Range{0, block.rows}, some) : function(some, Range{0, block.cols});
+                 }),
+      block);
 }
 
-void SplitBackend::set_identity(const Block& block) {
-  const Block lines = block.by_lines();
-  const auto fill = [&](Range cols) {
-    detail::scale(product_of(0, {}, {}, 0, lines.columns(cols)));
+void SplitBackend::copy(const Block& from, const Block& to, Direction direction) {
+  Block source = from.general();
+  if (direction == Direction::backwards && !from.empty()) {
+    source.data = from.at(from.rows - 1, from.cols - 1);
+    source.row_stride *= -1;
+    source.col_stride *= -1;
+  }
+  constexpr Index beyond_the_caches = 16 << 20;
+  const bool streams = direction == Direction::forwards && from.is_col_major() == to.is_col_major() &&
+                       from.conjugated == to.conjugated && to.lines().total_bytes() > beyond_the_caches;
+  for_parts(to, [&](Range rows, Range cols) {
+    const Block target = to.part(rows, cols);
+    streams ? stream_block(source.part(rows, cols).only(target.triangle), target)
+            : detail::copy(source.part(rows, cols), target);
+  });
+}
+
+void SplitBackend::set_identity(const Block& block, Index first_row) {
+  for_parts(block, [&](Range rows, Range cols) {
+    detail::scale(product_of(0, {}, {}, 0, block.part(rows, cols)));
+    const Range ones = cols.clipped_to({rows.begin - first_row, rows.end - first_row});
     with_type(block.type, [&]<class T>(T) {
-      for (Index i = cols.begin; i < cols.end; ++i) *reinterpret_cast<T*>(lines.at(i, i)) = 1;
+      for (Index col = ones.begin; col < ones.end; ++col) Entries<T>{block}(first_row + col, col) = 1;
     });
-  };
-  run(ForColumns(lines, team_.threads(), fill), block);
+  });
+}
+
+void SplitBackend::unpack_reflectors(const Block& factors, const Block& tau, const Block& v, const Block& s) {
+  with_type(v.type, [&]<class T>(T zero) {
+    const Entries<T> taus(tau);
+    for (Index col = 0; col < v.cols; ++col)
+      Entries<T>{s}(col, col) = taus(col) == zero ? T(1) : T(1) / taus.value(col);
+    for_parts(v, [&](Range rows, Range cols) {
+      detail::copy(factors.general().part(rows, cols), v.only(factors.triangle).part(rows, cols));
+      for (Index col = cols.begin; col < cols.end; ++col) {
+        const Index head = taus(col) == zero ? v.rows : col + factors.triangle.diagonal - 1;
+        for (Index row = rows.begin; row < std::min(rows.end, head + 1); ++row)
+          Entries<T>{v}(row, col) = row == head ? 1 : 0;
+      }
+    });
+  });
+}
+
+// The first panel is the largest, and comes before any write.
+std::byte* SplitBackend::panel_workspace(Index bytes) {
+  if (!panel_workspace_) panel_workspace_.emplace(cpu_.workspaces(), bytes);
+  return panel_workspace_->data();
 }
 
 void SplitBackend::factor_lu_panel(const Block& matrix, Range cols, const Product& beside) {
   const Block result = matrix.part({cols.begin, matrix.rows}, cols);
-  // The first panel is the largest, and comes before any write.
-  if (!panel_workspace_)
-    panel_workspace_.emplace(cpu_.workspaces(),
-                             LuPanel::workspace_bytes(team_, matrix.type, result.rows, result.cols));
-  LuPanel panel(team_, matrix, cols, pivots_, panel_workspace_->data());
+  LuPanel panel(team_, matrix, cols, pivots_,
+                panel_workspace(LuPanel::workspace_bytes(team_, matrix.type, result.rows, result.cols)));
   Booked booked(panel, result, lu_flops(result));
   multiply_beside(beside, &booked);
   if (info_ == 0) info_ = panel.info();
@@ -195,6 +246,28 @@ void SplitBackend::factor_cholesky_panel(const Block& lower, Range cols, const P
   Substitution substitution(team_, below);
   Booked solved(substitution, below.b, below.flops());
   multiply_beside(beside, &solved);
+}
+
+void SplitBackend::factor_qr_panel(const Block& panel, const Block& tau, const Product& beside) {
+  with_type(panel.type, [&]<class T>(T) {
+    QrPanel<T> tile(team_, panel, tau, panel_workspace(QrPanel<T>::workspace_bytes(team_, panel)));
+    Booked booked(tile, panel, 2 * lu_flops(panel));
+    multiply_beside(beside, &booked);
+  });
+}
+
+void SplitBackend::factor_ldl_panel(const LdlPanel& panel) {
+  if (panel.a.top == 0) {
+    call_.check_in();
+    std::ranges::fill(pivots_, 0);
+  }
+  const Block result = panel.a.columns({0, panel.width});
+  with_type(result.type, [&]<class T>(T) {
+    LdlPanelTile<T> tile(team_, panel, pivots_);
+    Booked booked(tile, result, lu_flops(result));
+    run(booked);
+    if (info_ == 0) info_ = tile.info();
+  });
 }
 
 void SplitBackend::run(CpuTile&& tile, const Block& result, double flops) {

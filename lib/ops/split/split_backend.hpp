@@ -21,8 +21,8 @@ class SplitBackend final : public Backend {
 
   [[nodiscard]] Index info() const { return info_; }
 
-  [[nodiscard]] Index lu_panel_width(const Block& matrix, Index col) const override;
-  [[nodiscard]] Index cholesky_panel_width() const override { return team_.block_size(); }
+  [[nodiscard]] Index panel_width(Panel kind, const Block& matrix, Index col) const override;
+  [[nodiscard]] Index reflectors_per_block(Index count) const override;
   [[nodiscard]] bool looks_ahead() const override { return has_devices_; }
   [[nodiscard]] Blocking blocking(const TriangleProblem& problem) const override;
   Block temporary(const Block& like) override;
@@ -32,11 +32,18 @@ class SplitBackend final : public Backend {
   void substitute(const TriangleProblem& problem) override;
   void swap_rows(const Block& block, Range rows, Direction direction) override;
   void scale(Scalar factor, const Block& block) override;
-  void copy(const Block& from, const Block& to) override;
-  void set_identity(const Block& block) override;
+  void copy(const Block& from, const Block& to, Direction direction) override;
+  void set_identity(const Block& block, Index first_row) override;
+  void unpack_reflectors(const Block& factors, const Block& tau, const Block& v, const Block& s) override;
   void factor_lu_panel(const Block& matrix, Range cols, const Product& beside) override;
   void factor_cholesky_panel(const Block& lower, Range cols, const Product& beside) override;
+  void factor_qr_panel(const Block& panel, const Block& tau, const Product& beside) override;
+  void factor_ldl_panel(const LdlPanel& panel) override;
   [[nodiscard]] bool stop_if_pivot_was_bad() override { return info_ != 0; }
+
+  [[nodiscard]] const CpuTeam& team() const { return team_; }
+  // The CPU's own work, which the trace shows as done on `result`.
+  void run(CpuTile&& tile, const Block& result, double flops = 0);
 
  private:
   class Booked;
@@ -44,7 +51,10 @@ class SplitBackend final : public Backend {
   // The CPU does `first` while the devices begin the product.
   void multiply_beside(const Product& product, Booked* first);
   bool split(const Product& product, Booked* first);
-  void run(CpuTile&& tile, const Block& result, double flops = 0);
+  // Calls function(rows, cols) for parts of a block, of whatever shape it is.
+  template <class Function>
+  void for_parts(const Block& block, Function function);
+  std::byte* panel_workspace(Index bytes);
   void run(Booked& tile);
   void book(const Block& result, Index depth, double flops, double start, double end);
 

@@ -12,7 +12,7 @@ class Substituter {
   // The scratch memory holds a diagonal block, and then strips of that many terms.
   static constexpr Index strips_width_bytes = 512;
   static Index scratch_bytes(Type type, Index block_size) {
-    return Block::padded_bytes(type, block_size) + (block_size + 1) * strips_width_bytes;
+    return Block::padded_bytes(type, block_size, block_size) + (block_size + 1) * strips_width_bytes;
   }
 
   Substituter(CpuWorker& cpu, Type type, Index block_size, std::byte* scratch)
@@ -20,7 +20,8 @@ class Substituter {
         kernel_(cpu.strips(type)),
         block_size_(block_size),
         diagonal_(scratch),
-        strips_{scratch + Block::padded_bytes(type, block_size), (block_size + 1) * kernel_.term_bytes} {}
+        strips_{scratch + Block::padded_bytes(type, block_size, block_size),
+                (block_size + 1) * kernel_.term_bytes} {}
 
   [[nodiscard]] std::byte* diagonal_scratch() const { return diagonal_; }
   [[nodiscard]] Strips strips() const { return strips_; }
