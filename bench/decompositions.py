@@ -56,6 +56,30 @@ CASES = {
         lambda a, q, r, x: [(q @ (r @ x), a @ x), (q.T @ (q @ x[: len(r)]), x[: len(r)])],
     ),
     "sysv": Case(sysv, with_right_side(symmetric), lambda a, b, y, _: [(a @ y, b)], suits_cupy=False),
+    "eigh": Case(
+        lambda xp, a: xp.linalg.eigh(a),
+        symmetric,
+        lambda a, w, v, x: [(v @ (w * x), a @ (v @ x)), (v.T @ (v @ x), x)],
+    ),
+    "eigvalsh": Case(
+        lambda xp, a: [xp.linalg.eigvalsh(a)],
+        symmetric,
+        lambda a, w, _: [(np.array([w @ w, w.sum() * len(w)]), np.array([np.vdot(a, a), a.trace() * len(w)]))],
+    ),
+    "svd": Case(
+        lambda xp, a: xp.linalg.svd(a, full_matrices=False),
+        general,
+        lambda a, u, s, vh, x: [(u @ (s * (vh @ x)), a @ x), (vh @ (vh.T @ s), s), (u.T @ (u @ s), s)],
+    ),
+    "svdvals": Case(
+        lambda xp, a: [xp.linalg.svd(a, compute_uv=False)], general, lambda a, s, _: [(s @ s, np.vdot(a, a))]
+    ),
+    "lstsq": Case(
+        lambda xp, a, b: xp.linalg.lstsq(a, b, rcond=None)[:1],
+        with_right_side(general),
+        lambda a, b, y, _: [(a.T @ (a @ y), a.T @ b)],
+        shape=lambda n: (8 * n, n // 2),
+    ),
 }
 
 
@@ -110,7 +134,7 @@ def main() -> None:
     request = parser.parse_args()
     with threadpool_limits(request.threads):
         if any(device["kind"] == "gpu" for device in hetero.devices()):
-            hetero.inv(np.eye(6400))  # so large a call waits until the kernels are built
+            hetero.inv(np.eye(7300))  # so large a call waits until the kernels are built
         for name, shape in request.cases or map(parse, CASES):
             seconds = measure(CASES[name], shape, request.contenders.split(","), request.rounds)
             ours = seconds.get("hetero")

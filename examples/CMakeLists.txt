@@ -17,7 +17,7 @@ endforeach()
 
 find_package(Eigen3 NO_MODULE)
 if(Eigen3_FOUND)
-  foreach(example multiply_eigen solve_eigen)
+  foreach(example multiply_eigen solve_eigen decompose_eigen)
     add_executable(${example} ${example}.cpp)
     target_link_libraries(${example} PRIVATE hetero::hetero Eigen3::Eigen)
   endforeach()

@@ -44,7 +44,7 @@ embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/embedded/opencl_sources.hpp
   opencl/multiply_narrow.cl opencl/multiply_portable.cl opencl/multiply_vector.cl opencl/operand.cl opencl/pack.cl
   opencl/ptx.cl opencl/residue.cl opencl/pairs.cl
   opencl/dense/cholesky.cl opencl/dense/group.cl opencl/dense/ldl_panel.cl opencl/dense/lu_panel.cl
-  opencl/dense/lu_strips.cl opencl/dense/matrix.cl opencl/dense/qr_panel.cl
+  opencl/dense/lu_strips.cl opencl/dense/matrix.cl opencl/dense/qr_panel.cl opencl/dense/reduction.cl
   opencl/dense/substitute.cl opencl/dense/swap_rows.cl opencl/dense/update.cl)
 add_library(hetero_opencl_kernels INTERFACE)
 target_include_directories(hetero_opencl_kernels SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/embedded)

@@ -45,11 +45,21 @@ add_library(hetero_objects OBJECT
   ops/batch/batch_kernel.cpp
   ops/batch/batch_passes.cpp
   ops/batch/batch_work.cpp
+  ops/compound/eigh.cpp
   ops/compound/ldl_solve.cpp
+  ops/compound/scaling.cpp
+  ops/compound/svd.cpp
+  ops/compound/tree.cpp
+  ops/compound/tree_vectors.cpp
+  ops/condensed/bisection.cpp
+  ops/condensed/node.cpp
+  ops/condensed/qr_iteration.cpp
+  ops/condensed/secular_equation.cpp
   ops/dense/cholesky.cpp
   ops/dense/ldl.cpp
   ops/dense/lu.cpp
   ops/dense/qr.cpp
+  ops/dense/reduction.cpp
   ops/device/dense_kernels.cpp
   ops/device/device_backend.cpp
   ops/device/replay.cpp

@@ -17,7 +17,8 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 # The exported names. Whoever links them defines consider().
-add_library(hetero_blas_names OBJECT front/cblas.cpp front/fortran.cpp front/lapack.cpp front/symbol.cpp)
+add_library(hetero_blas_names OBJECT front/cblas.cpp front/fortran.cpp front/lapack.cpp front/spectral.cpp
+  front/symbol.cpp)
 target_include_directories(hetero_blas_names PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 # A program's xerbla may still throw through the front, which needs only the unwind tables.
 set(front_options -fno-exceptions -funwind-tables)

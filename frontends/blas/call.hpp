@@ -41,7 +41,40 @@ enum class Routine : char {
   orgqr,
   ormqr,
   gels,
-  qr  // NumPy's, which is geqrf and orgqr
+  qr,  // NumPy's, which is geqrf and orgqr
+  // The spectral ones.
+  syev,
+  syevd,
+  syevr,
+  sygvd,
+  gesdd,
+  gesvd,
+  gelsd
+};
+
+// What those have beyond the other routines' arguments. The bounds and the cutoff are reals of the call's
+// precision.
+struct SpectralArguments {
+  char job = 'N';     // for the eigenvectors, or for U
+  char job_vh = 'N';  // gesdd's one letter is given as gesvd's two
+  char range = 'A';
+  std::int64_t pencil = 1;
+  void* values = nullptr;
+  void* u = nullptr;  // or syevr's vectors
+  std::int64_t ldu = 1;
+  void* vh = nullptr;
+  std::int64_t ldvh = 1;
+  const void* lower = nullptr;  // or gelsd's cutoff
+  const void* upper = nullptr;
+  std::int64_t first = 0;  // counted from 1
+  std::int64_t last = 0;
+  void* count = nullptr;  // of the eigenvalues found, or the rank
+  void* support = nullptr;
+  void* real_work = nullptr;
+  void* integer_work = nullptr;
+  // Where the routine is not told these, it has enough.
+  std::int64_t real_work_size = INT64_MAX;
+  std::int64_t integer_work_size = INT64_MAX;
 };
 
 // One call's arguments, unchecked. The options are upper-case letters as in Fortran; any other is bad.
@@ -79,17 +112,27 @@ struct Call {
   std::int64_t work_size = 0;
   void* tau = nullptr;
   bool a_is_wide = false;  // in least squares, A is then k x m, and else m x k
+  bool finds_vectors = false;
+  const SpectralArguments* spectral = nullptr;
 
   [[nodiscard]] bool is_complex() const { return type == 'c' || type == 'z'; }
   [[nodiscard]] bool is_lapack() const { return routine >= Routine::getrf; }
-  [[nodiscard]] bool only_asks_for_work_size() const { return work_size == -1; }
+  [[nodiscard]] bool only_asks_for_work_size() const {
+    return work_size == -1 ||
+           (spectral != nullptr && (spectral->real_work_size == -1 || spectral->integer_work_size == -1));
+  }
+  [[nodiscard]] bool is_spectral() const { return routine >= Routine::syev; }
   [[nodiscard]] bool is_any_of(std::initializer_list<Routine> routines) const {
     bool found = false;
     for (const Routine each : routines) found |= each == routine;
     return found;
   }
-  // Its size alone decides where it goes.
-  [[nodiscard]] bool keeps_its_route() const { return routine == Routine::qr; }
+  // Its size alone decides where it goes. The signs of these routines' vectors cannot be matched, and must
+  // not change from call to call.
+  [[nodiscard]] bool keeps_its_route() const {
+    return routine == Routine::qr ||
+           (finds_vectors && is_any_of({Routine::syev, Routine::syevr, Routine::gesvd}));
+  }
   [[nodiscard]] double flops() const { return real_flops() * double(count) * (is_complex() ? 4 : 1); }
 
  private:
@@ -119,6 +162,13 @@ struct Call {
       case Routine::qr: return 2 * reflections;
       case Routine::ormqr: return 4 * box - 2 * square * double(side == 'L' ? n : m);
       case Routine::gels: return 4 * box + 2 * square * double(m) - cube * 2 / 3;
+      case Routine::syev:
+      case Routine::syevd:
+      case Routine::syevr: return cube * (finds_vectors ? 14 : 4) / 3;
+      case Routine::sygvd: return cube * (finds_vectors ? 21 : 8) / 3;
+      case Routine::gesdd:
+      case Routine::gesvd: return finds_vectors ? 6 * box + 4 * cube : 2 * box + cube * 2 / 3;
+      case Routine::gelsd: return 8 * box + 2 * square * double(m) + cube * 2 / 3;
       default: return 2 * box;
     }
   }

@@ -16,6 +16,7 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace hetero {
@@ -100,6 +101,10 @@ template <class T>
 using Input = std::type_identity_t<MatrixView<const T>>;
 template <class T>
 using Numbers = std::type_identity_t<std::span<T>>;
+template <class T>
+using Output = MatrixView<std::remove_const_t<T>>;
+template <class T>
+using Reals = std::span<RealFactor<std::remove_const_t<T>>>;
 
 struct AnySpan {
   template <class T>
@@ -108,6 +113,16 @@ struct AnySpan {
   const void* data;
   std::int64_t size;
 };
+
+// The eigenvalues with these ranks, counted from 0; or, with bounds, those above the first and up to the
+// second.
+struct Subset {
+  std::int64_t begin = 0;
+  std::int64_t end = INT64_MAX;
+  std::optional<std::pair<double, double>> bounds{};
+};
+// The generalised problems, by sygvd's numbers: A x = v B x, A B x = v x and B A x = v x.
+enum class Pencil { ax_is_bx = 1, abx_is_x, bax_is_x };
 
 // What Context's templates call. Each routine is a function of its own, so that a new one changes no layout.
 class HETERO_API Routines {
@@ -152,6 +167,16 @@ class HETERO_API Routines {
   // It keeps A. Q is thin, full or empty. Only the upper triangle of R is written.
   static void explicit_qr(Context& context, Type type, const AnyView& a, const AnyView& q, const AnyView& r,
                           const CallOptions& call);
+  // Afterwards `subset` has the ranks that were found.
+  static std::int64_t eigh(Context& context, Type type, Uplo uplo, const AnyView& a, const AnySpan& values,
+                           const AnyView& vectors, Subset& subset, const CallOptions& call);
+  static std::int64_t generalised_eigh(Context& context, Type type, Pencil pencil, Uplo uplo,
+                                       const AnyView& a, const AnyView& b, const AnySpan& values,
+                                       const AnyView& vectors, const CallOptions& call);
+  static std::int64_t svd(Context& context, Type type, const AnyView& a, const AnySpan& values,
+                          const AnyView& u, const AnyView& vh, const CallOptions& call);
+  static std::int64_t least_squares(Context& context, Type type, const AnyView& a, const AnyView& b,
+                                    const AnySpan& values, double cutoff, const CallOptions& call);
 
  private:
   template <class Function>
@@ -376,6 +401,46 @@ class HETERO_API Context {
   void apply_q(Side side, Op op, detail::Input<T> factors, detail::Numbers<const T> tau, MatrixView<T> c,
                const CallOptions& call = {}) {
     detail::Routines::apply_q(*this, type_of<T>, side, op, factors, tau, c, call);
+  }
+
+  // The next four keep A, unless you give its own memory for the vectors. An empty view skips vectors. If A
+  // is not finite, the results are NaN and `info` is 1.
+
+  // The eigenvalues of a Hermitian matrix in rising order, and its eigenvectors as columns, as syevd.
+  template <class T>
+  requires Element<std::remove_const_t<T>>
+  [[nodiscard]] std::int64_t eigh(Uplo uplo, MatrixView<T> a, detail::Reals<T> values,
+                                  detail::Output<T> vectors, const CallOptions& call = {}) {
+    detail::Subset all;
+    return detail::Routines::eigh(*this, type_of<std::remove_const_t<T>>, uplo, a, values, vectors, all,
+                                  call);
+  }
+
+  // The same for A * x = value * B * x, as sygvd. B becomes its Cholesky factor. If it has none, `info` is
+  // its order plus that of cholesky().
+  template <Element T>
+  [[nodiscard]] std::int64_t eigh(Uplo uplo, detail::Input<T> a, MatrixView<T> b, detail::Reals<T> values,
+                                  detail::Output<T> vectors, const CallOptions& call = {}) {
+    return detail::Routines::generalised_eigh(*this, type_of<T>, detail::Pencil::ax_is_bx, uplo, a, b, values,
+                                              vectors, call);
+  }
+
+  // A = U * diag(values) * Vh with falling values, as gesdd. U and Vh are each thin or full, as their sizes
+  // say.
+  template <class T>
+  requires Element<std::remove_const_t<T>>
+  [[nodiscard]] std::int64_t svd(MatrixView<T> a, detail::Reals<T> values, detail::Output<T> u,
+                                 detail::Output<T> vh, const CallOptions& call = {}) {
+    return detail::Routines::svd(*this, type_of<std::remove_const_t<T>>, a, values, u, vh, call);
+  }
+
+  // Overwrites B's first rows with the shortest X that brings A * X nearest to B, as gelsd. B has as many
+  // rows as A's longer side. Singular values up to `cutoff` times the largest count as zero; the type's
+  // roundoff stands in for a cutoff that is not between 0 and 1. Returns the rank, or -1 if A is not finite.
+  template <Element T>
+  std::int64_t least_squares(detail::Input<T> a, MatrixView<T> b, detail::Reals<T> values, double cutoff,
+                             const CallOptions& call = {}) {
+    return detail::Routines::least_squares(*this, type_of<T>, a, b, values, cutoff, call);
   }
 
   // Splits a kernel of your own. Needs <hetero/job.hpp>.

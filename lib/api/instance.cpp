@@ -209,14 +209,13 @@ Index Instance::run(Routine routine, const CallOptions& options) {
 }
 
 Index Instance::run(const Compound& compound, const CallOptions& options) {
-  for (const Block& input : compound.inputs) claim(input, {});
+  const Block& a = compound.a;
+  claim(a, {});
   for (const Block& result : compound.results) claim({}, result);
-  const Block& a = compound.inputs.front();
-  const Block& result = compound.results.front();
   Index info = 0;
-  perform({compound.name, result, std::min(a.rows, a.cols), compound.flops}, options,
+  perform({compound.name, a, std::min(a.rows, a.cols), compound.flops}, options,
           [&](Call& call, Start start) {
-            Stages stages(call, executor_.model(), cpu_, result.type, start);
+            Stages stages(call, executor_.model(), cpu_, a.type, start);
             info = compound.run(stages);
           });
   return info;

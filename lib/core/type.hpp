@@ -16,6 +16,8 @@ constexpr bool is_double(Type type) { return type == Type::f64 || type == Type::
 constexpr bool is_half(Type type) { return type == Type::f16 || type == Type::bf16; }
 // In which products of this type are summed.
 constexpr Type sum_type(Type type) { return is_half(type) ? Type::f32 : type; }
+constexpr Type real_type(Type type) { return is_double(type) ? Type::f64 : Type::f32; }
+constexpr double roundoff_of(Type type) { return is_double(type) ? 0x1p-53 : 0x1p-24; }
 constexpr Index reals_per_element(Type type) { return is_complex(type) ? 2 : 1; }
 constexpr Index real_bytes(Type type) { return is_double(type) ? 8 : is_half(type) ? 2 : 4; }
 constexpr Index element_bytes(Type type) { return reals_per_element(type) * real_bytes(type); }

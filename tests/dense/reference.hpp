@@ -139,9 +139,13 @@ class InEachWay : public testing::Test {
         for (const WorkerReport& worker : report.workers) EXPECT_EQ(worker.failure, std::nullopt);
         if (report.workers.size() > 1) device_share = std::max(device_share, report.workers[1].share);
       }
-      EXPECT_EQ(device_share >= way.least_share, way.uses_device()) << way.name;
+      EXPECT_EQ(device_share >= way.least_share * (way.least_share < 1 ? part_in_products : 1),
+                way.uses_device())
+          << way.name;
     }
   }
+
+  double part_in_products = 1;  // of a routine's work, which is all that a split shares out
 };
 
 }  // namespace hetero::test

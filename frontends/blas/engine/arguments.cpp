@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "engine/work_sizes.hpp"
 #include "platform/host.hpp"
 
 namespace hetero::blas {
@@ -75,7 +76,7 @@ int first_bad_in_fortran_order(const Call& c) {
   const bool hermitian = c.routine == Routine::herk || c.routine == Routine::her2k;
   const bool rank_op = one_of(c.op_a, hermitian ? "NC" : c.is_complex() ? "NT" : "NTC");
   const bool q_op = one_of(c.op_b, c.is_complex() ? "NC" : "NT");
-  const bool work = c.work_size >= least_work_size(c) || c.only_asks_for_work_size();
+  const bool work = c.work_size >= least_work_sizes(c).numbers || c.only_asks_for_work_size();
   constexpr bool any = true;  // a scalar or a pointer
   switch (c.routine) {
     case Routine::gemm:
@@ -105,7 +106,7 @@ int first_bad_in_fortran_order(const Call& c) {
     case Routine::sytrf:
     case Routine::hetrf: return first_false({uplo, n, any, ldc, any, any, work});
     case Routine::sytrs:
-    case Routine::hetrs:
+    case Routine::hetrs: return first_false({uplo, m, n, any, lda, any, any, ldc});
     case Routine::sysv:
     case Routine::hesv: return first_false({uplo, m, n, any, lda, any, any, ldc, any, work});
     case Routine::geqrf: return first_false({m, n, any, ldc, any, any, work});
@@ -114,9 +115,51 @@ int first_bad_in_fortran_order(const Call& c) {
       return first_false({side, q_op, m, n, k && c.k <= a.rows, any, lda, any, any, ldc, any, work});
     case Routine::gels:
       return first_false({q_op, a.rows >= 0, a.cols >= 0, n, any, lda, any, ldc, any, work});
-    case Routine::qr: break;
+    default: return 0;
   }
-  return 0;
+}
+
+int first_bad_in_spectral_call(const Call& c) {
+  const SpectralArguments& rest = *c.spectral;
+  const WorkSizes least = least_work_sizes(c);
+  const Size a = size_of_a(c);
+  const bool job = one_of(rest.job, "NV");
+  const bool uplo = one_of(c.uplo, "UL");
+  const bool m = c.m >= 0;
+  const bool n = c.n >= 0;
+  const bool lda = holds(c, c.lda, 'N', a.rows, a.cols);
+  const bool ldc = holds(c, c.ldc, 'N', c.m, c.n);
+  const bool ldu = holds(c, rest.ldu, 'N', one_of(rest.job, "VAS") ? c.m : 0, 0);
+  const bool ldvh = holds(c, rest.ldvh, 'N', rest.job_vh == 'A' ? c.n : rest.job_vh == 'S' ? c.k : 0, 0);
+  constexpr bool any = true;
+  // The work spaces follow these arguments, each with its size.
+  const auto or_work = [&](std::initializer_list<bool> good) {
+    if (const int position = first_false(good); position != 0 || c.only_asks_for_work_size()) return position;
+    const auto before = int(good.size());
+    return c.work_size < least.numbers               ? before + 2
+           : rest.real_work_size < least.reals       ? before + 4
+           : rest.integer_work_size < least.integers ? before + (c.is_complex() ? 6 : 4)
+                                                     : 0;
+  };
+  switch (c.routine) {
+    case Routine::syevr: {
+      const bool bounds =
+          rest.range != 'V' || c.n == 0 || read_real(c, rest.upper) > read_real(c, rest.lower);
+      const bool first =
+          rest.range != 'I' || (rest.first >= 1 && rest.first <= std::max<std::int64_t>(1, c.n));
+      const bool last = rest.range != 'I' || (rest.last >= std::min(c.n, rest.first) && rest.last <= c.n);
+      return or_work({job, one_of(rest.range, "AVI"), uplo, n, any, ldc, any, bounds, first, last, any, any,
+                      any, any, ldu, any});
+    }
+    case Routine::sygvd:
+      return or_work({rest.pencil >= 1 && rest.pencil <= 3, job, uplo, n, any, ldc, any, lda, any});
+    case Routine::gesdd: return or_work({one_of(rest.job, "ASON"), m, n, any, ldc, any, any, ldu, any, ldvh});
+    case Routine::gesvd:
+      return or_work({one_of(rest.job, "ASON"), one_of(rest.job_vh, rest.job == 'O' ? "ASN" : "ASON"), m, n,
+                      any, ldc, any, any, ldu, any, ldvh});
+    case Routine::gelsd: return or_work({a.rows >= 0, a.cols >= 0, n, any, lda, any, ldc, any, any, any});
+    default: return or_work({job, uplo, n, any, ldc, any});
+  }
 }
 
 constexpr std::array routine_stems{"gemm",  "syrk",  "herk",  "trsm",  "gemm_batch_strided",
@@ -124,7 +167,9 @@ constexpr std::array routine_stems{"gemm",  "syrk",  "herk",  "trsm",  "gemm_bat
                                    "getrf", "getrs", "getri", "gesv",  "potrf",
                                    "potrs", "potri", "posv",  "trtrs", "sytrf",
                                    "sytrs", "sysv",  "hetrf", "hetrs", "hesv",
-                                   "geqrf", "orgqr", "ormqr", "gels",  "qr"};
+                                   "geqrf", "orgqr", "ormqr", "gels",  "qr",
+                                   "syev",  "syevd", "syevr", "sygvd", "gesdd",
+                                   "gesvd", "gelsd"};
 
 }  // namespace
 
@@ -145,9 +190,15 @@ Size size_of_a(const Call& call) {
     case Routine::sytrf:
     case Routine::hetrf:
     case Routine::geqrf:
-    case Routine::orgqr: return {};
+    case Routine::orgqr:
+    case Routine::syev:
+    case Routine::syevd:
+    case Routine::syevr:
+    case Routine::gesdd:
+    case Routine::gesvd: return {};
     case Routine::ormqr: return {call.side == 'L' ? call.m : call.n, call.k};
-    case Routine::gels: return call.a_is_wide ? Size{call.k, call.m} : Size{call.m, call.k};
+    case Routine::gels:
+    case Routine::gelsd: return call.a_is_wide ? Size{call.k, call.m} : Size{call.m, call.k};
     default: return {call.k, call.k};
   }
 }
@@ -164,20 +215,9 @@ Size size_of_b(const Call& call) {
   }
 }
 
-std::int64_t least_work_size(const Call& call) {
-  const auto at_least_one = [](std::int64_t size) { return std::max<std::int64_t>(1, size); };
-  switch (call.routine) {
-    case Routine::getri:
-    case Routine::orgqr: return at_least_one(call.n);
-    case Routine::geqrf: return at_least_one(call.m > 0 ? call.n : 0);
-    case Routine::ormqr: return at_least_one(call.side == 'L' ? call.n : call.m);
-    case Routine::gels: return at_least_one(call.k + std::max(call.k, call.n));
-    case Routine::sytrf:
-    case Routine::hetrf:
-    case Routine::sysv:
-    case Routine::hesv: return 1;
-    default: return 0;
-  }
+double read_real(const Call& call, const void* real) {
+  return call.type == 's' || call.type == 'c' ? *static_cast<const float*>(real)
+                                              : *static_cast<const double*>(real);
 }
 
 void write_integer(const Call& call, void* array, std::int64_t index, std::int64_t value) {
@@ -188,20 +228,22 @@ void write_integer(const Call& call, void* array, std::int64_t index, std::int64
   }
 }
 
-bool found_a_bad_pivot(const Call& call) {
-  return call.info != nullptr &&
-         (call.wide ? *static_cast<const std::int64_t*>(call.info) : *static_cast<const int*>(call.info)) > 0;
+bool has_an_info(const Call& call) {
+  return call.info != nullptr && (call.wide ? *static_cast<const std::int64_t*>(call.info)
+                                            : *static_cast<const int*>(call.info)) != 0;
 }
 
 std::string routine_name(const Call& call) {
   std::string stem = routine_stems.at(int(call.routine));
   if (call.is_complex() && stem.starts_with("or")) stem.replace(0, 2, "un");
+  if (call.is_complex() && call.is_spectral() && stem.starts_with("sy")) stem.replace(0, 2, "he");
   return call.type + stem;
 }
 
 int first_bad_argument(const Call& call) {
   if (!one_of(call.layout, "CR")) return 1;
-  const int position = first_bad_in_fortran_order(call);
+  const int position =
+      call.is_spectral() ? first_bad_in_spectral_call(call) : first_bad_in_fortran_order(call);
   return position != 0 && call.cblas ? position + 1 : position;
 }
 

@@ -18,14 +18,13 @@ Size size_of_b(const Call& call);
 
 std::int64_t element_bytes(const Call& call);
 
-// The least that LAPACK allows; 0 if the routine has no work space.
-std::int64_t least_work_size(const Call& call);
+double read_real(const Call& call, const void* real);
 
 // Into LAPACK's pivots or its info.
 void write_integer(const Call& call, void* array, std::int64_t index, std::int64_t value);
 
 // For a call that is over. It may then have ended early, and its time says nothing.
-bool found_a_bad_pivot(const Call& call);
+bool has_an_info(const Call& call);
 
 // Such as "dgemm".
 std::string routine_name(const Call& call);

@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "engine/lapack_adapter.hpp"
+#include "engine/spectral_adapter.hpp"
+#include "engine/work_sizes.hpp"
 
 namespace hetero::blas {
 namespace {
@@ -46,16 +48,21 @@ class BlasAdapter final : public Adapter<T> {
   }
 };
 
-// We need none of the caller's work space, so we ask for the least that LAPACK allows. A float may round that
-// down.
 template <class T>
-void tell_work_size(const Call& call) {
+void tell_work_sizes(const Call& call) {
   using Real = decltype(std::abs(T{}));
-  const std::int64_t least = least_work_size(call);
-  if (least == 0) return;
-  const auto size = Real(least);
-  *static_cast<T*>(call.work) =
-      std::int64_t(size) < least ? std::nextafter(size, std::numeric_limits<Real>::max()) : size;
+  // A float may round a size down.
+  const auto at_least = [](std::int64_t size) {
+    return std::int64_t(Real(size)) < size ? std::nextafter(Real(size), std::numeric_limits<Real>::max())
+                                           : Real(size);
+  };
+  const WorkSizes least = least_work_sizes(call);
+  if (call.work != nullptr) *static_cast<T*>(call.work) = at_least(least.numbers);
+  if (call.spectral == nullptr) return;
+  if (call.spectral->real_work != nullptr)
+    *static_cast<Real*>(call.spectral->real_work) = at_least(least.reals);
+  if (call.spectral->integer_work != nullptr)
+    write_integer(call, call.spectral->integer_work, 0, least.integers);
 }
 
 template <class T>
@@ -65,10 +72,13 @@ double compute_as(const Call& call, Context& context, Report& report, bool& comm
     adapter.run();
     return adapter.share_of_devices();
   }
-  LapackAdapter<T> adapter(call, context, report, committed);
-  write_integer(call, call.info, 0, call.only_asks_for_work_size() ? 0 : adapter.run());
-  tell_work_size<T>(call);
-  return adapter.share_of_devices();
+  const auto run = [&](auto&& adapter) {
+    write_integer(call, call.info, 0, call.only_asks_for_work_size() ? 0 : adapter.run());
+    tell_work_sizes<T>(call);
+    return adapter.share_of_devices();
+  };
+  return call.is_spectral() ? run(SpectralAdapter<T>(call, context, report, committed))
+                            : run(LapackAdapter<T>(call, context, report, committed));
 }
 
 // Calls `function` with a one of the element type.

@@ -231,7 +231,7 @@ void Server::record(const Call& call, int limit, const Routing& routing, const T
   const detail::DefaultFloatMode mode;
   if (log_ == Log::calls) std::fputs(describe_call(call, routing, timing).c_str(), stderr);
   const std::lock_guard lock(records_mutex_);
-  if (call.flops() >= small_call_flops && !found_a_bad_pivot(call))
+  if (call.flops() >= small_call_flops && !has_an_info(call))
     routers_[limit].learn(call, routing.route, timing);
   summary_.add(call, routing, timing);
 } catch (const std::bad_alloc&) {

@@ -110,8 +110,8 @@ Verdict determinant_of_each(const LoopArguments& loop, const Means& means) {
     const double size = apart ? 1 : std::exp(logarithm);
     // Not every C library's exp() raises it.
     if (std::isinf(size) && std::isfinite(logarithm)) detail::raise_float_flags(detail::overflow_flag);
-    *reinterpret_cast<T*>(loop.data[1] + index * loop.steps[1]) = sign * size;
-    if (apart) *reinterpret_cast<double*>(loop.data[2] + index * loop.steps[2]) = logarithm;
+    loop.number<T>(1, index) = sign * size;
+    if (apart) loop.number<double>(2, index) = logarithm;
   }
   return Verdict::fine;
 }

@@ -26,6 +26,10 @@ struct LoopArguments {
   [[nodiscard]] Strided<T> column(int operand, Index rows, int step) const {
     return {data[operand], rows, 1, steps[step], 0, steps[operand]};
   }
+  template <class T>
+  [[nodiscard]] T& number(int operand, Index index) const {
+    return *reinterpret_cast<T*>(data[operand] + index * steps[operand]);
+  }
 };
 
 struct Means {
@@ -68,5 +72,13 @@ extern const Loops det_loops;
 extern const Loops slogdet_loops;
 extern const Loops explicit_qr_loops;
 extern const Loops raw_qr_loops;
+extern const Loops eigh_lower_loops;
+extern const Loops eigh_upper_loops;
+extern const Loops eigvalsh_lower_loops;
+extern const Loops eigvalsh_upper_loops;
+extern const Loops singular_value_loops;
+extern const Loops thin_svd_loops;
+extern const Loops full_svd_loops;
+extern const Loops lstsq_loops;
 
 }  // namespace hetero::python

@@ -30,6 +30,7 @@ struct Strided {
     return {data + index * next_step, rows, cols, row_step, col_step};
   }
   [[nodiscard]] Strided transposed() const { return {data, cols, rows, col_step, row_step, next_step}; }
+  [[nodiscard]] Strided top(Index count) const { return {data, count, cols, row_step, col_step, next_step}; }
   bool operator==(const Strided&) const = default;
 
   [[nodiscard]] bool lies_by_rows() const {

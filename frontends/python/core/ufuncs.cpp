@@ -35,7 +35,7 @@ struct Ufunc {
   const Loops* loops;
 };
 
-// Those that NumPy lacks get their outputs from the caller, since the inputs do not give all their sizes.
+// Where the inputs do not give all the sizes, ours must be given their outputs.
 constexpr std::array ufuncs{
     Ufunc{"matmul", "(n?,k),(k,m?)->(n?,m?)", "TT", "T", &matmul_loops},
     Ufunc{"bfloat16_matmul", "(n?,k),(k,m?)->(n?,m?)", "HH", "T", &bfloat16_matmul_loops},
@@ -47,7 +47,15 @@ constexpr std::array ufuncs{
     Ufunc{"det", "(m,m)->()", "T", "T", &det_loops},
     Ufunc{"slogdet", "(m,m)->(),()", "T", "Td", &slogdet_loops},
     Ufunc{"explicit_qr", "(m,n)->(m,q),(p,n)", "T", "TT", &explicit_qr_loops},
-    Ufunc{"raw_qr", "(m,n)->(m,n),(p)", "T", "TT", &raw_qr_loops}};
+    Ufunc{"raw_qr", "(m,n)->(m,n),(p)", "T", "TT", &raw_qr_loops},
+    Ufunc{"eigh_lo", "(m,m)->(m),(m,m)", "T", "dT", &eigh_lower_loops},
+    Ufunc{"eigh_up", "(m,m)->(m),(m,m)", "T", "dT", &eigh_upper_loops},
+    Ufunc{"eigvalsh_lo", "(m,m)->(m)", "T", "d", &eigvalsh_lower_loops},
+    Ufunc{"eigvalsh_up", "(m,m)->(m)", "T", "d", &eigvalsh_upper_loops},
+    Ufunc{"svd", "(m,n)->(p)", "T", "d", &singular_value_loops},
+    Ufunc{"svd_s", "(m,n)->(m,p),(p),(p,n)", "T", "TdT", &thin_svd_loops},
+    Ufunc{"svd_f", "(m,n)->(m,m),(p),(n,n)", "T", "TdT", &full_svd_loops},
+    Ufunc{"lstsq", "(m,n),(m,nrhs),()->(n,nrhs),(nrhs),(),(p)", "TTd", "Tdid", &lstsq_loops}};
 constexpr std::array<int, 5> type_numbers{NPY_HALF, NPY_FLOAT, NPY_DOUBLE, NPY_CFLOAT, NPY_CDOUBLE};
 // A slot is one type of one ufunc.
 constexpr std::size_t slots = ufuncs.size() * type_numbers.size();

@@ -1,4 +1,4 @@
-"""Matrix products and solves for NumPy arrays, split between OpenCL devices and CPU threads.
+"""Matrix products, solves and decompositions for NumPy arrays, split between OpenCL devices and CPU threads.
 
 Call `accelerate()` to speed up unchanged NumPy and SciPy code, or use `matmul`, `solve` and the others.
 """
@@ -14,14 +14,14 @@ _HOMES = {
     "summary": "_summary",
     **dict.fromkeys(("configure", "devices", "last_report"), "_settings"),
     **dict.fromkeys(("cholesky", "det", "inv", "matmul", "slogdet", "solve"), "_functions"),
-    "qr": "_decompositions",
+    **dict.fromkeys(("eigh", "eigvalsh", "lstsq", "qr", "svd"), "_decompositions"),
 }
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._command import doctor
     from ._core import __version__ as __version__
-    from ._decompositions import qr
+    from ._decompositions import eigh, eigvalsh, lstsq, qr, svd
     from ._functions import cholesky, det, inv, matmul, slogdet, solve
     from ._keep import keep
     from ._settings import configure, devices, last_report
@@ -47,15 +47,19 @@ __all__ = [
     "det",
     "devices",
     "doctor",
+    "eigh",
+    "eigvalsh",
     "inv",
     "keep",
     "last_report",
+    "lstsq",
     "matmul",
     "qr",
     "restore",
     "slogdet",
     "solve",
     "summary",
+    "svd",
 ]
 
 

@@ -71,6 +71,37 @@ def _slogdet(u: complex) -> Iterator[_Trial]:
     yield _Trial((_ZEROS,), (0, -np.inf))
 
 
+# Its vectors are unit ones in a cyclic order, which tells rows from columns and needs no choice of signs.
+_DIAGONAL = np.diag([3, 1, 2])
+_RISING = np.eye(3)[:, [1, 2, 0]]
+
+
+def _eigh(other_triangle: Callable[[Any, int], Any], side: int, outputs: int) -> Callable[[complex], Iterator[_Trial]]:
+    def trials(u: complex) -> Iterator[_Trial]:
+        yield _Trial((_DIAGONAL + other_triangle(np.full((3, 3), u), side),), ([1, 2, 3], _RISING)[:outputs])
+
+    return trials
+
+
+def _singular_values(u: complex) -> Iterator[_Trial]:
+    yield _Trial(([[0, 3, 0], [4 * u, 0, 0]],), ([4, 3],))
+
+
+def _svd(cols: int) -> Callable[[complex], Iterator[_Trial]]:
+    def trials(_: complex) -> Iterator[_Trial]:
+        falling = [1, 2, 0]
+        a = np.vstack([np.diag([1, 3, 2]), np.zeros(3)])
+        yield _Trial((a,), (np.eye(4)[:, [*falling, 3][:cols]], [3, 2, 1], np.eye(3)[falling]))
+
+    return trials
+
+
+def _lstsq(u: complex) -> Iterator[_Trial]:
+    a, b = [[2, 0], [0, 1], [0, 0]], [[4 * u], [3], [5]]
+    yield _Trial((a, b, np.float64(0.1)), ([[2 * u], [3]], [25], 2, [2, 1]))
+    yield _Trial((a, b, np.float64(0.6)), ([[2 * u], [0]], [np.nan], 1, [2, 1]))
+
+
 _LOOPS = (
     _Loop("matmul", "matmul", "efdFD", _matmul),
     _Loop("linalg.solve", "solve", "dD", _solve),
@@ -80,12 +111,20 @@ _LOOPS = (
     _Loop("linalg.cholesky", "cholesky_up", "dD", _cholesky_upper, (("upper", True),)),
     _Loop("linalg.det", "det", "dD", _det),
     _Loop("linalg.slogdet", "slogdet", "dD", _slogdet),
+    _Loop("linalg.eigh", "eigh_lo", "dD", _eigh(np.triu, 1, 2)),
+    _Loop("linalg.eigh", "eigh_up", "dD", _eigh(np.tril, -1, 2), (("UPLO", "U"),)),
+    _Loop("linalg.eigvalsh", "eigvalsh_lo", "dD", _eigh(np.triu, 1, 1)),
+    _Loop("linalg.eigvalsh", "eigvalsh_up", "dD", _eigh(np.tril, -1, 1), (("UPLO", "U"),)),
+    _Loop("linalg.svd", "svd", "dD", _singular_values, (("compute_uv", False),)),
+    _Loop("linalg.svd", "svd_s", "dD", _svd(3), (("full_matrices", False),)),
+    _Loop("linalg.svd", "svd_f", "dD", _svd(4)),
+    _Loop("linalg.lstsq", "lstsq", "dD", _lstsq),
 )
 
 
 def _trials_of(loop: _Loop, dtype: str) -> Iterator[_Trial]:
     for trial in loop.trials(1j if dtype.isupper() else 1):
-        yield trial._replace(operands=tuple(np.array(operand, dtype) for operand in trial.operands))
+        yield trial._replace(operands=tuple(each if np.isscalar(each) else np.array(each, dtype) for each in trial.operands))
 
 
 def _passes(ufunc: np.ufunc, trial: _Trial) -> bool:

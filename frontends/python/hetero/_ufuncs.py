@@ -46,22 +46,30 @@ def result_type(*arrays: NDArray[Any]) -> np.dtype[Any]:
     return np.result_type(*(array.dtype.char if array.dtype.kind in "fc" else "d" for array in arrays))
 
 
-def in_double(ufunc: np.ufunc, failure: str | None, *arrays: NDArray[Any]) -> Any:
-    """Computes in double precision and rounds the result, as numpy.linalg does.
-
-    `failure` is the error that the invalid flag stands for. Without one, the flags are the caller's to see.
-    """
+def failing_as(failure: str) -> np.errstate:
+    """Raises that error for the invalid flag, and ignores the others."""
 
     def fail(*_: object) -> NoReturn:
         raise LinAlgError(failure)
 
+    return np.errstate(all="ignore", invalid="call", call=fail)
+
+
+def in_double(ufunc: np.ufunc, failure: str | None, *arrays: NDArray[Any]) -> Any:
+    """Computes in double precision and rounds the result, as numpy.linalg does.
+
+    Without a `failure`, the flags are the caller's to see.
+    """
     dtype = result_type(*arrays)
     signature = (np.result_type(dtype, "d"),) * len(arrays) + (None,) * ufunc.nout
-    with np.errstate(all="ignore", invalid="call", call=fail) if failure else contextlib.nullcontext():
+    with failing_as(failure) if failure else contextlib.nullcontext():
         result = call(ufunc, *arrays, signature=signature)
-    if ufunc.nout == 1:
-        return result.astype(dtype, copy=False)
-    return result[0].astype(dtype, copy=False), result[1].astype(np.finfo(dtype).dtype, copy=False)
+    return rounded(result, dtype) if ufunc.nout == 1 else tuple(rounded(each, dtype) for each in result)
+
+
+def rounded(result: Any, dtype: np.dtype[Any]) -> Any:
+    """To that precision. A real result stays real."""
+    return result.astype(dtype if result.dtype.kind == "c" else np.finfo(dtype).dtype, copy=False)
 
 
 def wrapped_like(given: object, result: Any) -> Any:

@@ -35,7 +35,7 @@ Offer best_of(Offer own, int count, local Offer* offers) {
 #define LANE (ITEM % LANES)
 #define PART (ITEM / LANES)
 
-// For all the items. `shared` has GROUP + SIDE.
+// These two are for all the items. `shared` has GROUP + SIDE.
 REAL greatest(REAL own, local REAL* shared) {
   shared[ITEM] = own;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -45,6 +45,19 @@ REAL greatest(REAL own, local REAL* shared) {
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   UNROLLED_ON_GPU for (int turn = 0; turn < SIDE; ++turn) own = fmax(own, shared[GROUP + turn]);
+  return own;
+}
+
+REAL total(REAL own, local REAL* shared) {
+  shared[ITEM] = own;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (ITEM < SIDE) {
+    UNROLLED_ON_GPU for (int turn = 1; turn < SIDE; ++turn) own += shared[ITEM + turn * SIDE];
+    shared[GROUP + ITEM] = own;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  own = 0;
+  UNROLLED_ON_GPU for (int turn = 0; turn < SIDE; ++turn) own += shared[GROUP + turn];
   return own;
 }
 

@@ -9,12 +9,14 @@
 #define REAL double
 #define REAL_BYTES 8
 #define SMALLEST (8 * DBL_MIN)
+#define EPSILON DBL_EPSILON
 #define SIZE long
 #define SIZE_MOST LONG_MAX
 #else
 #define REAL float
 #define REAL_BYTES 4
 #define SMALLEST (8 * FLT_MIN)
+#define EPSILON FLT_EPSILON
 #define SIZE int
 #define SIZE_MOST INT_MAX
 #endif

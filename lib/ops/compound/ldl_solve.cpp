@@ -126,7 +126,7 @@ class LdlSolve {
 
 Compound ldl_solve(const Block& triangle, bool hermitian, Pivots pivots, const Block& b) {
   return {hermitian && is_complex(b.type) ? "hetrs" : "sytrs",
-          {triangle},
+          triangle,
           {b},
           flops_per_point(b.type) * double(b.rows) * double(b.rows) * double(b.cols),
           [=](Stages& stages) {

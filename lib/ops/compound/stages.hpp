@@ -29,7 +29,32 @@ class Stages {
     host_.run(ForColumns(block, host_.team().threads(), std::move(function)), block);
   }
 
+  // Calls function(some) for parts of `count` indexes, each of which takes about so many flops.
+  template <class Function>
+  void for_each(Index count, double flops_each, Function function) {
+    class Tile final : public ColumnTile {
+     public:
+      Tile(Index count, double flops_each, int threads, Function& each)
+          : ColumnTile(count,
+                       std::clamp<Index>(Index(flops_per_part / flops_each), 1, ceil_div(count, threads)),
+                       flops_each * double(count), threads),
+            function_(each) {}
+
+     private:
+      void run(Range some, int /*thread*/) override { function_(some); }
+
+      Function& function_;
+    };
+    if (count > 0)
+      host_.run(Tile(count, flops_each, host_.team().threads(), function), shape(Type::f64, count, 1));
+  }
+
+  // For a product within such a part.
+  CpuWorker& cpu() { return cpu_; }
+
  private:
+  static constexpr double flops_per_part = 1e6;
+
   Call& call_;
   SharedModel& model_;
   CpuWorker& cpu_;
@@ -40,8 +65,8 @@ class Stages {
 // Such a call, whose arguments have been checked.
 struct Compound {
   const char* name;
-  std::vector<Block> inputs;
-  std::vector<Block> results;  // the report describes the first
+  Block a;  // which the report describes
+  std::vector<Block> results;
   double flops;
   std::function<Index(Stages&)> run;  // gives its info
 };

@@ -13,7 +13,7 @@ using Pivots = std::span<std::int64_t>;
 
 enum class Direction { forwards, backwards };
 
-enum class Panel { lu, cholesky, qr, ldl };
+enum class Panel { lu, cholesky, qr, ldl, reduction };
 
 inline double lu_flops(const Block& matrix) {
   const auto k = double(std::min(matrix.rows, matrix.cols));
@@ -38,6 +38,31 @@ struct LdlPanel {
   Block candidates;  // two columns of scratch
   bool hermitian;
   bool reversed;  // A is an upper triangle read backwards, and the pivots and the info are that one's
+};
+
+// Some columns of a reduction to tridiagonal form, if A is a lower triangle, or else to bidiagonal form. What
+// they leave of the trailing matrix is A - left * adjoint(right). For each reflector, one of those two has a
+// column with its vector, and the other has the same column with what A makes of that vector.
+struct ReductionPanel {
+  static constexpr Index widest = 32;
+
+  Block a;    // from the first of them on
+  Block tau;  // a row for each; for a bidiagonal form, a second column has the rows' reflectors
+  Block left;
+  Block right;
+
+  [[nodiscard]] Index width() const { return tau.rows; }
+  // The last row has nothing to reflect.
+  [[nodiscard]] Index reflectors() const {
+    return a.triangle ? width() : 2 * width() - (width() == a.cols ? 1 : 0);
+  }
+  // Each reflector reads all of it.
+  [[nodiscard]] double entries_read() const {
+    return double(a.rows) * double(a.cols) * double(reflectors()) / (a.triangle ? 2 : 1);
+  }
+  [[nodiscard]] double flops() const {
+    return flops_per_point(a.type) * entries_read() * (a.triangle ? 2 : 1);
+  }
 };
 
 // A backend holds the routine's pivots, and its `info`: the first column whose pivot was bad.
@@ -78,6 +103,7 @@ class Backend {
   virtual void factor_cholesky_panel(const Block& lower, Range cols, const Product& beside) = 0;
   virtual void factor_qr_panel(const Block& panel, const Block& tau, const Product& beside) = 0;
   virtual void factor_ldl_panel(const LdlPanel& panel) = 0;
+  virtual void reduce_panel(const ReductionPanel& panel) = 0;
 
   // If a pivot so far was bad, nothing more may be written. True if the caller has to see to that; a backend
   // that does not know yet sees to it itself.

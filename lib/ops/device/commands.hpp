@@ -70,6 +70,9 @@ struct UnpackReflectors {
 struct FactorLdlPanel : LdlPanel {
   Block offers;
 };
+struct ReducePanel : ReductionPanel {
+  Block sums;
+};
 
 }  // namespace command
 
@@ -77,7 +80,7 @@ struct Command {
   std::variant<command::Upload, command::Download, command::Combine, command::SetIdentity, command::Update,
                command::SlicedUpdate, command::PackedUpdate, command::Substitute, command::SwapRows,
                command::FactorLuPanel, command::FactorCholeskyBlock, command::FactorQrPanel,
-               command::UnpackReflectors, command::FactorLdlPanel>
+               command::UnpackReflectors, command::FactorLdlPanel, command::ReducePanel>
       what;
   Block result;  // with `tau`, all that it writes of the routine's own matrices
   int launches = 1;

@@ -25,6 +25,20 @@ cl_long8 backwards(const DeviceBlock& placed, bool columns_too) {
   return shape;
 }
 
+// Sets a kernel's first arguments to these blocks, and the next to `rest`. Returns the number of the one
+// after.
+template <class... Rest>
+cl_uint set_blocks(cl::Kernel& kernel, std::span<const SharedBuffer> matrices,
+                   std::initializer_list<Block> blocks, const Rest&... rest) {
+  cl_uint index = 0;
+  for (const Block& block : blocks) {
+    kernel.setArg(index++, *matrices[block.buffer]);
+    kernel.setArg(index++, shape_of({nullptr, block}));
+  }
+  (kernel.setArg(index++, rest), ...);
+  return index;
+}
+
 Chosen<DenseKernels> choose_dense_kernels(const Connection& connection, Type type) {
   const Traits& device = connection.traits;
   std::string candidates = DenseKernels::source_of(type);
@@ -48,7 +62,7 @@ Chosen<DenseKernels> choose_dense_kernels(const Connection& connection, Type typ
 std::string DenseKernels::source_of(Type type) {
   std::string text = std::string(source::common) + source::matrix + source::group + source::update +
                      source::substitute + source::swap_rows + source::cholesky + source::lu_panel +
-                     source::qr_panel + source::ldl_panel;
+                     source::qr_panel + source::ldl_panel + source::reduction;
   for (const Index rows : DenseVariant::rows_in_strips) {
     text += fmt::format("#if STRIP_GROUP > 0\n#define ROWS_EACH {}\n#define WIDTH {}\n{}#endif\n", rows,
                         DenseVariant::strip_width(type, rows), source::lu_strips);
@@ -83,9 +97,9 @@ DenseKernels::DenseKernels(const Connection& connection, Type type, const DenseV
     if (room_of(kernel) < std::min(items, room_of(end_run_)))
       throw BuildError("its work-groups are too large for the device", program_.log());
   };
-  for (const cl::Kernel* kernel :
-       {&combine_, &set_identity_, &update_, &substitute_, &swap_rows_, &cholesky_, &add_slices_, &reflect_,
-        &unpack_reflectors_, &update_candidate_, &finish_pivot_})
+  for (const cl::Kernel* kernel : {&combine_, &set_identity_, &update_, &substitute_, &swap_rows_, &cholesky_,
+                                   &add_slices_, &reflect_, &unpack_reflectors_, &update_candidate_,
+                                   &finish_pivot_, &multiply_by_tail_, advance_.data(), &correct_})
     require_room(*kernel, group_);
   require_room(eliminate_, panel_group(group_));
   for (const Index rows : DenseVariant::rows_in_strips) {
@@ -208,14 +222,12 @@ void DenseKernels::unpack_reflectors(const Launch& launch, const DeviceBlock& fa
 
 void DenseKernels::factor_ldl_panel(const Launch& launch, const LdlPanel& panel,
                                     std::span<const SharedBuffer> matrices, const cl::Buffer& offers) {
-  const auto buffer = [&](const Block& block) { return *matrices[block.buffer]; };
-  const auto shape = [](const Block& block) { return shape_of({nullptr, block}); };
+  cl_uint column_argument = 0;
   for (cl::Kernel* kernel : {&update_candidate_, &finish_pivot_}) {
-    set_arguments(*kernel, buffer(panel.a), shape(panel.a), buffer(panel.v), shape(panel.v), buffer(panel.w),
-                  shape(panel.w), buffer(panel.candidates), shape(panel.candidates), offers, launch.state,
-                  cl_int(panel.a.top), cl_int(panel.hermitian), cl_int(panel.reversed));
+    column_argument =
+        set_blocks(*kernel, matrices, {panel.a, panel.v, panel.w, panel.candidates}, offers, launch.state,
+                   cl_int(panel.a.top), cl_int(panel.hermitian), cl_int(panel.reversed));
   }
-  constexpr cl_uint column_argument = 13;
   const Index groups = ceil_div(panel.a.rows, variant_.lanes());
   for (cl_int col = 0; col < panel.width; ++col) {
     update_candidate_.setArg(column_argument, col);
@@ -225,6 +237,46 @@ void DenseKernels::factor_ldl_panel(const Launch& launch, const LdlPanel& panel,
     }
     finish_pivot_.setArg(column_argument, col);
     in_groups(launch, finish_pivot_, groups);
+  }
+}
+
+void DenseKernels::reduce_panel(const Launch& launch, const ReductionPanel& panel,
+                                std::span<const SharedBuffer> matrices, const Block& sums) {
+  const Block& a = panel.a;
+  const Block& left = panel.left;
+  const Block& right = panel.right;
+  const ReductionCuts cuts(a);
+  const auto set = [&](cl::Kernel& kernel, std::initializer_list<Block> blocks) {
+    return set_blocks(kernel, matrices, blocks, cl_int(cuts.stretches), cl_int(cuts.strips),
+                      cl_int(cuts.height));
+  };
+  const cl_uint multiply_step = set(multiply_by_tail_, {a, left, right, sums});
+  const cl_uint advance_step =
+      set(advance_[0], {a, a.triangle ? a : a.adjoint(), right, left, panel.tau, sums});
+  set(advance_[1], {a.adjoint(), a, left, right, panel.tau, sums});
+  const cl_uint column_argument = set_blocks(correct_, matrices, {a, left, right, sums});
+
+  constexpr cl_int along_rows = 1;
+  constexpr cl_int along_cols = 2;
+  const auto reflect = [&](cl_int slot, cl_int row, cl_int col, cl_int ways) {
+    const cl_int4 step{{slot, row, col, ways}};
+    multiply_by_tail_.setArg(multiply_step, step);
+    if (slot >= 0)
+      in_groups(launch, multiply_by_tail_, cuts.stretches - col / ReductionCuts::stretch + 1,
+                cuts.strips - row / cuts.height);
+    cl::Kernel& advance = advance_[ways == along_cols ? 1 : 0];
+    advance.setArg(advance_step, step);
+    in_groups(launch, advance, ceil_div(a.rows, variant_.lanes()));
+  };
+  for (cl_int col = 0; col <= panel.width(); ++col) {
+    if (a.triangle) {
+      correct_.setArg(column_argument, col);
+      in_groups(launch, correct_, ceil_div(a.rows, group_));
+      if (col < panel.width()) reflect(2 * col, col + 1, col + 1, along_rows | along_cols);
+    } else {
+      if (2 * col <= panel.reflectors()) reflect(2 * col - 1, col, col, along_rows);
+      if (col < panel.width()) reflect(2 * col, col, col + 1, along_cols);
+    }
   }
 }
 

@@ -45,9 +45,11 @@ class DenseKernels {
                        const DeviceBlock& boards);
   void unpack_reflectors(const Launch& launch, const DeviceBlock& factors, const DeviceBlock& tau,
                          const DeviceBlock& v, const DeviceBlock& s);
-  // `matrices` are the buffers of its blocks.
+  // For these two, `matrices` are the buffers of the blocks.
   void factor_ldl_panel(const Launch& launch, const LdlPanel& panel, std::span<const SharedBuffer> matrices,
                         const cl::Buffer& offers);
+  void reduce_panel(const Launch& launch, const ReductionPanel& panel, std::span<const SharedBuffer> matrices,
+                    const Block& sums);
   void count_redone(const Launch& launch, const cl::Buffer& terms, double flops_per_term);
   void end_run(const Launch& launch);
 
@@ -73,6 +75,10 @@ class DenseKernels {
   cl::Kernel unpack_reflectors_ = program_.kernel("unpack_reflectors");
   cl::Kernel update_candidate_ = program_.kernel("update_candidate");
   cl::Kernel finish_pivot_ = program_.kernel("finish_pivot");
+  cl::Kernel multiply_by_tail_ = program_.kernel("multiply_by_tail");
+  // One for the reflectors of columns and one for those of rows, so that each keeps its arguments.
+  std::array<cl::Kernel, 2> advance_{program_.kernel("advance"), program_.kernel("advance")};
+  cl::Kernel correct_ = program_.kernel("correct");
   cl::Kernel count_redone_ = program_.kernel("count_redone");
   cl::Kernel end_run_ = program_.kernel("end_run");
 };

@@ -1,6 +1,8 @@
 // The sizes with which the kernels of kernels/opencl/dense are built, as data.
 #pragma once
 
+#include <bit>
+
 #include "core/block.hpp"
 #include "ops/gemm/kernel_spec.hpp"
 
@@ -55,6 +57,23 @@ struct DenseVariant {
     if (!place) return int(panel.cols) + 1;
     return int(ceil_div(panel.cols, strip_width(panel.type, rows_in_strips[*place])));
   }
+};
+
+// How kernels/opencl/dense/reduction.cl cuts a panel's matrix among work-groups.
+struct ReductionCuts {
+  static constexpr Index stretch = 64;
+
+  // Taller strips leave fewer sums to add, as long as there are enough groups.
+  explicit ReductionCuts(const Block& a)
+      : height(std::clamp<Index>(Index(std::bit_ceil(std::size_t(a.rows))) / 32, stretch, 1024)),
+        stretches(ceil_div(a.cols, stretch)),
+        strips(ceil_div(a.rows, height)) {}
+
+  [[nodiscard]] Index columns_of_sums() const { return 3 + stretches + 2 * strips; }
+
+  Index height;
+  Index stretches;
+  Index strips;
 };
 
 // The best first; each later one asks less of the device.

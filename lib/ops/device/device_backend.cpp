@@ -290,6 +290,15 @@ void DeviceBackend::factor_ldl_panel(const LdlPanel& panel) {
           2 * lu_flops(panel.a.columns({0, panel.width}))});
 }
 
+void DeviceBackend::reduce_panel(const ReductionPanel& panel) {
+  const Block sums =
+      scratch(round_up(panel.a.rows, ReductionCuts::stretch), ReductionCuts(panel.a).columns_of_sums());
+  const auto launches = int(panel.reflectors()) * (panel.a.triangle ? 3 : 2) + 1;
+  // A flop that waits for memory takes as long as many that do not.
+  constexpr double slowness = 16;
+  record({command::ReducePanel{panel, sums}, panel.a, launches, slowness * panel.flops(), panel.tau});
+}
+
 bool DeviceBackend::stop_if_pivot_was_bad() {
   skips_after_bad_pivot_ = true;
   return false;

@@ -46,6 +46,7 @@ class DeviceBackend final : public Backend {
   void factor_cholesky_panel(const Block& lower, Range cols, const Product& beside) override;
   void factor_qr_panel(const Block& panel, const Block& tau, const Product& beside) override;
   void factor_ldl_panel(const LdlPanel& panel) override;
+  void reduce_panel(const ReductionPanel& panel) override;
   [[nodiscard]] bool stop_if_pivot_was_bad() override;
 
  private:

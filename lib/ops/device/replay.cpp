@@ -213,6 +213,9 @@ class Replay final : public PassBuilder {
   void run(const Launch& launch, const command::FactorLdlPanel& panel, const DeviceBlock& /*result*/) {
     dense_.factor_ldl_panel(launch, panel, matrices_, *matrices_[panel.offers.buffer]);
   }
+  void run(const Launch& launch, const command::ReducePanel& panel, const DeviceBlock& /*result*/) {
+    dense_.reduce_panel(launch, panel, matrices_, panel.sums);
+  }
 
   void run(const Launch& launch, const command::PackedUpdate& update, const DeviceBlock& result) {
     Multiplier& kernels = *gemm_->with(*update.kernel).kernels;

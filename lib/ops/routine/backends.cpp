@@ -56,9 +56,11 @@ class Contest {
       bytes += (crosses_twice ? 2 : 1) * double(routine.matrices[index].lines().total_bytes());
     }
     // With few right-hand sides, the CPU too waits for memory.
-    const double on_cpu = 1.5 * flops_ * seconds_per_flop(type) / threads + a_bytes / 40e9;
-    if (!model.prefers_device(names_, shape_, flops_,
-                              {on_cpu, launch_seconds + bytes / 20e9 + flops_ / rate}))
+    const double on_cpu =
+        1.5 * flops_ * seconds_per_flop(type) / threads + (a_bytes + routine.streamed_bytes) / 40e9;
+    if (!model.prefers_device(
+            names_, shape_, flops_,
+            {on_cpu, launch_seconds + bytes / 20e9 + flops_ / rate + routine.streamed_bytes / 400e9}))
       device_.reset();
   }
 

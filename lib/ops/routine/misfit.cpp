@@ -96,6 +96,23 @@ class SideOfEquation {
     return y;
   }
 
+  [[nodiscard]] TrackedVector apply(const Equation::Condensed& condensed, const TrackedVector& x) const {
+    const Entries<T> a(condensed.factors);
+    TrackedVector y(a.cols);
+    for (Index i = 0; i < a.cols; ++i) {
+      y[i].add(std::real(a(i, i)), false, x[i]);
+      if (i + 1 == a.cols) break;
+      const auto beside = std::real(a.triangle ? a(i + 1, i) : a(i, i + 1));
+      y[i].add(beside, false, x[i + 1]);
+      if (a.triangle) y[i + 1].add(beside, false, x[i]);
+    }
+    return y;
+  }
+
+  [[nodiscard]] TrackedVector apply(Equation::Reversal /*reversal*/, const TrackedVector& x) const {
+    return {x.rbegin(), x.rend()};
+  }
+
   [[nodiscard]] TrackedVector apply(Equation::ByNorm /*identity*/, TrackedVector x) const {
     double squares = 0;
     for (const Tracked& each : x) squares += each.squares;
@@ -105,9 +122,12 @@ class SideOfEquation {
 
   [[nodiscard]] TrackedVector apply(const Equation::Reflectors& q, TrackedVector x) const {
     const Index rows = q.factors.rows;
-    x.resize(rows);
+    x.resize(q.first_row + rows);
+    const std::span moved = std::span(x).subspan(q.first_row);
     std::vector<Wide> values(rows);
-    std::ranges::transform(x, values.begin(), [](const Tracked& each) { return Wide{each.real, each.imag}; });
+    std::ranges::transform(moved, values.begin(), [](const Tracked& each) {
+      return Wide{each.real, each.imag};
+    });
     // Several at a time, in case they lie by rows.
     constexpr Index width = 8;
     std::vector<T> memory(rows * width);
@@ -126,7 +146,8 @@ class SideOfEquation {
       values[col] -= dot;
       for (Index row = col + 1; row < rows; ++row) values[row] -= times(v[row], dot);
     }
-    for (Index row = 0; row < rows; ++row) x[row] = {values[row].real(), values[row].imag(), x[row].squares};
+    for (Index row = 0; row < rows; ++row)
+      moved[row] = {values[row].real(), values[row].imag(), moved[row].squares};
     return apply(Equation::ByNorm{}, x);
   }
 

@@ -6,6 +6,7 @@
 #include "ops/dense/ldl.hpp"
 #include "ops/dense/lu.hpp"
 #include "ops/dense/qr.hpp"
+#include "ops/dense/reduction.hpp"
 #include "ops/dense/triangular.hpp"
 
 namespace hetero::detail::routines {
@@ -238,6 +239,81 @@ Routine explicit_qr(Matrix a, Matrix q, Matrix r) {
               return {{{by_norm, right.adjoint(), right}, {given.adjoint(), given}, given.cols}};
             return {{{by_norm, left.columns({0, right.rows}), right}, {given}, given.cols},
                     {{by_norm, left.adjoint(), left}, {}, left.cols}};
+          }};
+}
+
+Routine triangularise(Matrix a, double factor, Matrix r, Matrix b) {
+  return {
+      .name = "geqrf-r",
+      .matrices = {a, b, r},
+      .uses = {read, updated, written},
+      .flops = reflection_flops(a, a.cols) +
+               2 * flops_per_point(a.type) * double(a.rows) * double(a.cols) * double(b.cols),
+      .launches_per_column = 1.5,
+      .algorithm =
+          [=](Backend& backend, All m) {
+            const Block factors = backend.temporary(shape(a.type, a.rows, a.cols));
+            copy_scaled(backend, m[0], factor, factors);
+            detail::qr(backend, factors, backend.temporary(shape(a.type, a.cols, 1)), m[1]);
+            backend.copy(factors.band({0, a.cols}), m[2], Direction::forwards);
+          },
+      .equations = [=](All given, All found) -> Equations {
+        const Equation::ByNorm by_norm;
+        const Block& sides = found[1];
+        // Each R is scaled back first, or the squares would overflow.
+        const Scalar back = 1 / factor;
+        Equations all{{{by_norm, back, r.adjoint(), back, r}, {a.adjoint(), a}, a.cols}};
+        if (sides.empty()) return all;
+        all.push_back({{by_norm, back, r.adjoint(), by_norm, sides}, {a.adjoint(), given[1]}, sides.cols});
+        all.push_back({{by_norm, sides.adjoint(), sides}, {given[1].adjoint(), given[1]}, sides.cols});
+        return all;
+      }};
+}
+
+Routine qr_of_copy(Matrix a, double factor, Matrix factors, Matrix tau) {
+  return {.name = "geqrf-copy",
+          .matrices = {a, factors, tau},
+          .uses = {read, written, written},
+          .flops = reflection_flops(a, tau.rows),
+          .launches_per_column = 1.5,
+          .algorithm =
+              [=](Backend& backend, All m) {
+                copy_scaled(backend, m[0], factor, m[1]);
+                detail::qr(backend, m[1], m[2], {});
+              },
+          .equations = [=](All /*given*/, All /*found*/) -> Equations {
+            return {{{Reflectors{factors, tau}, upper_factor(factors)}, {Scalar(factor), a}, a.cols}};
+          }};
+}
+
+Routine reduce(Matrix a, double factor, Matrix factors, Matrix tau) {
+  const bool is_symmetric = bool(factors.triangle);
+  const double flops = reflection_flops(factors, factors.cols) * (is_symmetric ? 1 : 2);
+  return {.name = is_symmetric ? "sytrd" : "gebrd",
+          .matrices = {a, factors, tau},
+          .uses = {read, written, written},
+          .flops = flops,
+          .streamed_bytes =
+              flops / flops_per_point(a.type) * double(element_bytes(a.type)) / (is_symmetric ? 4 : 2),
+          .launches_per_column = is_symmetric ? 3.0 : 4.0,
+          .algorithm =
+              [=](Backend& backend, All m) {
+                copy_scaled(backend, m[0], factor, m[1]);
+                detail::reduce(backend, m[1], m[2]);
+              },
+          .equations = [=](All /*given*/, All /*found*/) -> Equations {
+            const Index n = a.cols;
+            const Equation::Condensed condensed{factors};
+            const Block of_rows = (is_symmetric ? factors : factors.adjoint()).part({1, n}, {0, n - 1});
+            Reflectors right{of_rows, tau.part({0, n - 1}, {tau.cols - 1, tau.cols}), true, 1};
+            if (!is_symmetric)
+              return {{{Reflectors{factors, tau.columns({0, 1})}, condensed, right}, {Scalar(factor), a}, n}};
+            Reflectors left = right;
+            left.adjoint = false;
+            Equation equation{{left, condensed, right}, {Scalar(factor), as_hermitian(a)}, n};
+            if (a.triangle != factors.triangle)
+              equation.right = {Equation::Reversal{}, Scalar(factor), as_hermitian(a), Equation::Reversal{}};
+            return {equation};
           }};
 }
 

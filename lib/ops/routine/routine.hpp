@@ -18,6 +18,7 @@ struct Equation {
     Block factors;
     Block tau;
     bool adjoint = false;
+    Index first_row = 0;  // on which it acts
   };
   struct Symmetric {
     Block triangle;
@@ -27,10 +28,16 @@ struct Equation {
     Block triangle;
     bool hermitian;
   };
+  // The real tridiagonal matrix on a lower triangle's diagonals, or else the upper bidiagonal one.
+  struct Condensed {
+    Block factors;
+  };
+  struct Reversal {};
   // The identity. Rounding may move an error from any row of what follows to any other.
   struct ByNorm {};
   // A block may be a triangle or Hermitian. A direction stands for the routine's row swaps.
-  using Factor = std::variant<Block, Direction, Scalar, Symmetric, Reflectors, LdlFactors, ByNorm>;
+  using Factor =
+      std::variant<Block, Direction, Scalar, Symmetric, Reflectors, LdlFactors, Condensed, Reversal, ByNorm>;
 
   std::vector<Factor> left;
   std::vector<Factor> right;
@@ -59,6 +66,7 @@ struct Routine {
   bool finishes_despite_bad_pivot = false;
   bool divides_by_diagonal = false;  // of A as it is given, where a zero is then its info
   double flops = 0;
+  double streamed_bytes = 0;         // that it reads from memory, again and again
   double launches_per_column = 0.2;  // on a device
   std::function<void(Backend&, const Matrices&)> algorithm{};
   // From the matrices as they were given, and as they are now.
@@ -89,6 +97,11 @@ Routine qr(const Block& a, const Block& tau);
 Routine form_q(const Block& factors, const Block& tau);
 Routine apply_q(bool adjoint, const Block& factors, const Block& tau, const Block& c);
 Routine explicit_qr(const Block& a, const Block& q, const Block& r);
+// These three keep A, and work on it as copy_scaled() gives it. The first multiplies B by the adjoint of Q,
+// and keeps only R.
+Routine triangularise(const Block& a, double factor, const Block& r, const Block& b);
+Routine qr_of_copy(const Block& a, double factor, const Block& factors, const Block& tau);
+Routine reduce(const Block& a, double factor, const Block& factors, const Block& tau);
 
 }  // namespace routines
 

@@ -6,6 +6,7 @@
 #include "ops/split/ldl_panel.hpp"
 #include "ops/split/lu_panel.hpp"
 #include "ops/split/qr_panel.hpp"
+#include "ops/split/reduction_panel.hpp"
 #include "ops/split/row_swaps.hpp"
 #include "ops/split/substitution.hpp"
 
@@ -74,6 +75,7 @@ Index SplitBackend::panel_width(Panel kind, const Block& matrix, Index /*col*/) 
     case Panel::cholesky: return block;
     // It is read again for each of its columns, so one that outgrows the caches is narrow.
     case Panel::qr: return std::min(block, column_bytes > team_.threads() << 17 ? 8 : widest_qr_panel);
+    case Panel::reduction: return std::min(block, matrix.cols > 1000 ? ReductionPanel::widest : 16);
     default: return std::min(block, has_devices_ || matrix.rows > 3000 ? widest_ldl_panel : 64);
   }
 }
@@ -160,18 +162,6 @@ void SplitBackend::scale(Scalar factor, const Block& block) {
   const Block lines = block.by_lines();
   run(ForColumns(lines, team_.threads(),
                  [&](Range cols) { detail::scale(product_of(0, {}, {}, factor, lines.columns(cols))); }),
-      block);
-}
-
-template <class Function>
-void SplitBackend::for_parts(const Block& block, Function function) {
-  // Whole lines are best, if there are enough to go round.
-  const Index lines = block.by_lines().cols;
-  const bool cuts_cols = block.is_col_major() == (lines >= std::min<Index>(256, block.by_lines().rows));
-  run(ForColumns(cuts_cols ? block : block.transposed(), team_.threads(),
-                 [&](Range some) {
-                   cuts_cols ? function(Range{0, block.rows}, some) : function(some, Range{0, block.cols});
-                 }),
       block);
 }
 
@@ -267,6 +257,15 @@ void SplitBackend::factor_ldl_panel(const LdlPanel& panel) {
     Booked booked(tile, result, lu_flops(result));
     run(booked);
     if (info_ == 0) info_ = tile.info();
+  });
+}
+
+void SplitBackend::reduce_panel(const ReductionPanel& panel) {
+  with_type(panel.a.type, [&]<class T>(T) {
+    std::byte* const workspace = panel_workspace(ReductionTile<T>::workspace_bytes(team_, panel));
+    const Block result = panel.a.columns({0, panel.width()});
+    panel.a.triangle ? run(TridiagonalPanel<T>(team_, panel, workspace), result, panel.flops())
+                     : run(BidiagonalPanel<T>(team_, panel, workspace), result, panel.flops());
   });
 }
 

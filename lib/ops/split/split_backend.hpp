@@ -7,6 +7,7 @@
 #include "core/kept.hpp"
 #include "executor/call.hpp"
 #include "ops/dense/backend.hpp"
+#include "ops/split/column_tile.hpp"
 #include "ops/split/cpu_team.hpp"
 
 namespace hetero::detail {
@@ -39,11 +40,24 @@ class SplitBackend final : public Backend {
   void factor_cholesky_panel(const Block& lower, Range cols, const Product& beside) override;
   void factor_qr_panel(const Block& panel, const Block& tau, const Product& beside) override;
   void factor_ldl_panel(const LdlPanel& panel) override;
+  void reduce_panel(const ReductionPanel& panel) override;
   [[nodiscard]] bool stop_if_pivot_was_bad() override { return info_ != 0; }
 
   [[nodiscard]] const CpuTeam& team() const { return team_; }
   // The CPU's own work, which the trace shows as done on `result`.
   void run(CpuTile&& tile, const Block& result, double flops = 0);
+  // Calls function(rows, cols) for parts of a block, whose memory it reads and writes about once.
+  template <class Function>
+  void for_parts(const Block& block, Function function) {
+    // Whole lines are best, if there are enough to go round.
+    const Index lines = block.by_lines().cols;
+    const bool cuts_cols = block.is_col_major() == (lines >= std::min<Index>(256, block.by_lines().rows));
+    run(ForColumns(cuts_cols ? block : block.transposed(), team_.threads(),
+                   [&](Range some) {
+                     cuts_cols ? function(Range{0, block.rows}, some) : function(some, Range{0, block.cols});
+                   }),
+        block);
+  }
 
  private:
   class Booked;
@@ -51,9 +65,6 @@ class SplitBackend final : public Backend {
   // The CPU does `first` while the devices begin the product.
   void multiply_beside(const Product& product, Booked* first);
   bool split(const Product& product, Booked* first);
-  // Calls function(rows, cols) for parts of a block, of whatever shape it is.
-  template <class Function>
-  void for_parts(const Block& block, Function function);
   std::byte* panel_workspace(Index bytes);
   void run(Booked& tile);
   void book(const Block& result, Index depth, double flops, double start, double end);
