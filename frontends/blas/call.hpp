@@ -127,12 +127,8 @@ struct Call {
     for (const Routine each : routines) found |= each == routine;
     return found;
   }
-  // Its size alone decides where it goes. The signs of these routines' vectors cannot be matched, and must
-  // not change from call to call.
-  [[nodiscard]] bool keeps_its_route() const {
-    return routine == Routine::qr ||
-           (finds_vectors && is_any_of({Routine::syev, Routine::syevr, Routine::gesvd}));
-  }
+  // Its size alone decides where it goes, since the signs of vectors must not depend on a timing.
+  [[nodiscard]] bool keeps_its_route() const { return routine == Routine::qr || finds_vectors; }
   [[nodiscard]] double flops() const { return real_flops() * double(count) * (is_complex() ? 4 : 1); }
 
  private:

@@ -22,14 +22,19 @@ function(add_preload_test name script)
   set_tests_properties(blas.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}")
 endfunction()
 
+function(add_lapack_test name type options)
+  add_preload_test(lapack_${type}_${name} lapack.sh /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack ${type} ${options} ${ARGN}
+                   CONFIGURATIONS slow)
+  set_tests_properties(blas.lapack_${type}_${name} PROPERTIES LABELS slow)
+endfunction()
+
 foreach(type s d c z)
   add_preload_test(netlib_${type} netlib.sh /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas ${type})
   foreach(split 0.5 1)
-    add_preload_test(lapack_${type}_${split} lapack.sh /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack ${type} ${split}
-                     CONFIGURATIONS slow)
-    set_tests_properties(blas.lapack_${type}_${split} PROPERTIES LABELS slow)
+    add_lapack_test(${split} ${type} split=${split} linear eigen generalised singular)
   endforeach()
 endforeach()
+add_lapack_test(emulated d "split=1 emulation=on" eigen singular)
 add_preload_test(octave octave.sh CONFIGURATIONS slow)
 set_tests_properties(blas.octave PROPERTIES LABELS slow)
 add_preload_test(python python.sh)

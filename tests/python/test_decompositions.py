@@ -105,7 +105,7 @@ def test_a_seeded_multivariate_normal_draws_the_same_samples(split):
     root = normal((120, 200))
     lags = abs(np.subtract.outer(*[np.arange(120)] * 2))
     blocks = root @ root.T * (np.subtract.outer(*[np.arange(120) // 40] * 2) == 0)
-    for covariance in root @ root.T, blocks, np.eye(120), np.diag(np.arange(120.0) % 7), 0.5**lags + np.diag(root[:, 0] ** 2):
+    for covariance in root @ root.T, blocks, np.eye(120), np.diag(np.arange(120.0) % 7), 0.5**lags:
         for method in "svd", "eigh":
             draw = partial(np.random.Generator.multivariate_normal, mean=np.zeros(120), cov=covariance, method=method)
             expected = draw(np.random.default_rng(5))

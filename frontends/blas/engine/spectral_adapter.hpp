@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/adapter.hpp"
+#include "engine/signs.hpp"
 
 namespace hetero::blas {
 
@@ -17,7 +18,7 @@ class SpectralAdapter final : public Adapter<T> {
       case Routine::gesdd:
       case Routine::gesvd: return this->count_work(svd());
       case Routine::gelsd: return this->count_work(gelsd());
-      default: return this->count_work(context_.eigh(uplo_, c_, values(), vectors_over_a(), options_));
+      default: return this->count_work(syev());
     }
   }
 
@@ -37,6 +38,20 @@ class SpectralAdapter final : public Adapter<T> {
     return job == 'O' ? c_.block(0, 0, size.rows, size.cols) : this->operand(memory, ld, 'N', size);
   }
 
+  void settle_signs(MatrixView<T> u, MatrixView<T> vh = {}) const {
+    if (!call_.is_any_of({Routine::syev, Routine::syevr, Routine::gesvd})) return;
+    const bool by_rows = u.cols() == 0;
+    const Signs<T> signs(by_rows ? vh : u, by_rows, this->report_.workers.front().units);
+    signs.apply(u, false);
+    signs.apply(vh, true, !by_rows);
+  }
+
+  std::int64_t syev() {
+    const std::int64_t info = context_.eigh(uplo_, c_, values(), vectors_over_a(), options_);
+    settle_signs(vectors_over_a());
+    return info;
+  }
+
   std::int64_t syevr() {
     detail::Subset subset{.end = call_.n};
     if (rest().range == 'I' && call_.n > 0) subset = {rest().first - 1, rest().last};
@@ -46,6 +61,7 @@ class SpectralAdapter final : public Adapter<T> {
         detail::Routines::eigh(context_, type_of<T>, uplo_, c_, values(), z, subset, options_);
     const std::int64_t count = subset.end - subset.begin;
     write_integer(call_, rest().count, 0, count);
+    if (call_.finds_vectors) settle_signs(z.block(0, 0, call_.n, count));
     // Any row may be in a vector's support. As in LAPACK, that is told only of a whole set.
     const bool tells_support = call_.finds_vectors && count == call_.n && rest().range != 'V';
     for (std::int64_t at = 0; tells_support && at < 2 * count; ++at)
@@ -64,6 +80,7 @@ class SpectralAdapter final : public Adapter<T> {
     const auto vh =
         vectors(rest().job_vh, rest().vh, rest().ldvh, {rest().job_vh == 'A' ? call_.n : call_.k, call_.n});
     const std::int64_t info = context_.svd(c_, values(), u, vh, options_);
+    settle_signs(u, vh);
     constexpr int a_has_a_nan = -4;
     return info != 0 && call_.routine == Routine::gesdd ? a_has_a_nan : info;
   }

@@ -46,7 +46,9 @@ IN_GROUPS_OF(GROUP) multiply_by_tail(BLOCK(a), BLOCK(left), BLOCK(right), BLOCK(
   const Block m = takes_slots ? own : a;
   const int cols = takes_slots ? slot + 1 : a.cols;
   const int stretch = takes_slots ? 0 : first_col / STRETCH + get_group_id(0);
-  const int strip = first_row / height + get_group_id(1);
+  // Every other launch goes backwards, and so begins with what the cache still holds.
+  const bool is_backwards = (step.s3 == 3 ? slot / 2 : slot) % 2 == 1;
+  const int strip = first_row / height + (is_backwards ? get_num_groups(1) - 1 - get_group_id(1) : get_group_id(1));
   const int begin = max(strip * height, is_symmetric ? stretch * STRETCH : first_row / LANES * LANES);
   const int end = min(m.rows, (strip + 1) * height);
 #if IS_GPU

@@ -141,6 +141,13 @@ void TreeVectors::form_all(Vectors side, const Block& to, Direction direction) {
   for (std::size_t level = 0; level < levels.size(); ++level) {
     for_nodes(levels[level], [&](const Node& node, Bench& bench) {
       const Range span = node.span(side);
+      if (span.size() > widest) {
+        const auto kept = [&](int child) {
+          return std::make_shared<KeptMatrix>(
+              KeptMatrix{place_of(*node.children()[child], level - 1).lines(), true});
+        };
+        stages_.host().keep({kept(0), kept(1)});
+      }
       in_bands(span.size(), widest, [&](Range cols) {
         const Block own = bench.band(node, side, cols);
         const Block result = is_root(node) ? bench.room(band_of_root, own.rows, own.cols)
@@ -155,6 +162,7 @@ void TreeVectors::form_all(Vectors side, const Block& to, Direction direction) {
         copy(own.band(plain), result.band(plain));
         if (is_root(node)) deliver(result, span.begin, span.begin + cols.begin, bench);
       });
+      if (span.size() > widest) stages_.host().keep({});
     });
   }
 }

@@ -43,9 +43,13 @@ class SideOfEquation {
   SideOfEquation(Pivots pivots, int threads, const std::function<void(CpuTile&)>& run)
       : pivots_(pivots), threads_(threads), run_(run) {}
 
-  [[nodiscard]] TrackedVector product(std::span<const Equation::Factor> factors, TrackedVector x) const {
-    for (auto factor = factors.rbegin(); factor != factors.rend(); ++factor)
+  // It raises `longest` to the length of each vector on the way.
+  [[nodiscard]] TrackedVector product(std::span<const Equation::Factor> factors, TrackedVector x,
+                                      std::size_t& longest) const {
+    for (auto factor = factors.rbegin(); factor != factors.rend(); ++factor) {
       x = std::visit([&](const auto& each) { return apply(each, x); }, *factor);
+      longest = std::max(longest, x.size());
+    }
     return x;
   }
 
@@ -223,10 +227,11 @@ Misfit misfit_of(std::span<const Equation> equations, Type type, Pivots pivots, 
         weight.real = random_weight(random);
         weight.squares = weight.real * weight.real;
       }
-      const TrackedVector left = side.product(equation.left, weights);
-      const TrackedVector right = side.product(equation.right, weights);
+      std::size_t longest = weights.size();
+      const TrackedVector left = side.product(equation.left, weights, longest);
+      const TrackedVector right = side.product(equation.right, weights, longest);
       // The partial sums of terms that have one sign outgrow the root of their squares by this much.
-      const double growth = std::sqrt(double(std::max(left.size(), weights.size())));
+      const double growth = std::sqrt(double(longest));
       const double rounding = SideOfEquation<T>::Limits::epsilon() * growth * equation.slack;
       for (std::size_t row = 0; row < left.size(); ++row) {
         const double difference =

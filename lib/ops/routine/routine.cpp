@@ -236,38 +236,37 @@ Routine explicit_qr(Matrix a, Matrix q, Matrix r) {
             const auto& [given, left, right] = found;
             const Equation::ByNorm by_norm;
             if (left.empty())
-              return {{{by_norm, right.adjoint(), right}, {given.adjoint(), given}, given.cols}};
+              return {{{right.adjoint(), by_norm, right}, {given.adjoint(), given}, given.cols}};
             return {{{by_norm, left.columns({0, right.rows}), right}, {given}, given.cols},
-                    {{by_norm, left.adjoint(), left}, {}, left.cols}};
+                    {{left.adjoint(), by_norm, left}, {}, left.cols}};
           }};
 }
 
 Routine triangularise(Matrix a, double factor, Matrix r, Matrix b) {
-  return {
-      .name = "geqrf-r",
-      .matrices = {a, b, r},
-      .uses = {read, updated, written},
-      .flops = reflection_flops(a, a.cols) +
-               2 * flops_per_point(a.type) * double(a.rows) * double(a.cols) * double(b.cols),
-      .launches_per_column = 1.5,
-      .algorithm =
-          [=](Backend& backend, All m) {
-            const Block factors = backend.temporary(shape(a.type, a.rows, a.cols));
-            copy_scaled(backend, m[0], factor, factors);
-            detail::qr(backend, factors, backend.temporary(shape(a.type, a.cols, 1)), m[1]);
-            backend.copy(factors.band({0, a.cols}), m[2], Direction::forwards);
-          },
-      .equations = [=](All given, All found) -> Equations {
-        const Equation::ByNorm by_norm;
-        const Block& sides = found[1];
-        // Each R is scaled back first, or the squares would overflow.
-        const Scalar back = 1 / factor;
-        Equations all{{{by_norm, back, r.adjoint(), back, r}, {a.adjoint(), a}, a.cols}};
-        if (sides.empty()) return all;
-        all.push_back({{by_norm, back, r.adjoint(), by_norm, sides}, {a.adjoint(), given[1]}, sides.cols});
-        all.push_back({{by_norm, sides.adjoint(), sides}, {given[1].adjoint(), given[1]}, sides.cols});
-        return all;
-      }};
+  return {.name = "geqrf-r",
+          .matrices = {a, b, r},
+          .uses = {read, updated, written},
+          .flops = reflection_flops(a, a.cols) +
+                   2 * flops_per_point(a.type) * double(a.rows) * double(a.cols) * double(b.cols),
+          .launches_per_column = 1.5,
+          .algorithm =
+              [=](Backend& backend, All m) {
+                const Block factors = backend.temporary(shape(a.type, a.rows, a.cols));
+                copy_scaled(backend, m[0], factor, factors);
+                detail::qr(backend, factors, backend.temporary(shape(a.type, a.cols, 1)), m[1]);
+                backend.copy(factors.band({0, a.cols}), m[2], Direction::forwards);
+              },
+          .equations = [=](All given, All found) -> Equations {
+            const Equation::ByNorm by_norm;
+            const Block& sides = found[1];
+            // Each R is scaled back first, or the squares would overflow.
+            const Scalar back = 1 / factor;
+            Equations all{{{back, r.adjoint(), by_norm, back, r}, {a.adjoint(), a}, a.cols}};
+            if (sides.empty()) return all;
+            all.push_back({{back, r.adjoint(), by_norm, sides}, {a.adjoint(), given[1]}, sides.cols});
+            all.push_back({{sides.adjoint(), by_norm, sides}, {given[1].adjoint(), given[1]}, sides.cols});
+            return all;
+          }};
 }
 
 Routine qr_of_copy(Matrix a, double factor, Matrix factors, Matrix tau) {

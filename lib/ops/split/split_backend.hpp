@@ -44,6 +44,8 @@ class SplitBackend final : public Backend {
   [[nodiscard]] bool stop_if_pivot_was_bad() override { return info_ != 0; }
 
   [[nodiscard]] const CpuTeam& team() const { return team_; }
+  // From now on, in place of any others, these go up to a device only once.
+  void keep(std::vector<KeptHandle> matrices) { kept_ = std::move(matrices); }
   // The CPU's own work, which the trace shows as done on `result`.
   void run(CpuTile&& tile, const Block& result, double flops = 0);
   // Calls function(rows, cols) for parts of a block, whose memory it reads and writes about once.
@@ -72,7 +74,7 @@ class SplitBackend final : public Backend {
   Call& call_;
   CpuWorker& cpu_;
   const Pivots pivots_;
-  const std::vector<KeptHandle> kept_;
+  std::vector<KeptHandle> kept_;
   const bool has_devices_;
   const bool must_split_;  // a fixed split gives the devices their share of even a small matrix
   const CpuTeam team_;
