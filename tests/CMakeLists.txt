@@ -54,7 +54,8 @@ target_compile_definitions(library_test PRIVATE HETERO_RELEASED_FILES="${CMAKE_C
 find_package(Eigen3 REQUIRED NO_MODULE)
 target_link_libraries(library_test PRIVATE Eigen3::Eigen)
 set_slow_cases(library_test "Emulated/2.*:Emulated/3.EachEntry*:*AMillionTerms*")
-add_library_test(dense_test dense/calls_test.cpp dense/factor_test.cpp dense/large_test.cpp dense/ldl_test.cpp
+add_library_test(dense_test dense/calls_test.cpp dense/eigen_test.cpp
+  dense/factor_test.cpp dense/large_test.cpp dense/ldl_test.cpp
   dense/level3_test.cpp dense/misfit_test.cpp dense/qr_test.cpp dense/reference.cpp dense/spectral_test.cpp)
 target_link_libraries(dense_test PRIVATE Eigen3::Eigen)
 set_slow_cases(dense_test "Large.*")

@@ -65,7 +65,7 @@ target_link_options(faults_test_asan PRIVATE $<TARGET_PROPERTY:faults_test,LINK_
 set_property(TEST library_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Emulated/0.*:Emulated/2.*:EmulatedReal/*)
 set_property(TEST dense_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Large.*)
 set(left_out *AChild*:*AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*:Methods.Hard*:Resident.AboveN2048*
-             :ResidentSweep.*/InPlace:ResidentSweep.*/Mapped:ResidentSweep.EachCallHangs*)
+             :Resident.AFaultInAnyStage*:ResidentSweep.*/InPlace:ResidentSweep.*/Mapped:ResidentSweep.EachCallHangs*)
 string(JOIN "" left_out ${left_out})
 foreach(sweep ATiledMultiply TwoInFlight AnLu ACholesky ATriangularSolve)
   string(APPEND left_out ":Sweep.EachCallOf${sweep}Fails/InPlace:Sweep.EachCallOf${sweep}Fails/Mapped")

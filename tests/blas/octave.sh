@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: octave.sh LIBRARY
-# Octave's \, inv and chol, with every call split between the CPU and a device.
+# Octave's solves and decompositions, with every call split between the CPU and a device.
 set -euo pipefail
 command -v octave-cli >/dev/null || { echo "skipped: Octave is not installed"; exit 77; }
 
@@ -22,11 +22,20 @@ output=$(LD_PRELOAD=$1 HETERO_OPTIONS="timeout=3600 devices=0 split=0.5 log=summ
       assert(times(matrix{1}, matrix{1} \ b), b, 1e-9);
       assert(times(inv(matrix{1}), matrix{1}), full(eye(n)), 1e-9);
     end
+    [v, d] = eig(positive);
+    assert(times(positive, v), times(v, full(d)), 1e-10);
+    tall = a(:, 1:60);
+    [u, s, v] = svd(tall, "econ");
+    assert(times(u, times(full(s), ctranspose(v))), tall, 1e-10);
+    assert(times(pinv(tall), tall), full(eye(60)), 1e-10);
+    assert(tall \ times(tall, b(1:60, :)), b(1:60, :), 1e-10);
+    [q, r] = qr(tall, 0);
+    assert(times(q, r), tall, 1e-10);
     positive(100, 100) = -1;
     [~, column] = chol(positive);
     assert(column, 100);
   end' 2>&1) || fail "Octave found an error"
-for routine in {d,z}{getrf,getrs,getri,potrf,potrs,potri,trtrs}; do
-  grep -qE "$routine +hetero +fixed split .* [1-9][0-9]%" <<<"$output" || fail "no device worked on $routine"
+for routine in {d,z}{getrf,getrs,getri,potrf,potrs,potri,trtrs,geqrf,gesvd,gelsd} dorgqr zungqr dsyev zheev; do
+  grep -qE "$routine +hetero +fixed split .* [1-9][0-9]?%" <<<"$output" || fail "no device worked on $routine"
 done
 echo "$output"

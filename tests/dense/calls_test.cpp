@@ -1,8 +1,6 @@
 // What the routines share with gemm: checked arguments, reports, traces, progress and stopping.
 #include <gmock/gmock.h>
 
-#include <hetero/eigen.hpp>
-
 #include "dense/reference.hpp"
 #include "support/pages.hpp"
 
@@ -64,6 +62,42 @@ TEST(Routines, NameABadArgumentAndTouchNothing) {
   EXPECT_THAT(error_from([&] { return context.invert(a.view()); }), HasSubstr("an operation in flight"));
   EXPECT_TRUE(same(a, a_before));
   EXPECT_TRUE(same(b, b_before));
+}
+
+TEST(Routines, ThatDecomposeNameABadArgumentAndTouchNothing) {
+  Context& context = device_context();
+  Matrix<double> a(6, 6, 1);
+  Matrix<double> b(6, 4, 2);
+  const std::array before{a, b};
+  std::vector<double> numbers(6, 1);
+  const std::span too_few = std::span(numbers).first(3);
+  std::vector<std::int64_t> pivots{1, -3, -4, 4, 5, 6};
+  const auto expect = [](const char* message, const auto& call) {
+    EXPECT_THAT(error_from(call), HasSubstr(message));
+  };
+  expect("tau has room for 3 numbers, but needs 4", [&] { context.qr(b.view(), too_few); });
+  expect("A overlaps tau", [&] { context.qr(b.view(), {&b(0, 0), 4}); });
+  expect("Q has no more columns than rows", [&] { context.form_q(b.view().transposed(), numbers); });
+  expect("A is 6 x 6, but must be 4 x 6",
+         [&] { context.apply_q(Side::right, Op::none, a.view(), numbers, b.view()); });
+  expect("op is 3", [&] { context.apply_q(Side::left, Op(3), a.view(), numbers, b.view()); });
+  expect("C overlaps A", [&] { context.apply_q(Side::left, Op::none, a.view(), numbers, a.view()); });
+  expect("must be square", [&] { return context.ldl(Uplo::lower, b.view(), pivots); });
+  expect("pivots[1] is -3", [&] { context.ldl_solve(Uplo::lower, a.view(), pivots, b.view()); });
+  expect("values has room for 3", [&] { return context.eigh(Uplo::lower, a.view(), too_few, {}); });
+  expect("vectors is 6 x 4, but must be 6 x 6",
+         [&] { return context.eigh(Uplo::lower, a.view(), numbers, b.view()); });
+  expect("B overlaps A", [&] { return context.eigh(Uplo::lower, a.view(), a.view(), numbers, {}); });
+  expect("U is 6 x 5, but must be 6 x 4",
+         [&] { return context.svd(b.view(), numbers, a.view().block(0, 0, 6, 5), {}); });
+  expect("U overlaps Vh",
+         [&] { return context.svd(b.view(), numbers, a.view(), a.view().block(0, 0, 4, 4)); });
+  expect("B is 4 x 6, but must be 6 x 6",
+         [&] { context.least_squares(a.view().block(0, 0, 4, 6), b.view().transposed(), numbers, 0); });
+  expect("the cutoff is NaN", [&] { context.least_squares(a.view(), b.view(), numbers, std::nan("")); });
+  EXPECT_TRUE(same(a, before[0]));
+  EXPECT_TRUE(same(b, before[1]));
+  EXPECT_EQ(numbers, std::vector<double>(6, 1));
 }
 
 TEST(Routines, ReportTraceAndShowProgress) {
@@ -139,6 +173,27 @@ TEST(Routines, StopOrPassOnWhatProgressThrows) {
   }
 }
 
+TEST(Routines, OfSeveralStagesShowOneProgressAndStop) {
+  Matrix<double> a = positive_definite(150);
+  Matrix<double> vectors = a;
+  std::vector<double> values(150);
+  for (const Way& way : all_ways()) {
+    std::vector<double> progress;
+    Report report;
+    ASSERT_EQ(way.context->eigh(Uplo::lower, a.view(), values, vectors.view(),
+                                {&report, way.split, [&](double done) { progress.push_back(done); }}),
+              0);
+    EXPECT_TRUE(std::ranges::is_sorted(progress));
+    EXPECT_EQ(std::pair(progress.at(0), progress.back()), std::pair(0.0, 1.0));
+    EXPECT_EQ(std::tuple(report.operation, report.m, report.n), std::tuple("syevd", 150, 150));
+    std::stop_source stop;
+    const CallOptions stopping{
+        .split = way.split, .progress = [&](double) { stop.request_stop(); }, .stop = stop.get_token()};
+    EXPECT_THAT(error_from([&] { return way.context->svd(a.view(), values, {}, {}, stopping); }),
+                HasSubstr("stopped"));
+  }
+}
+
 TEST(Routines, GiveTheSameBitsUnderAFixedSplit) {
   const auto inverse = [](double share) {
     Matrix<float> a(400, 400, 1);
@@ -175,49 +230,6 @@ TEST(Routines, NeverTouchTheOtherTriangle) {
     EXPECT_TRUE(same(wide, before, 1e-10));
     ASSERT_EQ(way.context->cholesky_invert(Uplo::lower, a, call), 0);
   }
-}
-
-TEST(Routines, TakeEigensTypes) {
-  using Dense = Eigen::MatrixXcd;
-  Context& context = device_context();
-  const Dense a = Dense::Random(40, 40);
-  const Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> b = Dense::Random(40, 3);
-  const auto product = [](const Dense& x, const Dense& y) -> Dense { return x.lazyProduct(y); };
-
-  Dense factors = a;
-  std::vector<std::int64_t> pivots(40);
-  Dense x = b;
-  ASSERT_EQ(lu(context, factors, pivots), 0);
-  lu_solve(context, factors, pivots, x.leftCols(2));
-  lu_solve(context, Side::left, factors, pivots, x.col(2));
-  EXPECT_TRUE(product(a, x).isApprox(b));
-  ASSERT_EQ(invert(context, factors, pivots), 0);
-  ASSERT_EQ(invert(context, factors), 0);
-  EXPECT_TRUE(factors.isApprox(a, 1e-9));
-
-  x = b;
-  ASSERT_EQ(solve(context, factors, x), 0);
-  EXPECT_TRUE(product(a, x).isApprox(b, 1e-9));
-
-  Dense gram = Dense::Identity(40, 40);
-  herk(context, Uplo::lower, 3, a, 1, gram);
-  her2k(context, Uplo::lower, -1, a, a, 1, gram);
-  hemm(context, Side::left, Uplo::lower, 1, gram, b, 0, x);
-  EXPECT_TRUE(x.isApprox(product(a, product(a.adjoint(), b)) + b));
-  ASSERT_EQ(cholesky(context, Uplo::lower, gram), 0);
-  cholesky_solve(context, Uplo::lower, gram, x);
-  trmm(context, Side::left, Uplo::upper, Diag::non_unit, 2, gram.transpose(), x);
-  trsm(context, Side::right, Uplo::lower, Diag::non_unit, 0.5, gram, x.transpose());
-  EXPECT_TRUE(x.isApprox(b));
-
-  ASSERT_EQ(cholesky_invert(context, Uplo::lower, gram), 0);
-  hemm(context, Side::left, Uplo::lower, 1, gram, Dense(product(a, product(a.adjoint(), b)) + b), 0, x);
-  EXPECT_TRUE(x.isApprox(b, 1e-9));
-
-  syrk(context, Uplo::upper, 3, a, 0, gram);
-  syr2k(context, Uplo::upper, -1, a, a, 1, gram);
-  symm(context, Side::left, Uplo::upper, 1, gram, b, 0, x);
-  EXPECT_TRUE(x.isApprox(product(a, product(a.transpose(), b))));
 }
 
 }  // namespace

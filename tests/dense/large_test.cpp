@@ -37,5 +37,42 @@ TEST(Large, EachRouteFactorsSolvesAndInverts) {
   }
 }
 
+// Divide and conquer then has nodes whose products are split, in several bands.
+TEST(Large, EachRouteDecomposes) {
+  constexpr Eigen::Index n = 700;
+  const Eigen::MatrixXd a = Eigen::MatrixXd::Random(n + 100, n);
+  const Eigen::MatrixXd symmetric = a.topRows(n) + a.topRows(n).transpose();
+  const Eigen::VectorXd v = Eigen::VectorXd::Random(n);
+  for (const Split& split : {Split::fixed(1), Split::fixed(0.5), Split::automatic()}) {
+    Report report;
+    const CallOptions call{.report = &report, .split = split};
+    const auto is_right = [&](const Eigen::VectorXd& found, const Eigen::VectorXd& expected) {
+      EXPECT_TRUE(split.is_automatic() || device_did(report, *split.device_share() / 3)) << to_json(report);
+      return found.isApprox(expected, 1e-11);
+    };
+    const auto [q, r] = linalg::qr(device_context(), a, call);
+    EXPECT_TRUE(is_right(q.transpose() * (a * v), r * v));
+    const auto [values, z] = linalg::eigh(device_context(), symmetric, Uplo::upper, call);
+    EXPECT_TRUE(is_right(z * values.cwiseProduct(z.transpose() * v), symmetric * v));
+    const auto [u, singular, vh] = linalg::svd(device_context(), a, call);
+    EXPECT_TRUE(is_right(u.transpose() * (a * v), singular.cwiseProduct(vh * v)));
+    EXPECT_TRUE(is_right(linalg::lstsq(device_context(), a, a * v, {}, call), v));
+  }
+}
+
+// Entry by entry, few of their products could be proved.
+TEST(Large, ReflectorsAreEmulatedAndLoseNothing) {
+  Context context = context_with("devices=0 emulation=on split=1");
+  Eigen::MatrixXd a = Eigen::MatrixXd::Random(300, 280);
+  for (Eigen::Index row = 0; row < a.rows(); ++row) a.row(row) *= std::exp2(double(row % 7) * -9);
+  Report report;
+  const auto [q, r] = linalg::qr(context, a, {.report = &report});
+  EXPECT_TRUE(device_did(report, 1));
+  EXPECT_EQ(report.workers[1].method, "residue");
+  EXPECT_LT(report.workers[1].redone, 0.15);
+  EXPECT_TRUE((q * r).isApprox(a, 1e-14));
+  EXPECT_TRUE((q.transpose() * q).isIdentity(1e-14));
+}
+
 }  // namespace
 }  // namespace hetero::test

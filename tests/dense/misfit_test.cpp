@@ -97,5 +97,37 @@ TYPED_TEST(MisfitOf, PassesEachRoutineAndNoticesOneWrongEntry) {
                  [&](View a, View) { context.form_q(a, tau); });
 }
 
+// A matrix is its own condensed form if it has only those diagonals, with reflectors that do nothing.
+TYPED_TEST(MisfitOf, NoticesAWrongReduction) {
+  using namespace detail;
+  constexpr Index n = 30;
+  for (const Triangle triangle : {Triangle{}, Triangle{Triangle::lower}}) {
+    Matrix<TypeParam> a(n, n, 1);
+    for (Index at = 0; at < n * n; ++at) {
+      const Index distance = (triangle ? 1 : -1) * (at % n - at / n);
+      a(at % n, at / n) = distance == 0 || distance == 1 ? RealOf<TypeParam>(1 + at % 7) : 0;
+    }
+    Matrix<TypeParam> found = a;
+    Matrix<TypeParam> tau(triangle ? n - 1 : n, triangle ? 1 : 2, 1);
+    tau.fill([] { return TypeParam{}; });
+    const auto block = [](Matrix<TypeParam>& matrix) {
+      return block_of("A", matrix.view(), type_of<TypeParam>);
+    };
+    const Routine routine =
+        routines::reduce(block(a).only(triangle), 1, block(found).only(triangle), block(tau));
+    const auto is_plausible = [&] {
+      return misfit_of(routine.equations(routine.matrices, routine.matrices), type_of<TypeParam>, {}, 1, 1,
+                       [](CpuTile& tile) { tile.work(0, [] { return true; }); })
+          .is_plausible();
+    };
+    EXPECT_TRUE(is_plausible());
+    for (TypeParam* entry : {&found(9, 9), &tau(4, 0)}) {
+      const TypeParam right = std::exchange(*entry, *entry + TypeParam(0.01F));
+      EXPECT_FALSE(is_plausible());
+      *entry = right;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace hetero::test

@@ -6,6 +6,7 @@
 #include "ops/gemm/emulation_kernels.hpp"
 #include "ops/gemm/self_test.hpp"
 #include "ops/gemm/tuning_file.hpp"
+#include "support/decompositions.hpp"
 #include "support/devices.hpp"
 
 namespace hetero::test {
@@ -94,6 +95,17 @@ TEST_F(Oclgrind, TheDeviceBackendHasNoRaceAndStaysInBounds) {
     expect_as_on_cpu([&](auto a, auto b, const auto& call) {
       context.trmm(Side::left, Uplo::upper, Diag::non_unit, T(2), a, b, call);
     });
+    // With small work-groups, it has several of them. The other is so tall that its products are sliced.
+    for (const auto& decomposition : all_decompositions<T>()) {
+      const bool is_qr = decomposition.name == std::string("qr");
+      Matrix<T> small(is_qr ? 260 : 20, is_qr ? 3 : largest_group == std::string("64") ? 18 : 5, 1, layout);
+      small.fill_with_fractions(1);
+      Report report;
+      const auto found = decomposition.of(context, small, {.report = &report, .split = Split::fixed(1)});
+      EXPECT_TRUE(device_did(report, 0.9));
+      EXPECT_TRUE(same(found, decomposition.of(context, small, {.split = Split::fixed(0)}), 1e-3))
+          << decomposition.name;
+    }
     EXPECT_EQ(findings_in(log), "");
   };
   EXPECT_IN_FRESH_PROCESS([&] { expect_all_clean(std::complex<double>{}, "64", Layout::row_major); });

@@ -1,5 +1,6 @@
-// Whole calls on several threads, for ThreadSanitizer: LU's panel, and the pipeline on each route.
+// Whole calls on several threads, for ThreadSanitizer: the panels, and the pipeline on each route.
 #include "faults/rig.hpp"
+#include "support/decompositions.hpp"
 
 namespace hetero::test {
 namespace {
@@ -32,6 +33,19 @@ TEST_P(Races, LuIsTheSameOnEachBackend) {
     EXPECT_EQ(pivots, expected_pivots);
     EXPECT_TRUE(same(a, expected, 1e-11));
     EXPECT_TRUE(share == 0 || device_did(report, share / 2));
+  }
+}
+
+TEST(RacesOnTheCpu, DecompositionsAreTheSameOnAnyNumberOfThreads) {
+  Context alone = context_with("devices=none threads=1");
+  Context together = context_with("devices=none threads=3");
+  for (const auto& decomposition : all_decompositions<std::complex<double>>()) {
+    // Each is large enough for its panels to take several threads.
+    const Index cols = decomposition.name == std::string("ldl") ? 250 : 160;
+    Matrix<std::complex<double>> given(3 * cols, cols, 1);
+    given.fill_with_fractions(1);
+    EXPECT_TRUE(same(decomposition.of(together, given, {}), decomposition.of(alone, given, {}), 1e-8))
+        << decomposition.name;
   }
 }
 

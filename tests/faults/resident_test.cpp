@@ -2,6 +2,7 @@
 // there.
 #include "faults/probes.hpp"
 #include "faults/rig.hpp"
+#include "support/decompositions.hpp"
 
 namespace hetero::test {
 namespace {
@@ -155,6 +156,53 @@ TEST_F(Resident, WithoutItsKernelsTheDeviceStillMultiplies) {
   EXPECT_TRUE(system.is_solved(context));
   EXPECT_TRUE(device_did(system.report, 0.3));
   EXPECT_GT(system.report.workers[0].share, 0);
+}
+
+// They are tall enough to begin with QR, so a call has several stages.
+TEST_F(Resident, AFaultInAnyStageOfADecompositionCostsOnlyTime) {
+  Matrix<double> given(13, 6, 1);
+  given.fill_with_fractions(1);
+  const std::array<mock::Fault, 5> faults{{{.function = "clCreateBuffer"},
+                                           {.function = "clEnqueueNDRangeKernel"},
+                                           {.effect = Effect::bad_event, .function = "clEnqueueReadBuffer"},
+                                           {.effect = Effect::lost_command},
+                                           {.effect = Effect::wrong_number, .text = std::string(64, 'K')}}};
+  for (const auto& decomposition : all_decompositions<double>()) {
+    Context on_cpu = context_with("devices=none");
+    const auto expected = decomposition.of(on_cpu, given, {});
+    for (mock::Fault fault : faults) {
+      for (bool struck = true; struck && !HasFailure(); fault.after += 1 + fault.after / 6) {
+        Context context = working_context("check=on");
+        Report report;
+        mock::take_tally();
+        mock::inject(fault);
+        const auto found = decomposition.of(context, given, {.report = &report, .split = Split::fixed(1)});
+        mock::heal();
+        const std::string where = mock::take_tally().last_struck;
+        struck = !where.empty();
+        EXPECT_TRUE(same(found, expected, 1e-12))
+            << decomposition.name << ", after " << fault.after << " calls, at " << where;
+        EXPECT_TRUE(struck || (fault.after > 0 && device_did(report, 0.9))) << decomposition.name;
+      }
+    }
+  }
+}
+
+// The sums of the check itself are then long, and their rounding must not be blamed on the device.
+TEST_F(Resident, TheResultsOfAVeryTallMatrixPassTheirCheck) {
+  Matrix<float> given(100000, 2, 1);
+  given.fill_with_fractions(1);
+  Context context = working_context("check=on");
+  Report report;
+  const CallOptions call{.report = &report, .split = Split::fixed(1)};
+  for (const auto& decomposition : all_decompositions<float>()) {
+    decomposition.of(context, given, call);
+    EXPECT_TRUE(device_did(report, 0.5)) << decomposition.name;
+  }
+  Matrix<float> q = given;
+  detail::Routines::explicit_qr(context, Type::f32, given.view(), q.view(), Matrix<float>(2, 2, 1).view(),
+                                call);
+  EXPECT_TRUE(device_did(report, 1));
 }
 
 // A first call goes by the data sheet alone, so no timing decides this.

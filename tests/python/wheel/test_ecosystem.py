@@ -31,10 +31,13 @@ def test_the_wheel_needs_nothing_but_the_c_and_cpp_runtimes():
 
 
 PRODUCTS = ["numpy._core.tests.test_multiarray", "-k", "(matmul or dot) and not huge"]
+LAPACK_NAMES = "ldl or gels or sytr or hetr or sycon or orgqr or ormqr or geqrf or standard_eigh or generalized_eigh"
 SOLVERS = [
     (["numpy.linalg.tests.test_linalg", "numpy.linalg.tests.test_regression", "-m", "not slow"], 1000),
-    (["scipy.linalg.tests.test_basic", "-k", "(solve or inv or det) and not pinv"], 500),
+    (["scipy.linalg.tests.test_basic", "-k", "solve or inv or det or lstsq"], 500),
     (["scipy.linalg.tests.test_decomp_lu", "scipy.linalg.tests.test_decomp_cholesky"], 100),
+    (["scipy.linalg.tests.test_decomp", "-k", "TestEigh or TestSVD or TestQR or null_space or orth", "-m", "not slow"], 500),
+    (["scipy.linalg.tests.test_decomp_ldl", "scipy.linalg.tests.test_lapack", "-k", LAPACK_NAMES], 50),
 ]
 
 

@@ -19,7 +19,8 @@ slow_to_build=('BatchOf/*' 'Batch.AnAutomatic*' 'Stored.ASecond*' 'JobErrors.*' 
   'DeviceShare/Flags.*/'{1,2} '*OnTheDevice' 'Routines.GiveTheSameBits*' 'Triangles.*' 'Large.*')
 slow_to_multiply=('Device.MatricesLarger*' 'Device.PinnedOperandsOfAny*' 'Property/*.AnySplit*' 'Property/*.Adaptive*'
   'Property/2.EveryCpuKernelOnAny*' 'Factor/*.LuSolves*' 'Factor/*.LuTells*' 'Factor/'{1,2,3}'.CholeskyFinds*'
-  'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Routines.NeverTouch*')
+  'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Routines.NeverTouch*' 'Routines.OfSeveral*'
+  {Qr,Ldl,Spectral}/{1,2}'.*' 'Qr/*.Forms*' 'Spectral/3.'{EighSolves,Least,EighFinds}'*')
 
 joined() { (IFS=: && echo "$*"); }
 
