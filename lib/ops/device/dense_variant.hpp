@@ -65,7 +65,7 @@ struct ReductionCuts {
 
   // Taller strips leave fewer sums to add, as long as there are enough groups.
   explicit ReductionCuts(const Block& a)
-      : height(std::clamp<Index>(Index(std::bit_ceil(std::size_t(a.rows))) / 32, stretch, 1024)),
+      : height(std::clamp<Index>(Index(std::bit_ceil(std::size_t(a.rows))) / 16, stretch, 1024)),
         stretches(ceil_div(a.cols, stretch)),
         strips(ceil_div(a.rows, height)) {}
 

@@ -198,9 +198,11 @@ void DeviceBackend::multiply_packed(const Product& product, const ProgramFacts& 
   Recording& recording = *recording_;
   const PanelSizes sizes{kernel, type_};
   const Index side = tile_side(kernel);
-  // A tile across the diagonal computes entries that nobody wants, so a triangle's are narrower.
+  // A tile across the diagonal computes entries that nobody wants, so a triangle's are narrower, unless the
+  // product is so thin that launches cost more.
+  const bool is_narrow = c.triangle && a.cols > 64;
   const Index rows = part_size(c.rows, side, widest_block);
-  const Index cols = part_size(c.cols, c.triangle ? std::max(widest_block, side / 4) : side, widest_block);
+  const Index cols = part_size(c.cols, is_narrow ? std::max(widest_block, side / 4) : side, widest_block);
   const Box whole{{0, c.rows}, {0, c.cols}, {0, a.cols}};
   for (Index col = 0; col < c.cols; col += cols) {
     const Box band = c.triangle.trimmed(whole.clipped_to({whole.rows, {col, col + cols}, whole.depth}));
