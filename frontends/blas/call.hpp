@@ -113,6 +113,7 @@ struct Call {
   void* tau = nullptr;
   bool a_is_wide = false;  // in least squares, A is then k x m, and else m x k
   bool finds_vectors = false;
+  bool spares_copies = false;  // the other route would also copy and scan its matrices, on one thread
   const SpectralArguments* spectral = nullptr;
 
   [[nodiscard]] bool is_complex() const { return type == 'c' || type == 'z'; }

@@ -178,6 +178,33 @@ class HETERO_API Routines {
   static std::int64_t least_squares(Context& context, Type type, const AnyView& a, const AnyView& b,
                                     const AnySpan& values, double cutoff, const CallOptions& call);
 
+  // These read what they would update from `sources`, if those have data, and keep them.
+  struct Sources {
+    AnyView a;
+    AnyView b;
+  };
+  static void trsm(Context& context, Type type, bool solves, Side side, Uplo uplo, Diag diag, Number alpha,
+                   const AnyView& a, const AnyView& b, const Sources& sources, const CallOptions& call);
+  static std::int64_t lu(Context& context, Type type, const AnyView& a, std::span<std::int64_t> pivots,
+                         const Sources& sources, const CallOptions& call);
+  static void lu_solve(Context& context, Type type, Side side, const AnyView& factors,
+                       std::span<const std::int64_t> pivots, const AnyView& b, const Sources& sources,
+                       const CallOptions& call);
+  static std::int64_t solve(Context& context, Type type, const AnyView& a,
+                            std::optional<std::span<std::int64_t>> pivots, const AnyView& b,
+                            const Sources& sources, const CallOptions& call);
+  static std::int64_t invert(Context& context, Type type, const AnyView& a, const Sources& sources,
+                             const CallOptions& call);
+  static std::int64_t cholesky(Context& context, Type type, Uplo uplo, const AnyView& a,
+                               const Sources& sources, const CallOptions& call);
+  static void cholesky_solve(Context& context, Type type, Uplo uplo, const AnyView& factor, const AnyView& b,
+                             const Sources& sources, const CallOptions& call);
+
+  // Does what Context::prepare() does for doubles, in the background, if there is reason to expect a GPU.
+  static void start_early(Context& context);
+  // Waits until no driver is being loaded and no kernel built, as the process does when it exits.
+  static void await_drivers();
+
  private:
   template <class Function>
   static auto in(Context& context, Function function);

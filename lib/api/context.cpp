@@ -162,6 +162,13 @@ void Context::prepare(Type type) {
   });
 }
 
+void detail::Routines::start_early(Context& context) {
+  Context::State::call(context.state_,
+                       [](Instance& instance) { start_backends_early(instance.executor(), Type::f64); });
+}
+
+void detail::Routines::await_drivers() { DriverThread::await_submitted(); }
+
 void Context::trim() {
   State::call(state_, [](Instance& instance) { instance.trim(); });
 }

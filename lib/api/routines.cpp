@@ -33,6 +33,22 @@ Pivots given_pivots(std::span<const std::int64_t> pivots, Index count) {
   return given;
 }
 
+// In the form of the matrix that it stands for. `turned` says that this is the transpose of what was passed.
+Block source_for(const Block& matrix, const AnyView& view, bool turned = false) {
+  if (view.data == nullptr) return {};
+  const Block given = block_of("the source", view, matrix.type);
+  const Block source = turned ? given.transposed() : given;
+  if (source.rows != matrix.rows || source.cols != matrix.cols)
+    refuse("a source differs in size from its result");
+  return source.only(matrix.triangle);
+}
+
+Routine reading(const Routines::Sources& sources, Routine routine, bool turned = false) {
+  routine.sources = {source_for(routine.a(), sources.a, turned),
+                     source_for(routine.matrices[1], sources.b, turned)};
+  return routine;
+}
+
 void make_diagonal_real(const Block& square) {
   for (Index i = 0; i < square.rows; ++i) make_real(square, i, i);
 }
@@ -85,6 +101,12 @@ void Routines::syrk(Context& context, Type type, bool hermitian, Uplo uplo, Scal
 
 void Routines::trsm(Context& context, Type type, bool solves, Side side, Uplo uplo, Diag diag, Scalar alpha,
                     const AnyView& a_view, const AnyView& b_view, const CallOptions& call) {
+  trsm(context, type, solves, side, uplo, diag, alpha, a_view, b_view, {}, call);
+}
+
+void Routines::trsm(Context& context, Type type, bool solves, Side side, Uplo uplo, Diag diag, Scalar alpha,
+                    const AnyView& a_view, const AnyView& b_view, const Sources& sources,
+                    const CallOptions& call) {
   in(context, [&](Instance& instance) {
     const Argument b("B", b_view, type), a("A", a_view, type);
     const bool left = is_left(side);
@@ -93,19 +115,26 @@ void Routines::trsm(Context& context, Type type, bool solves, Side side, Uplo up
     const Block t = a.as_input_for(b, alpha).only(triangle);
     // B * A is the transpose of a product from the left.
     return instance.run(
-        routines::triangular(solves ? TriangleProblem::solves : TriangleProblem::multiplies, alpha,
-                             left ? t : t.transposed(), left ? Block(b) : b.transposed()),
+        reading(sources,
+                routines::triangular(solves ? TriangleProblem::solves : TriangleProblem::multiplies, alpha,
+                                     left ? t : t.transposed(), left ? Block(b) : b.transposed()),
+                !left),
         call);
   });
 }
 
 Index Routines::lu(Context& context, Type type, const AnyView& a_view, std::span<std::int64_t> pivots,
                    const CallOptions& call) {
+  return lu(context, type, a_view, pivots, {}, call);
+}
+
+Index Routines::lu(Context& context, Type type, const AnyView& a_view, std::span<std::int64_t> pivots,
+                   const Sources& sources, const CallOptions& call) {
   return in(context, [&](Instance& instance) {
     const Argument a("A", a_view, type);
     const Pivots room = room_for_pivots(pivots, std::min(a.rows, a.cols));
     a.check_not_null();
-    instance.run(routines::lu(a, room), call);
+    instance.run(reading(sources, routines::lu(a, room)), call);
     return first_zero_pivot(a);
   });
 }
@@ -113,36 +142,56 @@ Index Routines::lu(Context& context, Type type, const AnyView& a_view, std::span
 void Routines::lu_solve(Context& context, Type type, Side side, const AnyView& factors,
                         std::span<const std::int64_t> pivots, const AnyView& b_view,
                         const CallOptions& call) {
+  lu_solve(context, type, side, factors, pivots, b_view, {}, call);
+}
+
+void Routines::lu_solve(Context& context, Type type, Side side, const AnyView& factors,
+                        std::span<const std::int64_t> pivots, const AnyView& b_view, const Sources& sources,
+                        const CallOptions& call) {
   in(context, [&](Instance& instance) {
     const Argument b("B", b_view, type), a("A", factors, type);
     const bool left = is_left(side);
     a.check_square_beside(side, b);
     const Pivots given = given_pivots(pivots, a.rows);
-    return instance.run(routines::lu_solve(!left, a.as_input_for(b), given, left ? Block(b) : b.transposed()),
-                        call);
+    return instance.run(
+        reading(sources,
+                routines::lu_solve(!left, a.as_input_for(b), given, left ? Block(b) : b.transposed()), !left),
+        call);
   });
 }
 
 Index Routines::solve(Context& context, Type type, const AnyView& a_view,
                       std::optional<std::span<std::int64_t>> pivots, const AnyView& b_view,
                       const CallOptions& call) {
+  return solve(context, type, a_view, pivots, b_view, {}, call);
+}
+
+Index Routines::solve(Context& context, Type type, const AnyView& a_view,
+                      std::optional<std::span<std::int64_t>> pivots, const AnyView& b_view,
+                      const Sources& sources, const CallOptions& call) {
   return in(context, [&](Instance& instance) {
     const Argument b("B", b_view, type), a("A", a_view, type);
     a.check_square_beside(Side::left, b);
     a.check_not_null();
     a.check_apart_from(b);
     std::vector<std::int64_t> own(pivots ? 0 : a.rows);
-    return instance.run(routines::solve(a, room_for_pivots(pivots.value_or(own), a.rows), b), call);
+    return instance.run(
+        reading(sources, routines::solve(a, room_for_pivots(pivots.value_or(own), a.rows), b)), call);
   });
 }
 
 Index Routines::invert(Context& context, Type type, const AnyView& a_view, const CallOptions& call) {
+  return invert(context, type, a_view, {}, call);
+}
+
+Index Routines::invert(Context& context, Type type, const AnyView& a_view, const Sources& sources,
+                       const CallOptions& call) {
   return in(context, [&](Instance& instance) {
     const Argument a("A", a_view, type);
     a.check_square();
     a.check_not_null();
     std::vector<std::int64_t> pivots(a.rows);
-    return instance.run(routines::invert(a, pivots), call);
+    return instance.run(reading(sources, routines::invert(a, pivots)), call);
   });
 }
 
@@ -158,19 +207,32 @@ Index Routines::invert_factors(Context& context, Type type, const AnyView& facto
 }
 
 Index Routines::cholesky(Context& context, Type type, Uplo uplo, const AnyView& a, const CallOptions& call) {
+  return cholesky(context, type, uplo, a, {}, call);
+}
+
+Index Routines::cholesky(Context& context, Type type, Uplo uplo, const AnyView& a, const Sources& sources,
+                         const CallOptions& call) {
   return in(context, [&](Instance& instance) {
-    return instance.run(routines::cholesky(as_stored_lower(uplo, {"A", a, type})), call);
+    return instance.run(
+        reading(sources, routines::cholesky(as_stored_lower(uplo, {"A", a, type})), uplo == Uplo::upper),
+        call);
   });
 }
 
 void Routines::cholesky_solve(Context& context, Type type, Uplo uplo, const AnyView& factor,
                               const AnyView& b_view, const CallOptions& call) {
+  cholesky_solve(context, type, uplo, factor, b_view, {}, call);
+}
+
+void Routines::cholesky_solve(Context& context, Type type, Uplo uplo, const AnyView& factor,
+                              const AnyView& b_view, const Sources& sources, const CallOptions& call) {
   in(context, [&](Instance& instance) {
     const Argument b("B", b_view, type), a("A", factor, type);
     const Triangle triangle = triangle_of(uplo);
     a.check_square_beside(Side::left, b);
     const Block given = a.as_input_for(b).only(triangle);
-    return instance.run(routines::cholesky_solve(uplo == Uplo::lower ? given : given.adjoint(), b), call);
+    return instance.run(
+        reading(sources, routines::cholesky_solve(uplo == Uplo::lower ? given : given.adjoint(), b)), call);
   });
 }
 

@@ -93,6 +93,12 @@ void Call::run(Work& work, const Box& box, Start start, CpuTile* task) {
   }
 }
 
+void Call::await_start(std::span<const ProgramNeed> programs, double thread_seconds) {
+  constexpr double part = 1.0 / 3;
+  if (split_.is_automatic())
+    executor_.await_start(programs, part * thread_seconds / executor_.most_threads(), options_.stop);
+}
+
 Workers Call::find_workers(const ProgramNeed& program, Start start) {
   start_ = start;
   Workers workers = executor_.find_workers(program, start, split_, options_.stop, report_);

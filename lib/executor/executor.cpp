@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <thread>
+
 #include "platform/cores.hpp"
 #include "platform/process.hpp"
 
@@ -18,6 +21,10 @@ void list_workers(int threads, std::span<const std::unique_ptr<Device>> devices,
     worker.kind = device != nullptr ? WorkerKind::opencl : WorkerKind::cpu;
     worker.units = device != nullptr ? device->compute_units : threads;
   }
+}
+
+bool can_use(const Device& device, const ProgramNeed& program) {
+  return device.traits().info.kind != DeviceKind::cpu && program.obstacle(device) == nullptr;
 }
 
 }  // namespace
@@ -41,6 +48,11 @@ Executor::Executor(const Settings& settings)
                 ? make_plain_spawner()
                 : make_tbb_spawner(settings.threads.value_or(allowed_cores()))),
       model_(settings.cache) {}
+
+Executor::~Executor() {
+  closing_.request_stop();
+  if (starter_.started()) starter_.await_idle(HUGE_VAL);  // it calls no driver, and so cannot hang
+}
 
 // Null if the call may use them.
 const char* Executor::why_no_devices(Start start, const Split& split, const std::stop_token& stop) {
@@ -71,7 +83,7 @@ Workers Executor::find_workers(const ProgramNeed& program, Start start, const Sp
   for (const auto& device : devices) {
     // All build at once, before any is waited for.
     if (wait && devices.size() > 1 && barred == nullptr && program.obstacle(*device) == nullptr)
-      device->prepare(program.key, program.builder, std::nullopt);
+      device->prepare(program, std::nullopt);
   }
   workers.threads = device_set_.all_threads();
   for (int place = 1; place <= std::ssize(devices); ++place) {
@@ -80,7 +92,7 @@ Workers Executor::find_workers(const ProgramNeed& program, Start start, const Sp
     const char* reason = barred != nullptr ? barred : obstacle;
     Readiness readiness;
     if (reason == nullptr) {
-      readiness = device.prepare(program.key, program.builder, wait);
+      readiness = device.prepare(program, wait);
       reason = readiness.failure ? "it is resting after a failure" : "it is still starting";
       workers.starting |= !readiness.ready && !readiness.failure;
     }
@@ -138,6 +150,59 @@ void Executor::report_solo(const char* kernel, double seconds, Report& report) c
 void Executor::prepare(const ProgramNeed& program) {
   Report unused;
   find_workers(program, Start::and_wait, Split::automatic(), {}, unused);
+}
+
+void Executor::start_early(std::vector<ProgramNeed> programs) try {
+  if (settings_.split.device_share() == 0.0 || is_exiting() || !device_set_.expects_a_gpu() ||
+      started_early_.test_and_set())
+    return;
+  note_threads_started();
+  devices_wanted_ = true;
+  device_set_.search();
+  starter_.submit(settings_.for_devices().patience, [this, programs = std::move(programs)] {
+    device_set_.await_search(closing_.get_token());
+    if (closing_.stop_requested() || is_exiting() || !device_set_.search_has_ended()) return false;
+    for (const auto& device : device_set_.known_devices()) {
+      for (const ProgramNeed& program : programs) {
+        if (!can_use(*device, program)) continue;
+        // A process that is about to end has use only for a build that the next one can load.
+        if (!DriverThread::is_awaited() || (!settings_.cache.empty() && !program.is_cached(*device)))
+          device->prepare(program, std::nullopt);
+      }
+      device->pin_slots(int(device_set_.known_devices().size()));
+    }
+    return true;
+  });
+} catch (const Error&) {
+  // With no thread for it, the first large call starts them.
+}
+
+// False if they are ready, too.
+bool Executor::will_be_ready(std::span<const ProgramNeed> programs, double seconds) {
+  constexpr double seconds_to_compile = 6;
+  if (!device_set_.search_has_ended()) return true;
+  bool is_coming = false;
+  for (const auto& device : device_set_.known_devices()) {
+    for (const ProgramNeed& program : programs) {
+      if (!can_use(*device, program)) continue;
+      const Readiness readiness = device->prepare(program, std::nullopt);
+      is_coming |=
+          !readiness.ready && !readiness.failure && (!readiness.is_compiling || seconds > seconds_to_compile);
+    }
+  }
+  return is_coming;
+}
+
+void Executor::await_start(std::span<const ProgramNeed> programs, double seconds,
+                           const std::stop_token& stop) {
+  if (!device_set_.expects_a_gpu() ||
+      why_no_devices(Start::in_background, Split::automatic(), stop) != nullptr)
+    return;
+  note_threads_started();
+  device_set_.search();
+  const double until = now() + seconds;
+  while (will_be_ready(programs, seconds) && now() < until && !stop.stop_requested())
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 Device* Executor::first_gpu() {

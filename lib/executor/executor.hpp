@@ -31,6 +31,9 @@ struct Workers {
 class Executor {
  public:
   explicit Executor(const Settings& settings);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor();
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Split& split_of(const CallOptions& call) const {
@@ -56,6 +59,11 @@ class Executor {
   // Starts the devices and builds the program on them, and waits for that.
   void prepare(const ProgramNeed& program);
 
+  // These two are for GPUs, and do nothing where none is expected. The first returns at once. The second
+  // waits while they are likely to be ready within that time.
+  void start_early(std::vector<ProgramNeed> programs);
+  void await_start(std::span<const ProgramNeed> programs, double seconds, const std::stop_token& stop);
+
   // The first device that has memory of its own, if there is one. Waits for the drivers.
   Device* first_gpu();
 
@@ -63,12 +71,16 @@ class Executor {
 
  private:
   const char* why_no_devices(Start start, const Split& split, const std::stop_token& stop);
+  bool will_be_ready(std::span<const ProgramNeed> programs, double seconds);
 
   const Settings settings_;
   DeviceSet device_set_;
   Pool pool_;
   SharedModel model_;
   std::atomic<bool> devices_wanted_{false};
+  std::atomic_flag started_early_;
+  std::stop_source closing_;
+  DriverThread starter_{now};
 };
 
 // Empties a report's workers for a new call, and keeps their memory.

@@ -9,13 +9,6 @@
 
 namespace hetero::detail {
 
-// What must be built on a device before it can take part.
-struct ProgramNeed {
-  std::string key;
-  ProgramBuilder builder;
-  std::function<const char*(const Device&)> obstacle;  // why a device cannot take part at all, or null
-};
-
 inline const char* obstacle_to_double(const Device& device, bool uses_double) {
   return uses_double && !device.traits().info.has_fp64 ? "it has no double precision" : nullptr;
 }

@@ -36,7 +36,8 @@ void unpin(Mapping* mapping, Clock clock) noexcept try {
 
 Device::Device(const Traits& traits, const DeviceSettings& settings)
     : worker_(std::make_shared<DeviceWorker>(traits, settings)),
-      thread_(settings.clock, [worker = worker_] { return worker->poll(); }) {}
+      thread_(settings.clock, [worker = worker_] { return worker->poll(); }),
+      aside_thread_(settings.clock) {}
 
 Device::~Device() {
   try {
@@ -44,7 +45,10 @@ Device::~Device() {
       // The driver's own objects may be gone, so ours are left to the end of the process.
       static auto& left_behind = *new std::vector<std::shared_ptr<DeviceWorker>>;
       left_behind.push_back(worker_);
-    } else if (thread_.started()) {
+      return;
+    }
+    for (const auto& [key, build] : builds_aside_) build.wait();
+    if (thread_.started()) {
       thread_.post([worker = worker_] { worker->disconnect(std::nullopt); });
       await_tidying();
     }
@@ -57,13 +61,16 @@ const Traits& Device::traits() const { return worker_->traits; }
 const DeviceSettings& Device::settings() const { return worker_->settings; }
 Pulse Device::pulse() const { return worker_->pulse(); }
 
-Readiness Device::prepare(const std::string& key, const ProgramBuilder& builder,
-                          const std::optional<std::stop_token>& wait) {
+Readiness Device::prepare(const ProgramNeed& program, const std::optional<std::stop_token>& wait) {
   std::unique_lock lock(mutex_);
   if (failure_ && (settings().clock() <= rests_until_ || thread_.busy())) return {std::nullopt, failure_};
   failure_.reset();
-  const auto ticket = find_or_build(key, builder);
-  if (!ticket || !finish_builds(lock, wait) || !ticket->facts.ready()) return {std::nullopt, failure_};
+  if (const auto aside = wait ? std::nullopt : build_aside(program);
+      aside && !aside->ready() && !aside->overdue())
+    return {std::nullopt, std::nullopt, true};
+  const auto ticket = find_or_build(program);
+  if (!ticket || !finish_builds(lock, wait) || !ticket->facts.ready())
+    return {std::nullopt, failure_, std::ranges::any_of(builds_, &Build::compiles)};
   const bool busy = ticket.use_count() > 2;  // beside this copy and the table's
   try {
     return {ReadyDevice{this, ticket->facts.result.get(), ticket, busy}, std::nullopt};
@@ -75,21 +82,41 @@ Readiness Device::prepare(const std::string& key, const ProgramBuilder& builder,
   }
 }
 
-std::shared_ptr<const ProgramTicket> Device::find_or_build(const std::string& key,
-                                                           const ProgramBuilder& builder) {
+// What goes wrong there goes wrong again in the device's own build, which reports it.
+std::optional<Pending<bool>> Device::build_aside(const ProgramNeed& program) try {
+  if (!program.builds_aside || settings().cache.empty() || programs_.contains(program.key))
+    return std::nullopt;
+  if (const auto begun = builds_aside_.find(program.key); begun != builds_aside_.end()) return begun->second;
+  if (program.is_cached(*this)) return std::nullopt;
+  const auto fill_cache = [traits = traits(), settings = settings(), builder = program.builder] {
+    Connection connection(traits, settings);
+    return builder(connection) != nullptr;
+  };
+  return builds_aside_.emplace(program.key, aside_thread_.submit(settings().patience, fill_cache))
+      .first->second;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+std::shared_ptr<const ProgramTicket> Device::find_or_build(const ProgramNeed& program) {
+  const std::string& key = program.key;
   auto found = programs_.find(key);
   if (found == programs_.end()) {
     try {
       if (programs_.size() >= most_programs) evict_a_program();
-      builds_.push_back(thread_.submit(
-          settings().patience, [worker = worker_, key, builder] { return worker->build(key, builder); }));
+      const bool compiles = !program.is_cached || !program.is_cached(*this);
+      const auto build = [worker = worker_, key, builder = program.builder] {
+        return worker->build(key, builder);
+      };
+      builds_.push_back({thread_.submit(settings().patience, build), compiles});
     } catch (const Error& no_thread) {
       rest(no_thread.what());
       return nullptr;
     }
     found =
         programs_
-            .emplace(key, KnownProgram{std::make_shared<ProgramTicket>(ProgramTicket{key, builds_.back()})})
+            .emplace(key,
+                     KnownProgram{std::make_shared<ProgramTicket>(ProgramTicket{key, builds_.back().facts})})
             .first;
   }
   found->second.last_use = ++uses_;
@@ -108,7 +135,7 @@ void Device::evict_a_program() {
 // The thread can do nothing else while it builds any program. False if it still does, or has failed.
 bool Device::finish_builds(std::unique_lock<std::mutex>& lock, const std::optional<std::stop_token>& wait) {
   while (!failure_ && !builds_.empty()) {
-    const Pending<ProgramFacts> build = builds_.front();
+    const Pending<ProgramFacts> build = builds_.front().facts;
     if (build.ready()) {
       builds_.pop_front();
     } else if (build.overdue()) {
@@ -178,6 +205,20 @@ std::shared_ptr<std::byte> Device::pin(std::size_t bytes) {
   } catch (const std::exception&) {
     return nullptr;
   }
+}
+
+void Device::pin_slots(int devices) {
+  if (traits().shares_host_memory || traits().reads_host_memory) return;
+  const std::lock_guard lock(mutex_);
+  if (failure_ || programs_.empty()) return;
+  thread_.submit(settings().patience,
+                 [worker = worker_, bytes = slot_bytes_for(traits(), HUGE_VAL, devices)] {
+                   Connection& connection = worker->connect();
+                   for (StagingSlots* slots : {&connection.upload_slots, &connection.download_slots}) {
+                     if (!DriverThread::is_awaited()) slots->try_take(bytes);
+                   }
+                   return true;
+                 });
 }
 
 void Device::trim() {

@@ -68,6 +68,16 @@ struct ProgramFacts {
 using ProgramBuilder = std::function<std::unique_ptr<Program>(Connection&)>;
 using PassBuilderFactory = std::function<std::unique_ptr<PassBuilder>(Connection&, Program&)>;
 
+// What must be built on a device before it can take part.
+struct ProgramNeed {
+  std::string key;
+  ProgramBuilder builder;
+  std::function<const char*(const Device&)> obstacle;  // why a device cannot take part at all, or null
+  std::function<bool(const Device&)> is_cached{};
+  // Its builder times nothing, so it can fill the cache from another connection while the device works.
+  bool builds_aside = false;
+};
+
 // A device's part in a step.
 struct DeviceWork {
   PassBuilderFactory passes;
@@ -91,6 +101,7 @@ struct ReadyDevice {
 struct Readiness {
   std::optional<ReadyDevice> ready;
   std::optional<std::string> failure;  // with neither, it is still starting
+  bool is_compiling = false;           // which takes seconds, where the cache takes a moment
 };
 
 class Device {
@@ -105,10 +116,9 @@ class Device {
   [[nodiscard]] Index memory() const { return settings().memory_on(traits()); }
   [[nodiscard]] Index budget() const { return settings().budget_on(traits()); }
 
-  // Starts building the program named `key` if nobody has yet. With `wait`, it is not left starting unless
-  // that is stopped.
-  Readiness prepare(const std::string& key, const ProgramBuilder& builder,
-                    const std::optional<std::stop_token>& wait);
+  // Starts building the program if nobody has yet. With `wait`, it is not left starting unless that is
+  // stopped.
+  Readiness prepare(const ProgramNeed& program, const std::optional<std::stop_token>& wait);
 
   // Works for the assignment, beside any others that it has. Returns at once.
   void start(const ReadyDevice& ready, DeviceWork work, std::shared_ptr<Assignment> assignment);
@@ -124,6 +134,9 @@ class Device {
   // Host memory that it reads at the link's full speed, or null if it cannot give any.
   std::shared_ptr<std::byte> pin(std::size_t bytes);
 
+  // Pins the staging slots behind the builds, so that the first step need not. Returns at once.
+  void pin_slots(int devices);
+
   // Frees the buffers and staging slots that nothing uses.
   void trim();
 
@@ -133,7 +146,13 @@ class Device {
     std::uint64_t last_use = 0;
   };
 
-  std::shared_ptr<const ProgramTicket> find_or_build(const std::string& key, const ProgramBuilder& builder);
+  struct Build {
+    Pending<ProgramFacts> facts;
+    bool compiles;
+  };
+
+  std::optional<Pending<bool>> build_aside(const ProgramNeed& program);
+  std::shared_ptr<const ProgramTicket> find_or_build(const ProgramNeed& program);
   void evict_a_program();
   bool finish_builds(std::unique_lock<std::mutex>& lock, const std::optional<std::stop_token>& wait);
   [[nodiscard]] bool is_current(const ProgramTicket& ticket) const;
@@ -142,9 +161,11 @@ class Device {
 
   std::shared_ptr<DeviceWorker> worker_;
   DriverThread thread_;
+  DriverThread aside_thread_;
   std::mutex mutex_;
   std::map<std::string, KnownProgram> programs_;
-  std::deque<Pending<ProgramFacts>> builds_;
+  std::deque<Build> builds_;
+  std::map<std::string, Pending<bool>> builds_aside_;
   std::uint64_t uses_ = 0;
   std::optional<std::string> failure_;
   double rests_until_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "platform/cores.hpp"
+#include "platform/gpus.hpp"
 #include "platform/memory.hpp"
 #include "platform/process.hpp"
 
@@ -112,6 +113,11 @@ Pending<DeviceSet::Selection> DeviceSet::begin_search() {
   return thread_.submit(settings_.patience, [choice = choice_, threads = threads_, cores = cores_] {
     return select(choice, threads, cores);
   });
+}
+
+bool DeviceSet::expects_a_gpu() const {
+  if (found_) return !std::ranges::all_of(devices_, is_cpu, &Device::traits);
+  return choice_.rule != DeviceChoice::Rule::automatic || gpus_in_sight().value_or(1) > 0;
 }
 
 void DeviceSet::search() {

@@ -36,6 +36,8 @@ class DeviceSet {
   }
 
   [[nodiscard]] bool switched_off() const { return choice_.rule == DeviceChoice::Rule::none; }
+  // Whether a search is likely to be worth its time. It starts no driver.
+  [[nodiscard]] bool expects_a_gpu() const;
   [[nodiscard]] bool may_give_cores_away() const {
     return choice_.rule == DeviceChoice::Rule::all && !threads_;
   }

@@ -138,12 +138,18 @@ struct DriverThread::Submitted {
   void await() {
     // Until then nothing takes the lock, so a child that may still start a driver finds it free.
     if (!has_started_driver()) return;
-    for (const auto held = snapshot(); const Job& job : *held) {
-      if (const auto queue = job.queue.lock())
-        queue->await(job.number, [&] { return queue->watch->is_stuck(job.patience); });
+    ++waiters;
+    // The job that starts devices early submits others.
+    for (int round = 0; round < 2; ++round) {
+      for (const auto held = snapshot(); const Job& job : *held) {
+        if (const auto queue = job.queue.lock())
+          queue->await(job.number, [&] { return queue->watch->is_stuck(job.patience); });
+      }
     }
+    --waiters;
   }
 
+  std::atomic<int> waiters{0};
   std::mutex mutex;
   std::shared_ptr<const std::vector<Job>> jobs = std::make_shared<const std::vector<Job>>();
 };
@@ -157,12 +163,18 @@ void DriverThread::delay_exit() {
   struct AtEnd {
     ~AtEnd() {
       thread_is_ending = true;
-      if (!driver_threads_were_lost()) Submitted::all().await();
+      await_submitted();
     }
   };
   if (thread_is_ending) return submitted.await();
   thread_local const AtEnd at_end;
 }
+
+void DriverThread::await_submitted() {
+  if (!driver_threads_were_lost()) Submitted::all().await();
+}
+
+bool DriverThread::is_awaited() { return Submitted::all().waiters > 0; }
 
 void DriverThread::delay_exit_for_jobs(double patience) const {
   Submitted::all().add({queue_, queue_->posted, patience});

@@ -92,6 +92,9 @@ class DriverThread {
 
   // Makes this thread's end wait for submitted jobs, as it does after a submit() of its own.
   static void delay_exit();
+  // Does that waiting now. Meanwhile is_awaited() tells a job to begin nothing that can be spared.
+  static void await_submitted();
+  static bool is_awaited();
 
  private:
   struct Queue;

@@ -5,10 +5,11 @@ set(posix_sources
   posix/console.cpp posix/environment.cpp posix/file.cpp posix/host.cpp posix/opencl_loader.cpp
   posix/private_file.cpp posix/process.cpp posix/thread.cpp posix/time.cpp)
 set(linux_sources
-  linux/cores.cpp linux/inherited_drivers.cpp linux/libraries.cpp linux/limits.cpp linux/memory.cpp linux/signals.cpp)
-set(other_unix_sources generic/signals.cpp generic/unix.cpp)
+  linux/cores.cpp linux/gpus.cpp linux/inherited_drivers.cpp linux/libraries.cpp linux/limits.cpp linux/memory.cpp
+  linux/signals.cpp)
+set(other_unix_sources generic/gpus.cpp generic/signals.cpp generic/unix.cpp)
 set(windows_sources
-  generic/signals.cpp windows/condition.cpp windows/console.cpp windows/cores.cpp windows/environment.cpp
+  generic/gpus.cpp generic/signals.cpp windows/condition.cpp windows/console.cpp windows/cores.cpp windows/environment.cpp
   windows/file.cpp windows/host.cpp windows/memory.cpp windows/opencl_loader.cpp windows/private_file.cpp
   windows/process.cpp windows/registry.cpp windows/thread.cpp windows/time.cpp)
 

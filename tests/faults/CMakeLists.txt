@@ -10,9 +10,9 @@ target_include_directories(hetero_mock_driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DI
 target_link_libraries(hetero_mock_driver PRIVATE ${CMAKE_DL_LIBS})
 
 add_library_test(faults_test
-  cache_test.cpp check_test.cpp devices_test.cpp interruption_test.cpp methods_test.cpp probes.cpp
-  process_test.cpp races_test.cpp recovery_test.cpp resident_test.cpp rig.cpp sharing_test.cpp sweep_test.cpp
-  threads_test.cpp transfers_test.cpp)
+  cache_test.cpp check_test.cpp devices_test.cpp early_start_test.cpp interruption_test.cpp methods_test.cpp
+  probes.cpp process_test.cpp races_test.cpp recovery_test.cpp resident_test.cpp rig.cpp sharing_test.cpp
+  sweep_test.cpp threads_test.cpp transfers_test.cpp)
 target_link_libraries(faults_test PRIVATE hetero_mock_driver)
 target_compile_definitions(faults_test PRIVATE HETERO_SIMULATED_PTX="${CMAKE_CURRENT_SOURCE_DIR}/simulated_ptx.cl")
 target_link_options(faults_test PRIVATE LINKER:--wrap=_Znwm,--wrap=_ZnwmSt11align_val_t,--wrap=pthread_mutex_lock)

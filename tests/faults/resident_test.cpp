@@ -48,6 +48,40 @@ TEST_F(Resident, EachMatrixCrossesTheLinkOnceAndStaysWithinTheMemory) {
   EXPECT_LE(mock::tally().peak_device_bytes, 2 << 20);
 }
 
+TEST_F(Resident, SourcesAreKeptAndSurviveAFailureAtAnyPoint) {
+  constexpr Index n = 40;
+  System system(n);
+  Matrix<double> factors = system.a;
+  std::vector<std::int64_t> pivots(n);
+  for (const bool has_factors : {false, true}) {
+    for (long after = 0, struck = 1; struck > 0; after += 11) {
+      Context context = working_context();
+      context.prepare(Type::f64);
+      Matrix<double> found(n, 5, 9);
+      const auto solve = [&] {
+        const detail::Routines::Sources sources{has_factors ? detail::AnyView{} : system.a.view(),
+                                                system.b.view()};
+        if (has_factors)
+          return detail::Routines::lu_solve(context, Type::f64, Side::left, factors.view(), pivots,
+                                            found.view(), sources, all_on_device);
+        EXPECT_EQ(detail::Routines::solve(context, Type::f64, factors.view(), pivots, found.view(), sources,
+                                          all_on_device),
+                  0);
+      };
+      solve();
+      found = Matrix<double>(n, 5, 9);
+      mock::take_tally();
+      mock::inject({.after = after});
+      solve();
+      struck = mock::tally().strikes[Effect::error];
+      mock::heal();
+      ASSERT_TRUE(same(found, system.x, 1e-12)) << after;
+    }
+  }
+  EXPECT_TRUE(same(system.a, System(n).a));
+  EXPECT_TRUE(same(system.b, System(n).b));
+}
+
 TEST_F(Resident, KeptFactorsGoUpOnce) {
   constexpr Index n = 100;
   System system(n);

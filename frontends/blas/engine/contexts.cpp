@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "engine/routines.hpp"
+#include "platform/gpus.hpp"
 
 namespace hetero::blas {
 namespace {
@@ -24,6 +25,8 @@ int default_threads() {
 int count_devices(const std::string& choice) {
   if (choice == "all") return int(list_devices().size());
   if (choice != "auto" && choice != "gpu") return 0;
+  // With one GPU or none, all ranks have the same, and so need not wait for a driver to learn which.
+  if (choice == "auto" && detail::gpus_in_sight().value_or(2) < 2) return 0;
   Context context = context_with(choice);
   // Pinned memory waits for the devices to be found, and builds no kernel on them.
   const std::vector<char, PinnedAllocator<char>> pinned(choice == "auto" ? 1 : 0, context);

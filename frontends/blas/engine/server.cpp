@@ -10,14 +10,12 @@
 #include "engine/routines.hpp"
 #include "platform/environment.hpp"
 #include "platform/float_mode.hpp"
+#include "platform/gpus.hpp"
 #include "platform/host.hpp"
 #include "platform/memory.hpp"
 
 namespace hetero::blas {
 namespace {
-
-// A many-core CPU takes longer over this than a GPU's driver takes to start, so such a call waits for it.
-constexpr double worth_waiting_flops = 5e11;
 
 // By arithmetic, since fegetround misses a mode that was set in the SSE register alone.
 bool rounds_to_nearest() {
@@ -154,7 +152,7 @@ void Server::route(const Call& call, OwnBlas own_blas, bool passes_inner_calls, 
 void Server::run(const Call& call, ThreadQuery threads, const Work& work) {
   const int limit = thread_limit(threads);
   bool committed = true;
-  const Timing timing = time_hetero(call, *context_within(limit), work, committed);
+  const Timing timing = time_hetero(*context_within(limit), work, committed);
   record(call, limit, {Route::hetero, "asked for"}, timing);
   detail::raise_float_flags(timing.flags);
 }
@@ -166,6 +164,7 @@ Routing Server::decide(const Call& call, bool has_own_blas, int limit) try {
   if (!rounds_to_nearest()) return {Route::own_blas, "rounding mode"};
   if (!has_room_for(call)) return {Route::own_blas, "short of memory"};
   if (split_is_fixed_) return {Route::hetero, "fixed split"};
+  if (call.spares_copies) return {Route::hetero, "large"};
   // One trial of NumPy's own loop could take minutes.
   if (call.type == 'h') return {Route::hetero, "no other BLAS"};
   const std::lock_guard lock(records_mutex_);
@@ -176,6 +175,22 @@ Routing Server::decide(const Call& call, bool has_own_blas, int limit) try {
 
 std::shared_ptr<StartedContext> Server::context(ThreadQuery threads) {
   return context_within(thread_limit(threads));
+}
+
+int Server::usable_threads(ThreadQuery threads) try {
+  return off_ ? 1 : context(threads)->threads;
+} catch (const Error&) {
+  return 1;
+}
+
+void Server::start_early(ThreadQuery threads) try {
+  if (off_ || detail::address_space_left() < 4 * least_address_space) return;
+  std::unique_lock lock(contexts_mutex_);
+  const bool is_automatic = options_.devices.value_or("auto") == "auto";
+  lock.unlock();
+  if (!is_automatic || detail::gpus_in_sight() != 0) detail::Routines::start_early(context(threads)->context);
+} catch (const Error&) {
+  // The first call meets it again.
 }
 
 std::shared_ptr<StartedContext> Server::context_within(int limit) {
@@ -206,17 +221,16 @@ std::optional<Timing> Server::try_hetero(const Call& call, bool has_own_blas, in
     const auto started = context_unless_off(limit);
     if (started == nullptr && has_own_blas) return std::nullopt;
     if (started == nullptr) give_up(call, "the program has no BLAS of its own");
-    return time_hetero(call, *started, work, committed);
+    return time_hetero(*started, work, committed);
   } catch (const std::exception& error) {
     if (committed) give_up(call, error.what());
     return std::nullopt;
   }
 }
 
-Timing Server::time_hetero(const Call& call, StartedContext& started, const Work& work, bool& committed) {
+Timing Server::time_hetero(StartedContext& started, const Work& work, bool& committed) {
   // Of our arithmetic, only the work's may show in the flags that NumPy reads after a call.
   const detail::DefaultFloatMode mode;
-  if (call.flops() >= worth_waiting_flops) started.context.prepare(element_type(call));
   Report report = started.rehearsal;
   Timing timing{.threads = started.threads};
   timing.seconds = seconds_for([&] {

@@ -34,6 +34,10 @@ class Server {
   // The context that calls get under this BLAS's limit. Throws Error if the options do not fit this machine.
   std::shared_ptr<StartedContext> context(ThreadQuery threads);
 
+  // These two do without a context if there can be none, and leave it to a call to say why.
+  int usable_threads(ThreadQuery threads);
+  void start_early(ThreadQuery threads);
+
   // Later calls have these options after those of HETERO_OPTIONS, and are timed anew. If it throws, nothing
   // has changed.
   void configure(const std::string& text, std::optional<LocalRank> rank);
@@ -51,7 +55,7 @@ class Server {
   std::shared_ptr<StartedContext> context_within(int limit);
   std::shared_ptr<StartedContext> context_unless_off(int limit);
   std::optional<Timing> try_hetero(const Call& call, bool has_own_blas, int limit, const Work& work);
-  Timing time_hetero(const Call& call, StartedContext& started, const Work& work, bool& committed);
+  Timing time_hetero(StartedContext& started, const Work& work, bool& committed);
   void record(const Call& call, int limit, const Routing& routing, const Timing& timing);
   void unlock_after_fork();
 

@@ -39,15 +39,18 @@ cl_uint set_blocks(cl::Kernel& kernel, std::span<const SharedBuffer> matrices,
   return index;
 }
 
-Chosen<DenseKernels> choose_dense_kernels(const Connection& connection, Type type) {
-  const Traits& device = connection.traits;
+std::shared_ptr<Verdict> dense_verdict(const std::filesystem::path& cache, const Traits& device, Type type) {
   std::string candidates = DenseKernels::source_of(type);
   for (const DenseVariant& variant : dense_variants) {
     if (variant.suits(device, type)) candidates += DenseKernels::options_of(device, type, variant);
   }
+  return std::make_shared<Verdict>(cache, device.key(), fmt::format("{} dense", type_name(type)), candidates);
+}
+
+Chosen<DenseKernels> choose_dense_kernels(const Connection& connection, Type type) {
+  const Traits& device = connection.traits;
   KernelChoice<DenseKernels> choice(
-      std::make_shared<Verdict>(connection.settings.cache, device.key(),
-                                fmt::format("{} dense", type_name(type)), candidates),
+      dense_verdict(connection.settings.cache, device, type),
       {.names = std::vector<std::string>(dense_variants.size(), "dense"),
        .build =
            [&](std::size_t place, BuiltProgram::From from) {
@@ -301,7 +304,11 @@ ProgramFacts DenseProgram::facts() const {
 ProgramNeed dense_program(Type type) {
   return {fmt::format("{}-dense", type_name(type)),
           [type](Connection& connection) { return std::make_unique<DenseProgram>(connection, type); },
-          [type](const Device& device) { return obstacle_to_double(device, is_double(type)); }};
+          [type](const Device& device) { return obstacle_to_double(device, is_double(type)); },
+          [type](const Device& device) {
+            return dense_verdict(device.settings().cache, device.traits(), type)->settled();
+          },
+          true};
 }
 
 }  // namespace hetero::detail

@@ -67,7 +67,8 @@ Chosen<Multiplier> choose_direct(const Connection& connection, const Arithmetic&
   const Candidates candidates(connection.settings.cache, connection.traits, arithmetic);
   auto choice = choice_among<GemmKernels>(connection, candidates.specs, candidates.verdict, arithmetic);
   std::function<double(std::size_t)> gflops;
-  if (!candidates.verdict->settled() && !candidates.tuned)
+  // A data centre chip's matrix units are known to be fast, which spares its first start the rival's build.
+  if (!candidates.verdict->settled() && !candidates.tuned && !is_data_centre_chip(connection.traits))
     gflops = [&](std::size_t place) { return time_briefly(connection, choice[place]); };
   return choice.settle_on(choose_spec(
       candidates.specs, candidates.verdict->kernel(), [&](std::size_t place) { return choice.works(place); },
@@ -128,6 +129,11 @@ std::vector<KernelSpec> specs_by_preference(const std::filesystem::path& cache, 
   auto [tuned, specs, verdict] = Candidates(cache, device, arithmetic);
   std::rotate(specs.begin(), specs.begin() + Index(verdict->kernel() % specs.size()), specs.end());
   return specs;
+}
+
+bool has_chosen_kernels(const std::filesystem::path& cache, const Traits& device,
+                        const Arithmetic& arithmetic) {
+  return Candidates(cache, device, arithmetic).verdict->settled();
 }
 
 bool may_gain_by_emulating(const Traits& device, Type type, const std::function<double()>& native_gflops) {

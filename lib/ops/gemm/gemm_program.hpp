@@ -29,6 +29,10 @@ struct GemmProgram final : Program {
 // Throws if no kernel works. An emulation that does not is left out.
 std::unique_ptr<GemmProgram> build_best_kernels(const Connection& connection, const Arithmetic& arithmetic);
 
+// Whether an earlier build has left its choice in the cache, and so its binary too.
+bool has_chosen_kernels(const std::filesystem::path& cache, const Traits& device,
+                        const Arithmetic& arithmetic);
+
 // Whether an emulation is worth building and timing. `native_gflops` is called only if that decides it.
 bool may_gain_by_emulating(const Traits& device, Type type, const std::function<double()>& native_gflops);
 

@@ -13,7 +13,10 @@ ProgramNeed gemm_program(const Arithmetic& arithmetic) {
   return {
       std::string(type_name(arithmetic.type)) + arithmetic.method().kernel_suffix,
       [=](Connection& connection) { return build_best_kernels(connection, arithmetic); },
-      [arithmetic](const Device& device) { return obstacle_to_double(device, is_double(arithmetic.type)); }};
+      [arithmetic](const Device& device) { return obstacle_to_double(device, is_double(arithmetic.type)); },
+      [arithmetic](const Device& device) {
+        return has_chosen_kernels(device.settings().cache, device.traits(), arithmetic);
+      }};
 }
 
 GemmWork::OnDevice GemmWork::lay_out_on(const ReadyDevice& ready, int devices) const {

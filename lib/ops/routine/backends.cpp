@@ -13,6 +13,10 @@ namespace {
 // An OpenCL CPU device alone is never faster than it is beside the pool.
 bool may_be_faster_alone(const Device& device) { return device.traits().info.kind != DeviceKind::cpu; }
 
+std::vector<ProgramNeed> programs_for(Type type) {
+  return {gemm_program({type, Precision::strict}), dense_program(type)};
+}
+
 // Such a matrix then goes up once: in two products, as both operands, or as its own mirror image.
 void keep_what_is_read_twice(std::span<const Product> products, std::vector<KeptHandle>& kept) {
   std::vector<Block> operands;
@@ -88,6 +92,10 @@ Workers workers_for(Call& call, Type type, Start start) {
 
 Index run_on_a_backend(Call& call, SharedModel& model, CpuWorker& cpu, const Routine& routine, Start start) {
   const Type type = routine.a().type;
+  // Unlike a product, a routine that has begun cannot be joined by a device.
+  if (start == Start::in_background)
+    call.await_start(programs_for(type),
+                     1.5 * routine.flops * seconds_per_flop(type) + routine.streamed_bytes / 3e9);
   const Workers workers = workers_for(call, type, start);
   SplitBackend split(call, cpu, workers, type, routine.order(), routine.pivots, {routine.kept});
   if (!routine.changes(0) && !routine.changes(1) && !routine.changes(2)) return 0;
@@ -104,9 +112,8 @@ Index run_on_a_backend(Call& call, SharedModel& model, CpuWorker& cpu, const Rou
   std::optional<Transaction> transaction;
   if (device) {
     const ReadyDevice& gemm = workers.devices[*device];
-    const ProgramNeed need = dense_program(type);
-    Readiness dense = gemm.device->prepare(need.key, need.builder,
-                                           is_automatic ? std::nullopt : std::optional(call.stop()));
+    Readiness dense =
+        gemm.device->prepare(dense_program(type), is_automatic ? std::nullopt : std::optional(call.stop()));
     if (dense.ready && dense.ready->facts.verdict && gemm.device->still_has(gemm)) {
       const auto info =
           transaction
@@ -115,6 +122,10 @@ Index run_on_a_backend(Call& call, SharedModel& model, CpuWorker& cpu, const Rou
       if (info && contest) contest->learn(now() - began);
       if (info) return *info;
     }
+  }
+  for (std::size_t index = 0; index < routine.sources.size(); ++index) {
+    if (!routine.sources[index].empty())
+      split.copy(routine.sources[index], routine.matrices[index], Direction::forwards);
   }
   routine.algorithm(split, transaction ? transaction->rest() : routine.matrices);
   if (transaction) transaction->judge(split.info());
@@ -130,6 +141,8 @@ void run_products(Call& call, CpuWorker& cpu, std::span<const Product> products,
   SplitBackend split(call, cpu, workers, type, 0, {}, std::move(kept));
   for (const Product& product : products) split.multiply(product);
 }
+
+void start_backends_early(Executor& executor, Type type) { executor.start_early(programs_for(type)); }
 
 void prepare_device_backend(Executor& executor, Type type) {
   ProgramNeed need = dense_program(type);

@@ -18,5 +18,7 @@ void run_products(Call& call, CpuWorker& cpu, std::span<const Product> products,
 
 // Builds what the device backend needs, on the devices for which `auto` may choose it.
 void prepare_device_backend(Executor& executor, Type type);
+// Has both backends ready on the GPUs soon, and returns at once.
+void start_backends_early(Executor& executor, Type type);
 
 }  // namespace hetero::detail

@@ -71,8 +71,16 @@ struct Routine {
   std::function<void(Backend&, const Matrices&)> algorithm{};
   // From the matrices as they were given, and as they are now.
   std::function<std::vector<Equation>(const Matrices& given, const Matrices& found)> equations{};
-  KeptHandle kept{};  // of A, if the program keeps it
+  KeptHandle kept{};   // of A, if the program keeps it
+  Matrices sources{};  // where one is not empty, the matrix that is updated starts from its values
 
+  [[nodiscard]] Matrices given() const {
+    Matrices all = matrices;
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      if (!sources[index].empty()) all[index] = sources[index];
+    }
+    return all;
+  }
   [[nodiscard]] const Block& a() const { return matrices[0]; }
   [[nodiscard]] Index order() const { return std::min(a().rows, a().cols); }
   [[nodiscard]] bool changes(std::size_t index) const {

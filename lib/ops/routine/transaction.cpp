@@ -22,12 +22,23 @@ Axis line_axis(const Block& block) { return block.is_col_major() ? col_axis : ro
 
 // All that decides which code the kernels run, beside the sizes.
 std::string use_of(const Routine& routine, const ProgramFacts& gemm) {
-  const auto form = [](const Block& block) {
-    return fmt::format("{}{}", "glu"[block.triangle.side], block.is_col_major() ? 'c' : 'r');
+  const auto form = [&](std::size_t index) {
+    const Block& block = routine.matrices[index];
+    const bool turns = routine.given()[index].is_col_major() != block.is_col_major();
+    return fmt::format("{}{}{}", "glu"[block.triangle.side], block.is_col_major() ? 'c' : 'r',
+                       turns ? "t" : "");
   };
-  return fmt::format("{} {} {} {} {}x{} {}", routine.name, form(routine.a()), form(routine.matrices[1]),
-                     gemm.kernel, gemm.block_rows, gemm.block_cols,
-                     (gemm.for_large ? *gemm.for_large : gemm).method);
+  return fmt::format("{} {} {} {} {}x{} {}", routine.name, form(0), form(1), gemm.kernel, gemm.block_rows,
+                     gemm.block_cols, (gemm.for_large ? *gemm.for_large : gemm).method);
+}
+
+// The system maps and clears fresh memory when it is first written, which would hold up a download.
+void touch_pages(const Block& by_columns) {
+  const Index step = 4096 / element_bytes(by_columns.type);
+  for (Index col = 0; col < by_columns.cols; ++col) {
+    const Range rows = by_columns.triangle.rows_in(col, {0, by_columns.rows});
+    for (Index row = rows.begin; row < rows.end; row += step) *by_columns.at(row, col) = {};
+  }
 }
 
 // Each band goes up, is solved and comes down while others do.
@@ -55,7 +66,7 @@ Transaction::Transaction(Call& call, const Routine& routine, const Workers& work
       size_{routine.a().rows, routine.a().cols, routine.matrices[1].cols},
       use_(use_of(routine, gemm.facts)),
       is_first_of_its_kind_(!dense_.facts.verdict->trusts(size_, use_)),
-      given_(routine.matrices) {}
+      given_(routine.given()) {}
 
 Matrices Transaction::rest() const {
   Matrices rest = routine_.matrices;
@@ -66,8 +77,9 @@ Matrices Transaction::rest() const {
 bool Transaction::fits_the_link() const {
   for (std::size_t index = 0; index < given_.size(); ++index) {
     const Block& matrix = routine_.matrices[index];
-    const Index line =
-        is_by_columns_ && index == 1 ? matrix.rows * element_bytes(matrix.type) : matrix.lines().bytes;
+    const Index line = is_by_columns_ && index == 1
+                           ? matrix.rows * element_bytes(matrix.type)
+                           : std::max(matrix.lines().bytes, given_[index].lines().bytes);
     if (line > longest_line_bytes ||
         std::max(matrix.rows, matrix.cols) > std::numeric_limits<std::int32_t>::max() / 2)
       return false;
@@ -89,14 +101,14 @@ ReplayRecipe Transaction::record() const {
     const Block& matrix = host[index];
     placed[index] = backend.new_matrix(matrix.rows, index == 1 ? width : matrix.cols).only(matrix.triangle);
     if (routine_.uses[index] == Routine::Use::read || routine_.uses[index] == Routine::Use::updated)
-      backend.bring(matrix, line_axis(matrix), placed[index]);
+      backend.bring(given_[index], line_axis(given_[index]), placed[index]);
   }
   if (is_by_columns_) {
     const Block room = placed[1];
     for (Index col = 0; col < b.cols; col += width) {
       const Block band = b.columns({col, std::min(b.cols, col + width)});
       placed[1] = room.columns({0, band.cols});
-      backend.bring(band, col_axis, placed[1]);
+      backend.bring(given_[1].columns({col, col + band.cols}), col_axis, placed[1]);
       backend.release_temporaries();
       routine_.algorithm(backend, placed);
       backend.take_back(band, col_axis, placed[1]);
@@ -125,38 +137,44 @@ ReplayRecipe Transaction::record() const {
 // Throws std::bad_alloc if the host has no room.
 std::shared_ptr<HostTask> Transaction::copy_aside() {
   Matrices from;
+  Matrices fresh;
   Index bytes = 0;
+  Index fresh_bytes = 0;
   for (std::size_t index = 0; index < from.size(); ++index) {
     if (routine_.changes(index) && routine_.uses[index] != Routine::Use::written)
-      from[index] = routine_.matrices[index];
+      (routine_.sources[index].empty() ? from : fresh)[index] = routine_.matrices[index];
     bytes += round_up(bytes_of(from[index]), 64);
+    fresh_bytes += bytes_of(fresh[index]);
   }
-  if (bytes == 0) return nullptr;
+  if (bytes + fresh_bytes == 0) return nullptr;
   // Memory that is promised and then not there would get the process killed.
   constexpr Index worth_asking = 64 << 20;
   if (bytes > worth_asking && double(bytes) > available_memory()) throw std::bad_alloc();
-  std::byte* memory = aside_.emplace(workspaces_, bytes).data();
+  std::byte* memory = bytes > 0 ? aside_.emplace(workspaces_, bytes).data() : nullptr;
   for (std::size_t index = 0; index < from.size(); ++index) {
     if (!from[index].empty()) given_[index] = from[index].gapless_in(memory);
     memory += round_up(bytes_of(from[index]), 64);
   }
 
   // Threads that meet in one fresh huge page would each clear it.
-  const Index chunks = ceil_div(bytes, 2 * Index{huge_page_bytes});
-  return std::make_shared<HostTask>(std::nullopt, Box{}, int(chunks), [from, to = given_, chunks](int chunk) {
-    for (std::size_t index = 0; index < from.size(); ++index) {
-      const bool turns = !from[index].is_col_major();
-      const Block lines = from[index].by_lines();
-      const Range cols = part_of(lines.cols, chunks, chunk);
-      stream_block(lines.columns(cols), (turns ? to[index].transposed() : to[index]).columns(cols));
-    }
-  });
+  const Index chunks = ceil_div(bytes + fresh_bytes, 2 * Index{huge_page_bytes});
+  return std::make_shared<HostTask>(
+      std::nullopt, Box{}, int(chunks), [from, fresh, to = given_, chunks](int chunk) {
+        for (std::size_t index = 0; index < from.size(); ++index) {
+          const Block unwritten = fresh[index].by_lines();
+          touch_pages(unwritten.columns(part_of(unwritten.cols, chunks, chunk)));
+          const bool turns = !from[index].is_col_major();
+          const Block lines = from[index].by_lines();
+          const Range cols = part_of(lines.cols, chunks, chunk);
+          stream_block(lines.columns(cols), (turns ? to[index].transposed() : to[index]).columns(cols));
+        }
+      });
 }
 
 void Transaction::put_back() {
   for (std::size_t index = 0; index < given_.size(); ++index) {
     const Block& matrix = routine_.matrices[index];
-    if (given_[index].data == matrix.data) continue;
+    if (given_[index].data == matrix.data || !routine_.sources[index].empty()) continue;
     const Block from = matrix.is_col_major() ? given_[index] : given_[index].transposed();
     const Block to = matrix.by_lines();
     ForColumns tile(to, threads_, [&](Range cols) { stream_block(from.columns(cols), to.columns(cols)); });
@@ -172,7 +190,7 @@ std::optional<Index> Transaction::run() {
   try {
     recipe = record();
     if (const auto memory = memory_for(*gemm_.device, recipe)) {
-      if (checks || !is_by_columns_) recipe.before_merging = copy_aside();
+      if (checks || !keeps_columns()) recipe.before_merging = copy_aside();
       work = replay(recipe, *memory);
     }
   } catch (const std::bad_alloc&) {
@@ -205,7 +223,7 @@ std::optional<Index> Transaction::run() {
   }
   if (done.failure) {
     if (aside_ && done.work > 0) put_back();
-    auto pieces = is_by_columns_ && !aside_ ? Index(done.work) : 0;
+    auto pieces = keeps_columns() && !aside_ ? Index(done.work) : 0;
     for (const Command& command : recording_->commands) {
       const auto* download = std::get_if<command::Download>(&command.what);
       if (download != nullptr && pieces-- > 0) finished_cols_ += download->host.cols;

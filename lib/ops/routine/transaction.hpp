@@ -3,7 +3,7 @@
 //
 // A download can die half way. So the matrices that a routine updates are copied aside while the device
 // computes. One that is updated by columns need not be: each piece that comes down holds whole columns, which
-// are then finished.
+// are then finished. Nor need one that has a source, from which the split backend can begin again.
 #pragma once
 
 #include "cpu/workspace.hpp"
@@ -28,6 +28,7 @@ class Transaction {
   void judge(Index info);
 
  private:
+  [[nodiscard]] bool keeps_columns() const { return is_by_columns_ && routine_.sources[1].empty(); }
   [[nodiscard]] bool fits_the_link() const;
   [[nodiscard]] ReplayRecipe record() const;
   [[nodiscard]] std::shared_ptr<HostTask> copy_aside();
