@@ -34,6 +34,7 @@ add_library(hetero_cli_parts STATIC
   doctor/child_process.cpp
   doctor/diagnosis.cpp
   doctor/probes.cpp
+  doctor/race.cpp
   run/checker.cpp
   run/error_bound.cpp
   run/projection.cpp

@@ -15,6 +15,19 @@ std::string text_of(const Findings& findings) {
   return text;
 }
 
+TEST(Verdict, SaysWhetherTheDevicesHelp) {
+  const auto verdict = [](double product, double solve, double share = 1) {
+    return text_of(
+        judge_gain(Type::f64, {{{"product", 512, 1, product, share}, {"solve", 512, 1, solve, share}}}));
+  };
+  EXPECT_THAT(verdict(0.1, 0.5), AllOf(HasSubstr("10.0 times as fast"), HasSubstr("speed up large")));
+  EXPECT_THAT(verdict(0.1, 1), HasSubstr("only some"));
+  EXPECT_THAT(verdict(1.1, 0.9), HasSubstr("gain nothing"));
+  EXPECT_THAT(verdict(0.5, 0.5, 0), HasSubstr("gain nothing"));
+  EXPECT_THAT(verdict(0, 0), HasSubstr("No device is in use"));
+  EXPECT_THAT(text_of(judge_gain(Type::f64, {{}, "crashed"})), HasSubstr("crashed"));
+}
+
 class Doctor : public testing::Test {
  protected:
   Doctor() {

@@ -164,8 +164,10 @@ TEST_F(ProgramOnPocl, ASweepAlsoRunsTheCpuAloneOnAllCores) {
 
 TEST_F(Program, TheDoctorTestsTheDevice) {
   const Outcome outcome = gemm("--doctor --devices 0 --type f32");
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("Device 0: "),
-                                 HasSubstr("f32, portable kernel: builds, passes its self-test")));
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("Device 0: "), HasSubstr("f32, portable kernel: builds, passes its self-test"),
+                    HasSubstr("Verdict"), HasSubstr("f32 product, n = "), HasSubstr("f32 solve, n = "),
+                    HasSubstr("s with the devices")));
   EXPECT_EQ(outcome.status, outcome.out.find("PROBLEM") == std::string::npos ? 0 : 1);
 }
 

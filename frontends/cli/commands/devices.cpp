@@ -100,6 +100,10 @@ int run_doctor(const Request& request) {
     }
   }
   say(problems == 0 ? "\nNo problem found.\n" : fmt::format("\n{} found.\n", count_of(problems, "problem")));
+  if (!devices.failure) {
+    const Type type = request.type == Type::f32 ? Type::f32 : Type::f64;
+    show_section("\nVerdict", judge_gain(type, probe_gain(request.options_text, type)));
+  }
   if (request.report_path) {
     write_file(*request.report_path,
                doctor_page({request.command_line, {}, describe_host(), devices.items}, transcript));

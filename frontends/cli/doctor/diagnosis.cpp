@@ -122,6 +122,36 @@ Findings diagnose_kernels(const DeviceInfo& device, Type type, const Probed<Kern
   return findings;
 }
 
+Findings judge_gain(Type type, const Probed<Race>& races) {
+  if (races.failure)
+    return {{Severity::warning, fmt::format("timing a product and a solve {}", *races.failure)}};
+  // Less than this is within what one run differs from the next.
+  constexpr double least_gain = 1.2;
+  Findings findings;
+  int gains = 0;
+  for (const Race& race : races.items) {
+    std::string text = fmt::format("{} {}, n = {}: {:.3f} s on the CPU alone", type_name(type), race.routine,
+                                   race.size, race.cpu_seconds);
+    if (race.seconds > 0) {
+      text += fmt::format(", and {:.3f} s with the devices, which did {:.0f}%: {:.1f} times as fast",
+                          race.seconds, 100 * race.device_share, race.cpu_seconds / race.seconds);
+      gains += int(race.device_share > 0 && race.cpu_seconds > least_gain * race.seconds);
+    }
+    findings.push_back({Severity::ok, text});
+  }
+  if (gains == std::ssize(races.items)) {
+    findings.push_back({Severity::ok, "The devices speed up large products and solves on this machine."});
+  } else if (gains > 0) {
+    findings.push_back({Severity::ok, "The devices speed up only some work of this size on this machine."});
+  } else {
+    findings.push_back(
+        {Severity::warning,
+         races.items.front().seconds > 0 ? "The devices gain nothing at this size." : "No device is in use.",
+         "Expect about the speed of a good BLAS on the CPU."});
+  }
+  return findings;
+}
+
 std::string format_finding(const Finding& finding) {
   constexpr std::size_t indent = 11;
   constexpr std::array labels{"ok", "warning", "PROBLEM"};

@@ -37,6 +37,9 @@ Findings diagnose_device(const DeviceInfo& device);
 
 Findings diagnose_kernels(const DeviceInfo& device, Type type, const Probed<KernelTrial>& trials);
 
+// Whether the devices will help, from a product and a solve in this type.
+Findings judge_gain(Type type, const Probed<Race>& races);
+
 // Indented and wrapped.
 std::string format_finding(const Finding& finding);
 

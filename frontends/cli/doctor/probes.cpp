@@ -32,6 +32,9 @@ void from_json(const nlohmann::json& json, KernelTrial& trial) {
 }  // namespace hetero
 
 namespace hetero::cli {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Race, routine, size, cpu_seconds, seconds, device_share)
+
 namespace {
 
 // The library gives up on a silent driver by itself, and says more when it does. This is for a driver that
@@ -66,6 +69,8 @@ nlohmann::json answer_to(const std::vector<std::string>& question) {
   try {
     if (question.at(0) == "load") return faults_of_driver(question.at(1));
     if (question.at(0) == "devices") return list_devices();
+    if (question.at(0) == "gain")
+      return run_races(parse_options(question.at(2)), static_cast<Type>(std::stoi(question.at(1))));
     return examine_kernels(std::stoi(question.at(1)), static_cast<Type>(std::stoi(question.at(2))),
                            std::stoll(question.at(3)), parse_options(question.at(4)));
   } catch (const std::exception& error) {
@@ -102,6 +107,12 @@ Probed<KernelTrial> probe_kernels(int device, Type type, std::int64_t size, cons
   return ask<KernelTrial>({"kernels", std::to_string(device), std::to_string(static_cast<int>(type)),
                            std::to_string(size), options},
                           child_seconds(options, seconds_to_build));
+}
+
+Probed<Race> probe_gain(const std::string& options, Type type) {
+  constexpr double seconds_to_race = 180;
+  return ask<Race>({"gain", std::to_string(static_cast<int>(type)), options},
+                   seconds_to_race + child_seconds(options, 0));
 }
 
 std::vector<DeviceInfo> chosen_devices(std::vector<DeviceInfo> devices,

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "doctor/race.hpp"
+
 namespace hetero::cli {
 
 template <class Item>
@@ -28,6 +30,9 @@ Probed<DeviceInfo> probe_devices(const std::string& options);
 
 // `size` is as examine_kernels takes it.
 Probed<KernelTrial> probe_kernels(int device, Type type, std::int64_t size, const std::string& options);
+
+// A product and a solve.
+Probed<Race> probe_gain(const std::string& options, Type type);
 
 inline bool is_not_cpu(const DeviceInfo& device) { return device.kind != DeviceKind::cpu; }
 
