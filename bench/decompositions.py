@@ -64,7 +64,9 @@ CASES = {
     "eigvalsh": Case(
         lambda xp, a: [xp.linalg.eigvalsh(a)],
         symmetric,
-        lambda a, w, _: [(np.array([w @ w, w.sum() * len(w)]), np.array([np.vdot(a, a), a.trace() * len(w)]))],
+        lambda a, w, _: [
+            (np.array([w @ w, w.sum() * len(w)]), np.array([np.vdot(a, a), a.trace() * len(w)]))
+        ],
     ),
     "svd": Case(
         lambda xp, a: xp.linalg.svd(a, full_matrices=False),
@@ -89,7 +91,9 @@ def contenders_for(case: Case, inputs: tuple[Any, ...], names: list[str]) -> dic
 
         return [array.get() for array in case.compute(cupy, *map(cupy.asarray, inputs))]
 
-    everyone: dict[str, Callable[[], Any]] = dict.fromkeys(("plain", "hetero"), lambda: case.compute(np, *inputs))
+    everyone: dict[str, Callable[[], Any]] = dict.fromkeys(
+        ("plain", "hetero"), lambda: case.compute(np, *inputs)
+    )
     if case.suits_cupy and importlib.util.find_spec("cupy"):
         everyone["CuPy"] = on_gpu
     return {name: run for name, run in everyone.items() if name in names}
@@ -127,19 +131,25 @@ def parse(request: str) -> tuple[str, Shape]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", type=parse, help="as qr, qr:8192 or qr:100000x1000; by default all")
+    parser.add_argument(
+        "cases", nargs="*", type=parse, help="as qr, qr:8192 or qr:100000x1000; by default all"
+    )
     parser.add_argument("--contenders", default="plain,hetero,CuPy")
     parser.add_argument("--threads", type=int, help="for OpenBLAS and libhetero alike")
     parser.add_argument("--rounds", type=int, default=3)
     request = parser.parse_args()
     with threadpool_limits(request.threads):
         if any(device["kind"] == "gpu" for device in hetero.devices()):
-            hetero.inv(np.eye(7300))  # so large a call waits until the kernels are built
+            # A fixed split waits until the kernels are built.
+            hetero.configure(split=1)
+            hetero.inv(np.eye(99))
+            hetero.configure(split=None)
         for name, shape in request.cases or map(parse, CASES):
             seconds = measure(CASES[name], shape, request.contenders.split(","), request.rounds)
             ours = seconds.get("hetero")
             cells = (
-                f"{contender} {each:.3f} s" + (f" ({each / ours:.2f}x)" if ours and contender != "hetero" else "")
+                f"{contender} {each:.3f} s"
+                + (f" ({each / ours:.2f}x)" if ours and contender != "hetero" else "")
                 for contender, each in seconds.items()
             )
             print(f"{name:<9}{shape[0]:>7} x {shape[1]:<6}", "; ".join(cells), flush=True)

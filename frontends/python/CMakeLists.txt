@@ -4,7 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core FREE_THREADED NOMINSIZE NB_SUPPRESS_WARNINGS
-  core/linalg_loops.cpp core/matmul_loop.cpp core/module.cpp core/orthogonal_loops.cpp core/ufuncs.cpp)
+  core/arrays.cpp core/direct.cpp core/linalg_loops.cpp core/matmul_loop.cpp core/module.cpp
+  core/orthogonal_loops.cpp core/ufuncs.cpp)
 set(nanobind_library nanobind-static)
 if(TARGET nanobind-static-ft)  # for a free-threaded Python
   set(nanobind_library nanobind-static-ft)
@@ -16,7 +17,7 @@ target_include_directories(_core PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(_core SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_link_libraries(_core PRIVATE hetero_blas_parts)
 if(TARGET hetero_blas_names)
-  target_sources(_core PRIVATE core/redirect.cpp)
+  target_sources(_core PRIVATE core/redirect.cpp core/stopwatches.cpp)
   target_link_libraries(_core PRIVATE hetero_blas_names)
   target_link_options(_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/frontends/blas/exports.map)
 else()

@@ -80,7 +80,10 @@ class DriverTest(unittest.TestCase):
             self.assertEqual(kernel, "vector")
 
     def test_level_3_and_the_factorisations_are_right(self):
-        finished = self.output_of(DENSE_TEST, "--gtest_filter=Level3/0.*:Factor/0.*:Qr/0.HasLapacks*:Ldl/0.Solves*:Spectral/0.*IsStable*")
+        finished = self.output_of(
+            DENSE_TEST,
+            "--gtest_filter=Level3/0.*:Factor/0.*:Qr/0.HasLapacks*:Ldl/0.Solves*:Spectral/0.*IsStable*",
+        )
         self.assertRegex(finished.stdout, r"PASSED  \] [1-9]")
 
     @unittest.skipUnless(DRIVER == "intel", "only Intel's runtime stands in for integrated graphics")

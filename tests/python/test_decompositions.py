@@ -107,7 +107,9 @@ def test_a_seeded_multivariate_normal_draws_the_same_samples(split):
     blocks = root @ root.T * (np.subtract.outer(*[np.arange(120) // 40] * 2) == 0)
     for covariance in root @ root.T, blocks, np.eye(120), np.diag(np.arange(120.0) % 7), 0.5**lags:
         for method in "svd", "eigh":
-            draw = partial(np.random.Generator.multivariate_normal, mean=np.zeros(120), cov=covariance, method=method)
+            draw = partial(
+                np.random.Generator.multivariate_normal, mean=np.zeros(120), cov=covariance, method=method
+            )
             expected = draw(np.random.default_rng(5))
             with hetero.accelerate(), counting() as calls:
                 assert_allclose(draw(np.random.default_rng(5)), expected, atol=1e-7)

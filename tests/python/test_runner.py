@@ -2,6 +2,8 @@
 
 import os
 import py_compile
+import re
+import sys
 import textwrap
 import zipapp
 from pathlib import Path
@@ -111,7 +113,7 @@ def test_the_script_sets_the_environment_before_anything_reads_it():
         os.environ.update(OPENBLAS_NUM_THREADS="1", HETERO_OPTIONS="devices=0 split=1")
         import numpy as np, threadpoolctl
         print(sorted(library["num_threads"] for library in threadpoolctl.threadpool_info()))
-        print(type(np.__loader__), type(np.__spec__.loader), [type(finder) for finder in sys.meta_path])
+        print(type(np.__loader__), type(np.__spec__.loader), [type(finder) for finder in sys.meta_path if "hetero" not in repr(finder)])
         assert (np.ones((50, 50)) @ np.ones((50, 50)) == 50).all()
         import hetero
         print(hetero.last_report(), file=open("report", "w"))
@@ -145,3 +147,53 @@ def test_a_bad_command_line_is_named():
         assert finished.returncode == 2
         assert cause in finished.stderr
     assert "--summary" in python("-m", "hetero", "--help").stdout
+
+
+@pytest.mark.parametrize("flags", [(), ("-P",)])
+def test_a_module_and_a_command_have_pythons_surroundings(flags):
+    write("tool.py", SURROUNDINGS)
+    same_as_python("-m", "tool", "--summary", flags=flags)
+    same_as_python("-mjson.tool", "missing.json", flags=flags)
+    same_as_python(
+        "-c", "import sys; print(sys.argv, sys.path, sorted(globals())); sys.exit(3)", "-h", flags=flags
+    )
+
+
+WORKERS = """
+    import concurrent.futures, multiprocessing, sys
+    def work(barrier):
+        barrier.wait()
+        import hetero, numpy as np
+        assert (np.ones((200, 200)) @ np.full((200, 200), 2.0) == 400).all()
+        workers = hetero.last_report()["workers"]
+        return len(workers), sum(worker["share"] for worker in workers[1:]) > 0
+    if __name__ == "__main__":
+        context = multiprocessing.get_context(sys.argv[1])
+        with context.Manager() as manager:
+            barriers = [manager.Barrier(2)] * 2
+            with context.Pool(2) as pool:
+                print(pool.map(work, barriers))
+            with concurrent.futures.ProcessPoolExecutor(2, context) as pool:
+                print(list(pool.map(work, barriers)))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs PoCL's two devices")
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_pools_workers_are_accelerated_and_divide_the_devices(method):
+    options = {"HETERO_OPTIONS": "devices=0,1 split=0.5", "POCL_DEVICES": "pthread pthread"}
+    finished = python("-m", "hetero", write("pools.py", WORKERS), method, **options)
+    assert finished.stdout.splitlines() == ["[(2, True), (2, True)]"] * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are calls of LAPACK seen")
+def test_the_summary_says_where_the_time_went():
+    command = (
+        "import numpy as np, time; a = np.random.default_rng(1).random((200, 200)); time.sleep(0.5);"
+        "assert np.isclose(np.linalg.eigvals(a @ a).sum(), (a * a.T).sum())"
+    )
+    text = python("-m", "hetero", "--summary", "-c", command, **SPLIT).stderr
+    left_row = re.search(r"dgeev +original +not in libhetero +[12] +(\S+)", text)
+    whole, taken, left = map(float, re.search(r"taken (\S+) s: (\S+) s .* and (\S+) s", text).groups())
+    assert left == pytest.approx(float(left_row[1]), abs=0.006)
+    assert whole >= 0.48 + taken + left

@@ -3,13 +3,18 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
+#include "core/arrays.hpp"
+#include "core/direct.hpp"
 #include "core/redirect.hpp"
+#include "core/stopwatches.hpp"
 #include "core/ufuncs.hpp"
 #include "engine/server.hpp"
 #include "front/intercept.hpp"
 
 // Where the redirected names send their calls.
-void hetero::blas::consider(const Call& call, OwnBlas own_blas) { Server::instance().serve(call, own_blas); }
+void hetero::blas::consider(const Call& call, OwnBlas own_blas) {
+  python::is_on || !own_blas ? Server::instance().serve(call, own_blas) : own_blas();
+}
 
 namespace hetero::python {
 namespace {
@@ -60,6 +65,8 @@ nb::list summary() {
     rows.append(nb::make_tuple(routine, route == blas::Route::hetero, reason, totals.calls, totals.seconds,
                                totals.flops, totals.device_flops));
   }
+  for (const TimeLeft& left : times_left())
+    rows.append(nb::make_tuple(left.routine, false, "not in libhetero", left.calls, left.seconds, 0.0, 0.0));
   return rows;
 }
 
@@ -100,7 +107,7 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
 }
 
 void define(nb::module_& module) {
-  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  const nb::call_guard<nb::gil_scoped_release> releasing_gil;
   nb::register_exception_translator(translate);
   note_options();
   [[maybe_unused]] const nb::class_<KeptArray> kept_array(module, "KeptArray");
@@ -112,16 +119,17 @@ void define(nb::module_& module) {
   module.def("restore_loops", restore_loops);
   module.def("reaches_our_loop", reaches_our_loop);
   module.def("offer", offer);
-  module.def("is_large", [](double flops) {
-    return flops >= blas::large_call_flops || blas::Server::instance().split_is_fixed();
-  });
+  module.attr("LARGE_FLOPS") = blas::large_call_flops;
+  module.def("split_is_fixed", [] { return blas::Server::instance().split_is_fixed(); });
   module.def("redirect_symbols", redirect);
-  module.def("restore_symbols", [] {
-    const nb::ft_lock_guard lock(redirecting);
-    restore_symbols();
-  });
-  module.def("configure", configure, nb::arg("text"), nb::arg("rank").none(), without_gil);
-  module.def("keep", keep, without_gil);
+  module.def("switch", [](bool on) { is_on = on; });
+  module.def(
+      "start_early", [] { blas::Server::instance().start_early(numpy_threads()); }, releasing_gil);
+  module.def("await_drivers", detail::Routines::await_drivers);
+  define_array_functions(module);
+  define_routines(module);
+  module.def("configure", configure, nb::arg("text"), nb::arg("rank").none(), releasing_gil);
+  module.def("keep", keep, releasing_gil);
   module.def("last_report", last_report);
   module.def("summary", summary);
   module.def("devices", devices);

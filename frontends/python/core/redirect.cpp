@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/stopwatches.hpp"
 #include "front/symbol.hpp"
 
 namespace hetero::python {
@@ -41,6 +42,23 @@ std::vector<LoadedObject> loaded_objects() {
       },
       &objects);
   return objects;
+}
+
+unsigned long long objects_ever_loaded() {
+  unsigned long long count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* result) {
+        *static_cast<decltype(&count)>(result) = info->dlpi_adds;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
+// A driver that is starting on another thread may have loaded it again meanwhile, at another address.
+bool is_still_at(void* handle, ElfW(Addr) base) {
+  const link_map* map = nullptr;
+  return dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 && map->l_addr == base;
 }
 
 ElfW(Addr) page_of(ElfW(Addr) address) { return address - address % ElfW(Addr)(sysconf(_SC_PAGESIZE)); }
@@ -99,40 +117,45 @@ void point(const Import& entry, void* function) {
 class Redirection {
  public:
   std::vector<std::string> extend() {
+    if (const auto loaded = objects_ever_loaded(); std::exchange(loaded_, loaded) == loaded) return {};
     for (const LoadedObject& object : loaded_objects()) {
       if (!seen_.emplace(object.path, object.base).second) continue;
       void* const handle =
           object.path.empty() ? nullptr : dlopen(object.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
       // One that has been changed must stay loaded.
-      if (handle != nullptr && !redirect(object, handle)) dlclose(handle);
+      if (handle != nullptr && !(is_still_at(handle, object.base) && redirect(object, handle)))
+        dlclose(handle);
     }
     dlerror();  // our misses are not the program's errors
     return std::exchange(left_alone_, {});
   }
 
-  void undo() {
-    for (const auto& [entry, original] : changed_) point(entry, original);
-    changed_.clear();
-    seen_.clear();
-  }
-
  private:
   bool redirect(const LoadedObject& object, void* handle) {
-    const std::size_t earlier = changed_.size();
+    bool changed = false;
     for (const Import& entry : imports_of(object)) {
       void* const ours = ours_named(entry.name);
+      const std::string lacking = timed_routine_in(entry.name);
+      void* const original = ours != nullptr || !lacking.empty() ? dlsym(handle, entry.name) : nullptr;
+      if (original == nullptr) continue;
       // Ours passes calls on to one definition. A library that has a BLAS of its own under the same names
       // keeps it.
-      void* const original = ours != nullptr ? dlsym(handle, entry.name) : nullptr;
-      if (original == nullptr) continue;
-      if (original != blas::find_hidden_definition(entry.name)) {
+      if (ours != nullptr && original != blas::find_hidden_definition(entry.name)) {
         left_alone_.push_back(object.path);
-        continue;
+      } else if (void* const function =
+                     ours != nullptr ? ours : stopwatch_for(lacking, bound(entry, original))) {
+        point(entry, function);
+        changed = true;
       }
-      changed_.emplace_back(entry, *entry.slot);
-      point(entry, ours);
     }
-    return changed_.size() > earlier;
+    return changed;
+  }
+
+  // The dynamic linker prefers a definition that the whole process sees.
+  static void* bound(const Import& entry, void* own) {
+    static void* const program = dlopen(nullptr, RTLD_LAZY);
+    void* const global = dlsym(program, entry.name);
+    return global != nullptr ? global : own;
   }
 
   static void* ours_named(const char* name) {
@@ -154,7 +177,7 @@ class Redirection {
   }
 
   std::set<std::pair<std::string, ElfW(Addr)>> seen_;
-  std::vector<std::pair<Import, void*>> changed_;
+  unsigned long long loaded_ = 0;
   std::vector<std::string> left_alone_;
 };
 
@@ -166,7 +189,6 @@ Redirection& redirection() {
 }  // namespace
 
 std::vector<std::string> redirect_symbols() { return redirection().extend(); }
-void restore_symbols() { redirection().undo(); }
 
 blas::ThreadQuery numpy_threads() {
   // In its wheels, and in a distribution's build.

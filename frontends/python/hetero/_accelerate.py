@@ -1,16 +1,20 @@
 """Puts libhetero under NumPy and SciPy, and takes it out again. Until NumPy is imported, it loads nothing."""
 
+import os
 import sys
+import time
 
 from . import _dask
 from ._import_hooks import AfterEachExtension, AfterImport
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from ._prologues import Prologue
 
 _is_on = False
-_undo: "set[Callable[[], None]]" = set()
+_prologues: "set[Prologue]" = set()
+_rank: tuple[int, int] | None = None  # of a worker, among those that divide the host
+began = time.perf_counter()
 left_alone: dict[str, str] = {}  # what could not be accelerated, and why
 
 
@@ -26,21 +30,71 @@ def _start() -> None:
 
     if not hasattr(numpy, "ufunc"):  # a script's own numpy.py
         return
-    from . import _numpy_qr
+    from . import _core, _numpy_qr
     from ._loops import replace_loops
 
-    if qr := _numpy_qr.detour():
-        qr.open()
-        _undo.add(qr.close)
+    if _rank is not None:
+        from ._settings import share_host
+
+        share_host(_rank)
+    _core.switch(True)
+    start_early()
+    qr = _numpy_qr.prologue()
+    _install([qr] if qr else [])
     for function in [*replace_loops(), *([] if qr else ["numpy.linalg.qr"])]:
         left_alone[function] = (
             "this NumPy computes it in an unknown way, so only its calls of BLAS and LAPACK are seen"
         )
     _redirect()
     _after_each_extension.install()
+    _after_scipy.now_or_later()
 
+
+def _start_in_scipy() -> None:
+    from ._scipy import prologues
+
+    found, left = prologues()
+    _install(found)
+    left_alone.update(left)
+
+
+def is_on() -> bool:
+    return _is_on
+
+
+def _install(prologues: "list[Prologue]") -> None:
+    for prologue in prologues:
+        prologue.install()
+    _prologues.update(prologues)
+
+
+def start_early() -> None:
+    """A worker leaves that to its first large call, since most of a pool's never make one."""
+    if _is_on and "numpy" in sys.modules and _rank is None:
+        from . import _core
+
+        _core.start_early()
+
+
+def _calm_openblas() -> None:
+    """Its idle threads spin for 2^28 cycles after each call, on the cores that ours need next.
+
+    It reads this as it loads. The variable is set only once, since by then a driver may be reading others.
+    """
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+
+
+def _before_fork() -> None:
+    """A child could load no library if a driver was half loaded at the fork."""
+    if core := sys.modules.get("hetero._core"):
+        core.await_drivers()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork)
 
 _after_numpy = AfterImport("numpy", _start)
+_after_scipy = AfterImport("scipy.linalg", _start_in_scipy)
 _after_each_extension = AfterEachExtension(_redirect)
 
 
@@ -64,22 +118,21 @@ class _Acceleration:
 
 
 def accelerate() -> _Acceleration:
-    """Sends large products, solves and factorisations to libhetero wherever that proves faster.
+    """Sends large products, solves and decompositions to libhetero wherever that proves faster.
 
     It covers NumPy, SciPy and what is built on them, imported before or after. It lasts until `restore()`,
     or to the end of a `with` block. `summary()` shows what it took.
     """
-    global _is_on
-    acceleration = _Acceleration(_is_on)
-    if rank := _dask.local_rank():
-        from ._settings import share_host
+    return accelerate_as(_dask.local_rank() or _rank)
 
-        share_host(rank)
-    if "numpy" in sys.modules:
-        _start()
-    else:
-        _after_numpy.install()
-    _is_on = True
+
+def accelerate_as(rank: tuple[int, int] | None) -> _Acceleration:
+    """`rank` is this process's number among those that divide the host, and their count."""
+    global _is_on, _rank
+    acceleration = _Acceleration(_is_on)
+    _is_on, _rank = True, rank
+    _calm_openblas()
+    _after_numpy.now_or_later()
     return acceleration
 
 
@@ -89,10 +142,11 @@ def restore() -> None:
     _is_on = False
     _after_numpy.remove()
     _after_each_extension.remove()
-    while _undo:
-        _undo.pop()()
+    _after_scipy.remove()
+    while _prologues:
+        _prologues.pop().remove()
     if "hetero._core" in sys.modules:
         from . import _core
 
-        _core.restore_symbols()
+        _core.switch(False)
         _core.restore_loops()

@@ -146,7 +146,9 @@ def lstsq(a: object, b: object, rcond: float | None = None) -> tuple[Any, Any, A
     """
     matrix, given = as_matrices(a), np.asarray(as_array(b))
     if matrix.ndim != 2 or given.ndim not in (1, 2) or len(given) != len(matrix):
-        raise LinAlgError(f"a must be a matrix with as many rows as b, but the shapes are {matrix.shape} and {given.shape}")
+        raise LinAlgError(
+            f"a must be a matrix with as many rows as b, but the shapes are {matrix.shape} and {given.shape}"
+        )
     m, n = matrix.shape
     sides = given[:, None] if given.ndim == 1 else given
     dtype = result_type(matrix, sides)
@@ -156,11 +158,21 @@ def lstsq(a: object, b: object, rcond: float | None = None) -> tuple[Any, Any, A
         _require_finite(matrix, failure)
         return np.linalg.lstsq(matrix, b if isinstance(b, np.ndarray) else given, rcond)
     cutoff = np.finfo(double).eps * max(m, n) if rcond is None else rcond
-    outputs = np.empty((n, sides.shape[1]), double), np.empty(sides.shape[1]), np.empty((), "i"), np.empty(min(m, n))
+    outputs = (
+        np.empty((n, sides.shape[1]), double),
+        np.empty(sides.shape[1]),
+        np.empty((), "i"),
+        np.empty(min(m, n)),
+    )
     with failing_as(failure):
         types = (double, double, "d", *(each.dtype for each in outputs))
-        call(UFUNCS["lstsq"], matrix, sides, cutoff, out=outputs, signature=types)
+        call(UFUNCS["lstsq"], matrix, sides, np.asarray(cutoff, "d"), out=outputs, signature=types)
     x, squares, rank, values = outputs
     squares = squares if rank == n and m > n else squares[:0]
     x = x[:, 0] if given.ndim == 1 else x
-    return wrapped_like(b, rounded(x, dtype)), wrapped_like(b, rounded(squares, dtype)), rank[()], rounded(values, dtype)
+    return (
+        wrapped_like(b, rounded(x, dtype)),
+        wrapped_like(b, rounded(squares, dtype)),
+        rank[()],
+        rounded(values, dtype),
+    )

@@ -11,15 +11,17 @@ if TYPE_CHECKING:
 
 
 class AfterImport:
-    """While it is installed, calls `action` once the module `name` has been imported."""
+    """Calls `action` once the module `name` has been imported, unless it is removed first."""
 
     def __init__(self, name: str, action: "Callable[[], None]") -> None:
         self._name = name
         self._action = action
 
     # Each makes a new list, since an import may be walking the old one.
-    def install(self) -> None:
-        if self not in sys.meta_path:
+    def now_or_later(self) -> None:
+        if self._name in sys.modules:
+            self._action()
+        elif self not in sys.meta_path:
             sys.meta_path = [self, *sys.meta_path]
 
     def remove(self) -> None:

@@ -76,7 +76,9 @@ _DIAGONAL = np.diag([3, 1, 2])
 _RISING = np.eye(3)[:, [1, 2, 0]]
 
 
-def _eigh(other_triangle: Callable[[Any, int], Any], side: int, outputs: int) -> Callable[[complex], Iterator[_Trial]]:
+def _eigh(
+    other_triangle: Callable[[Any, int], Any], side: int, outputs: int
+) -> Callable[[complex], Iterator[_Trial]]:
     def trials(u: complex) -> Iterator[_Trial]:
         yield _Trial((_DIAGONAL + other_triangle(np.full((3, 3), u), side),), ([1, 2, 3], _RISING)[:outputs])
 
@@ -124,7 +126,9 @@ _LOOPS = (
 
 def _trials_of(loop: _Loop, dtype: str) -> Iterator[_Trial]:
     for trial in loop.trials(1j if dtype.isupper() else 1):
-        yield trial._replace(operands=tuple(each if np.isscalar(each) else np.array(each, dtype) for each in trial.operands))
+        yield trial._replace(
+            operands=tuple(each if np.isscalar(each) else np.array(each, dtype) for each in trial.operands)
+        )
 
 
 def _passes(ufunc: np.ufunc, trial: _Trial) -> bool:

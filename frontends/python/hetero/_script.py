@@ -1,4 +1,4 @@
-"""Hands the process over to a script, as `python script.py` does."""
+"""Hands the process over to a script, a module or a command, as `python` does."""
 
 import builtins
 import os
@@ -8,33 +8,49 @@ from importlib.machinery import BuiltinImporter, SourceFileLoader, SourcelessFil
 from types import ModuleType, TracebackType
 
 
-def run_script(argv: list[str]) -> None:
-    """`argv[0]` is a file of source or bytecode, or a folder or zip file with a `__main__.py`.
+def run_program(kind: str, argv: list[str]) -> None:
+    """`argv[0]` is of that kind. A script is a file of source or bytecode, or a folder or zip file with a `__main__.py`.
 
     Unlike `runpy.run_path`, it puts nothing back afterwards. Threads, process pools and exit handlers outlive
     the script's last line, and still need its module.
     """
-    path = _absolute(argv[0])
-    sys.argv = argv
-    if not sys.flags.safe_path:
-        del sys.path[0]
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main).update(__builtins__=builtins, __loader__=BuiltinImporter)
     if sys.version_info < (3, 14):
         main.__annotations__ = {}
     try:
-        if _holds_modules(path):
-            sys.path.insert(0, path)
-            # What the interpreter itself calls.
-            runpy._run_module_as_main("__main__", alter_argv=False)  # type: ignore[attr-defined]
-        else:
-            if not sys.flags.safe_path:
-                sys.path.insert(0, os.path.dirname(path if os.name == "nt" else os.path.realpath(path)))
-            _run_file(path, vars(main))
+        {"script": _run_script, "module": _run_module, "command": _run_command}[kind](argv, vars(main))
     except BaseException as error:
         if not isinstance(error, SystemExit) or sys.flags.inspect:
             _report_with(_without_our_frames(error.__traceback__))
         raise
+
+
+def _run_script(argv: list[str], names: dict[str, object]) -> None:
+    path = _absolute(argv[0])
+    sys.argv = argv
+    if not sys.flags.safe_path:
+        del sys.path[0]
+    if _holds_modules(path):
+        sys.path.insert(0, path)
+        # What the interpreter itself calls.
+        runpy._run_module_as_main("__main__", alter_argv=False)  # type: ignore[attr-defined]
+    else:
+        if not sys.flags.safe_path:
+            sys.path.insert(0, os.path.dirname(path if os.name == "nt" else os.path.realpath(path)))
+        _run_file(path, names)
+
+
+def _run_module(argv: list[str], _: dict[str, object]) -> None:
+    sys.argv = ["-m", *argv[1:]]
+    runpy._run_module_as_main(argv[0])  # type: ignore[attr-defined]
+
+
+def _run_command(argv: list[str], names: dict[str, object]) -> None:
+    sys.argv = ["-c", *argv[1:]]
+    if not sys.flags.safe_path:
+        sys.path[0] = ""
+    exec(compile(argv[0], "<string>", "exec", dont_inherit=True), names)  # noqa: S102
 
 
 def _absolute(path: str) -> str:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from . import _core
+from ._accelerate import start_early
 
 _options: dict[str, str] = {}
 _rank: tuple[int, int] | None = None
@@ -36,6 +37,7 @@ def configure(**options: object) -> None:
     _apply(
         unchanged | {key: _word_for(key, value) for key, value in options.items() if value is not None}, _rank
     )
+    start_early()
 
 
 def share_host(rank: tuple[int, int]) -> None:

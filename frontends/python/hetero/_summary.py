@@ -1,15 +1,18 @@
 """The table of calls."""
 
+import time
 from collections.abc import Iterator
 from html import escape
 from typing import NamedTuple
 
 from . import _core
-from ._accelerate import left_alone
+from ._accelerate import began, left_alone
 
 _HEADINGS = ("routine", "done by", "reason", "calls", "seconds", "GFLOP/s", "on devices")
 _WORDS = 3  # these columns are aligned to the left
-_NOTE = "Calls under 2 MFLOP (0.02 in float16), and routines that libhetero lacks, are not listed."
+_NOTE = (
+    "Calls under 2 MFLOP (0.02 in float16), and the quickest of those that libhetero lacks, are not listed."
+)
 
 
 class Row(NamedTuple):
@@ -36,9 +39,15 @@ class Row(NamedTuple):
 class Summary:
     """Prints as a table, in a terminal and in a notebook. Iterating gives its rows."""
 
-    def __init__(self, rows: list[Row], left: dict[str, str]) -> None:
+    def __init__(self, rows: list[Row], left: dict[str, str], seconds: float) -> None:
         self._rows = rows
-        self._notes = [_NOTE, *(f"{name} was left alone: {reason}." for name, reason in left.items())]
+        self.seconds = seconds
+        taken, rest = (sum(row.seconds for row in rows if row.taken == kind) for kind in (True, False))
+        whole = (
+            f"The run has taken {seconds:.2f} s: {taken:.2f} s ({taken / seconds:.0%}) in calls that libhetero took, "
+            f"and {rest:.2f} s ({rest / seconds:.0%}) in linear algebra that it left."
+        )
+        self._notes = [whole, _NOTE, *(f"{name} was left alone: {reason}." for name, reason in left.items())]
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self._rows)
@@ -61,7 +70,14 @@ class Summary:
 
 
 def summary() -> Summary:
-    """The calls so far that libhetero took and left, by BLAS's and LAPACK's names, with reasons and times."""
+    """Says where the time since `import hetero` has gone: the calls that libhetero took and left, and why."""
+    rows: dict[tuple[str, bool, str], Row] = {}
+    for row in map(Row._make, _core.summary()):
+        # NumPy and SciPy each have a LAPACK.
+        twin = rows.get(row[:3])
+        rows[row[:3]] = (
+            row._replace(calls=row.calls + twin.calls, seconds=row.seconds + twin.seconds) if twin else row
+        )
     return Summary(
-        sorted((Row(*row) for row in _core.summary()), key=lambda row: -row.seconds), dict(left_alone)
+        sorted(rows.values(), key=lambda row: -row.seconds), dict(left_alone), time.perf_counter() - began
     )

@@ -31,12 +31,23 @@ def test_the_wheel_needs_nothing_but_the_c_and_cpp_runtimes():
 
 
 PRODUCTS = ["numpy._core.tests.test_multiarray", "-k", "(matmul or dot) and not huge"]
-LAPACK_NAMES = "ldl or gels or sytr or hetr or sycon or orgqr or ormqr or geqrf or standard_eigh or generalized_eigh"
+LAPACK_NAMES = (
+    "ldl or gels or sytr or hetr or sycon or orgqr or ormqr or geqrf or standard_eigh or generalized_eigh"
+)
 SOLVERS = [
     (["numpy.linalg.tests.test_linalg", "numpy.linalg.tests.test_regression", "-m", "not slow"], 1000),
     (["scipy.linalg.tests.test_basic", "-k", "solve or inv or det or lstsq"], 500),
     (["scipy.linalg.tests.test_decomp_lu", "scipy.linalg.tests.test_decomp_cholesky"], 100),
-    (["scipy.linalg.tests.test_decomp", "-k", "TestEigh or TestSVD or TestQR or null_space or orth", "-m", "not slow"], 500),
+    (
+        [
+            "scipy.linalg.tests.test_decomp",
+            "-k",
+            "TestEigh or TestSVD or TestQR or null_space or orth",
+            "-m",
+            "not slow",
+        ],
+        500,
+    ),
     (["scipy.linalg.tests.test_decomp_ldl", "scipy.linalg.tests.test_lapack", "-k", LAPACK_NAMES], 50),
 ]
 
@@ -148,3 +159,17 @@ def test_dask_workers_divide_the_devices(tmp_path):
     )
     finished = python(script, HETERO_OPTIONS="devices=all split=0.5", POCL_DEVICES="pthread pthread")
     assert finished.stdout.split() == ["3", "3", "2", "2"]
+
+
+def test_joblibs_workers_are_accelerated(tmp_path):
+    script = tmp_path / "jobs.py"
+    script.write_text(
+        "import hetero, joblib, numpy as np\n"
+        "def work():\n"
+        "    assert (np.ones((200, 200)) @ np.full((200, 200), 2.0) == 400).all()\n"
+        "    return any(row.taken for row in hetero.summary())\n"
+        "print(*joblib.Parallel(2)(joblib.delayed(work)() for _ in range(2)))\n"
+    )
+    assert (
+        python("-m", "hetero", script, HETERO_OPTIONS="devices=none split=0").stdout.split() == ["True"] * 2
+    )

@@ -1,0 +1,170 @@
+#include "core/arrays.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+
+#include "core/redirect.hpp"
+#include "core/strided.hpp"
+#include "engine/server.hpp"
+
+namespace hetero::python {
+namespace {
+
+namespace nb = nanobind;
+
+template <class T>
+Strided<T> strided(const Matrix& matrix) {
+  constexpr Index size = sizeof(T);
+  return {static_cast<char*>(const_cast<void*>(matrix.data())), Index(matrix.shape(0)),
+          Index(matrix.shape(1)), matrix.stride(0) * size, matrix.stride(1) * size};
+}
+
+// Calls work(the matrix with its type, the threads that it may use).
+template <class Work>
+void with_entries(const Matrix& matrix, const Work& work) {
+  const Type type = element_of(matrix);
+  without_gil([&] {
+    const int threads = blas::Server::instance().usable_threads(numpy_threads());
+    switch (type) {
+      case Type::f32: return work(strided<float>(matrix), threads);
+      case Type::f64: return work(strided<double>(matrix), threads);
+      case Type::c64: return work(strided<std::complex<float>>(matrix), threads);
+      default: return work(strided<std::complex<double>>(matrix), threads);
+    }
+  });
+}
+
+template <class T>
+T conjugate(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value;
+  } else {
+    return std::conj(value);
+  }
+}
+
+template <class T>
+double magnitude(T value) {
+  return double(std::abs(std::real(value))) + double(std::abs(std::imag(value)));
+}
+
+// With several partial sums, so that it takes no longer than the memory does.
+template <class T>
+double sum_of_line(const T* line, Index length) {
+  std::array<double, 8> sums{};
+  const Index whole = length / 8 * 8;
+  for (Index i = 0; i < whole; i += 8) {
+    for (Index lane = 0; lane < 8; ++lane) sums[lane] += magnitude(line[i + lane]);
+  }
+  for (Index i = whole; i < length; ++i) sums[0] += magnitude(line[i]);
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+// The 1-norm, or for a complex matrix up to 1.42 times that. It is infinite if an entry is not finite.
+double norm(const Matrix& matrix) {
+  double largest = 0;
+  with_entries(matrix, [&]<class T>(const Strided<T>& a, int threads) {
+    std::vector<double> sums(a.cols);
+    detail::in_parallel(a.cols, a.rows * Index(sizeof(T)), threads, [&](Index first, Index last) {
+      if (!a.lies_by_rows() || a.cols == 1) {
+        for (Index col = first; col < last; ++col) sums[col] = sum_of_line(&a(0, col), a.rows);
+        return;
+      }
+      for (Index row = 0; row < a.rows; ++row) {
+        const T* const line = &a(row, 0);
+        for (Index col = first; col < last; ++col) sums[col] += magnitude(line[col]);
+      }
+    });
+    for (const double sum : sums) largest = std::isnan(sum) ? HUGE_VAL : std::max(largest, sum);
+  });
+  return largest;
+}
+
+bool is_finite(const Matrix& matrix) {
+  std::atomic<bool> finite{true};
+  with_entries(matrix, [&]<class T>(const Strided<T>& a, int threads) {
+    detail::in_parallel(a.rows * a.cols, sizeof(T), threads, [&](Index first, Index last) {
+      if (!std::isfinite(sum_of_line(&a(0, 0) + first, last - first))) finite = false;
+    });
+  });
+  return finite;
+}
+
+void copy(const Matrix& to, const Matrix& from) {
+  if (to.dtype() != from.dtype() || to.shape(0) != from.shape(0) || to.shape(1) != from.shape(1))
+    throw nb::value_error("the matrices differ in type or shape");
+  with_entries(to, [&]<class T>(const Strided<T>& target, int threads) {
+    assign(target, strided<T>(from), threads, strided<T>(from));
+  });
+}
+
+// Calls visit(an entry below the diagonal, its mirror image).
+template <class T, class Visit>
+void for_each_pair(const Strided<T>& a, int threads, const Visit& visit) {
+  constexpr Index side = 32;
+  constexpr Index stretch = 4;  // more lines than this may all fall into one set of the cache
+  const Index bands = (a.rows + side - 1) / side;
+  detail::in_parallel(bands, side * a.rows * Index(sizeof(T)), threads, [&](Index first, Index last) {
+    for (Index turn = first; turn < last; ++turn) {
+      // Short and long bands alternate, which gives each thread the same work.
+      const Index top = side * (turn % 2 == 0 ? turn / 2 : bands - 1 - turn / 2);
+      for (Index left = 0; left < top + side; left += stretch) {
+        for (Index row = top; row < std::min(a.rows, top + side); ++row) {
+          for (Index col = left; col < std::min(row, left + stretch); ++col) visit(a(row, col), a(col, row));
+        }
+      }
+    }
+  });
+}
+
+// But for its diagonal.
+bool is_hermitian(const Matrix& square) {
+  std::atomic<bool> all{true};
+  with_entries(square, [&]<class T>(const Strided<T>& a, int threads) {
+    for_each_pair(a, threads, [&](T below, T above) {
+      if (below != conjugate(above)) all.store(false, std::memory_order_relaxed);
+    });
+  });
+  return all;
+}
+
+void mirror_lower_triangle(const Matrix& square) {
+  with_entries(square, [&]<class T>(const Strided<T>& a, int threads) {
+    for_each_pair(a, threads, [](T below, T& above) { above = conjugate(below); });
+  });
+}
+
+}  // namespace
+
+Type element_of(const Matrix& matrix) {
+  const nb::dlpack::dtype dtype = matrix.dtype();
+  if (dtype == nb::dtype<float>()) return Type::f32;
+  if (dtype == nb::dtype<double>()) return Type::f64;
+  if (dtype.code == std::uint8_t(nb::dlpack::dtype_code::Complex))
+    return dtype.bits == 64 ? Type::c64 : Type::c128;
+  throw nb::type_error("the matrix is of none of LAPACK's types");
+}
+
+detail::AnyView view_of(const Matrix& matrix, bool conjugated) {
+  detail::AnyView view;
+  view.data = matrix.data();
+  view.rows = Index(matrix.shape(0));
+  view.cols = Index(matrix.shape(1));
+  const bool by_columns = view.cols == 1 || (view.rows > 1 && matrix.stride(0) == 1);
+  view.layout = by_columns ? Layout::col_major : Layout::row_major;
+  view.ld = std::max<Index>(1, by_columns ? view.rows : view.cols);
+  view.conjugated = conjugated;
+  return view;
+}
+
+void define_array_functions(nb::module_& module) {
+  module.def("norm", norm);
+  module.def("is_finite", is_finite);
+  module.def("copy", copy);
+  module.def("is_hermitian", is_hermitian);
+  module.def("mirror_lower_triangle", mirror_lower_triangle);
+}
+
+}  // namespace hetero::python
