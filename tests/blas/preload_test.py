@@ -434,7 +434,11 @@ class PreloadTest(unittest.TestCase):
         blas = [t + r for r in ("gemm", "symm", "syrk", "syr2k", "trmm", "trsm") for t in "sdcz"]
         blas += [t + r for r in ("hemm", "herk", "her2k") for t in "cz"]
         solvers = "getrf", "getrs", "getri", "gesv", "potrf", "potrs", "potri", "posv", "trtrs"
-        lapack = [t + r for r in solvers for t in "sdcz"]
+        others = "sytrf", "sytrs", "sysv", "geqrf", "gels", "gesdd", "gesvd", "gelsd"
+        lapack = [t + r for r in solvers + others for t in "sdcz"]
+        lapack += [t + r for r in ("orgqr", "ormqr", "syev", "syevd", "syevr", "sygvd") for t in "sd"]
+        twins = "ungqr", "unmqr", "heev", "heevd", "heevr", "hegvd", "hetrf", "hetrs", "hesv"
+        lapack += [t + r for r in twins for t in "cz"]
         batches = [t + "gemm_batch_strided" for t in "sdcz"]
         fortran = "{}_", "scipy_{}_", "{}_64_", "scipy_{}_64_"
         cblas = "cblas_{}", "cblas_{}64_", "scipy_cblas_{}64_"

@@ -6,6 +6,7 @@ command -v Rscript >/dev/null || { echo "skipped: R is not installed"; exit 77; 
 
 fail() { echo "$output"; echo "FAILED: $*"; exit 1; }
 
+# shellcheck disable=SC2016 # the dollars are R's
 run() {
   LD_PRELOAD=$1 HETERO_OPTIONS="timeout=3600 devices=0 split=$2 log=summary" Rscript --vanilla -e '
     options(matprod = "internal")

@@ -11,8 +11,10 @@ TYPED_TEST_SUITE(Qr, AllTypes, );
 // C = (I - tau * v * adjoint(v)) * C, from this column of C on.
 void reflect(const Values& factors, Index j, Number tau, Values& c, Index first_col) {
   for (Index col = first_col; col < c.cols; ++col) {
-    Number dot = c(j, col);
-    for (Index row = j + 1; row < c.rows; ++row) dot += std::conj(factors(row, j)) * c(row, col);
+    // In doubles, so long a sum would err more than what it is to judge.
+    std::complex<long double> sum = c(j, col);
+    for (Index row = j + 1; row < c.rows; ++row) sum += std::conj(factors(row, j)) * c(row, col);
+    const Number dot(sum);
     c(j, col) -= tau * dot;
     for (Index row = j + 1; row < c.rows; ++row) c(row, col) -= tau * dot * factors(row, j);
   }
@@ -22,10 +24,10 @@ void reflect(const Values& factors, Index j, Number tau, Values& c, Index first_
 std::vector<Number> reference_qr(Values& a) {
   std::vector<Number> tau(std::min(a.rows, a.cols));
   for (Index j = 0; j < std::ssize(tau); ++j) {
-    double squares = 0;
+    long double squares = 0;
     for (Index row = j + 1; row < a.rows; ++row) squares += std::norm(a(row, j));
     if (squares == 0 && a(j, j).imag() == 0) continue;
-    const double beta = -std::copysign(std::sqrt(squares + std::norm(a(j, j))), a(j, j).real());
+    const double beta = -std::copysign(std::sqrt(double(squares) + std::norm(a(j, j))), a(j, j).real());
     tau[j] = (beta - a(j, j)) / beta;
     for (Index row = j + 1; row < a.rows; ++row) a(row, j) /= a(j, j) - beta;
     a(j, j) = beta;
@@ -54,7 +56,7 @@ void expect_lapacks_qr(Context& context, const CallOptions& call, Dice& dice, In
   const std::vector<Number> expected_tau = reference_qr(expected);
   std::vector<T> tau(expected_tau.size());
   context.qr(a.view(), tau, call);
-  const double tolerance = (50 + std::sqrt(rows)) * std::numeric_limits<RealOf<T>>::epsilon();
+  const double tolerance = 50 * std::numeric_limits<RealOf<T>>::epsilon();
   EXPECT_LE(norm(a.values() + -1 * expected), tolerance * norm(expected));
   for (std::size_t j = 0; j < tau.size(); ++j)
     EXPECT_LT(std::abs(Number(tau[j]) - expected_tau[j]), tolerance);
