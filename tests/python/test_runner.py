@@ -197,3 +197,22 @@ def test_the_summary_says_where_the_time_went():
     whole, taken, left = map(float, re.search(r"taken (\S+) s: (\S+) s .* and (\S+) s", text).groups())
     assert left == pytest.approx(float(left_row[1]), abs=0.006)
     assert whole >= 0.48 + taken + left
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+@pytest.mark.parametrize("options", ["devices=all", "devices=0 split=0.5", "no=such"])
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_workers_are_right_while_the_parent_starts_its_devices(method, options):
+    script = """
+        import multiprocessing, sys
+        import numpy as np
+        def work(value):
+            import decimal
+            return (np.ones((300, 300)) @ np.full((300, 300), value)).mean()
+        if __name__ == "__main__":
+            with multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:
+                print(*pool.map(work, [1.0, 2.0]), work(3.0))
+    """
+    finished = python("-m", "hetero", write("pool.py", script), method, HETERO_OPTIONS=options)
+    assert finished.stdout.split() == ["300.0", "600.0", "900.0"]
+    assert "Traceback" not in finished.stderr

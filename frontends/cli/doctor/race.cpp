@@ -18,7 +18,7 @@ class Course {
   }
 
   // The quickest of a few, since the first ones explore the split.
-  Report best(Context& context, bool solves, int rounds, std::optional<Split> split) {
+  Report best(Context& context, bool solves, int rounds, const std::optional<Split>& split) {
     Report quickest;
     for (int round = 0; round < rounds; ++round) {
       Report report;

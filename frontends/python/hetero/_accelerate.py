@@ -1,5 +1,6 @@
 """Puts libhetero under NumPy and SciPy, and takes it out again. Until NumPy is imported, it loads nothing."""
 
+import atexit
 import os
 import sys
 import time
@@ -34,9 +35,12 @@ def _start() -> None:
     from ._loops import replace_loops
 
     if _rank is not None:
+        from contextlib import suppress
+
         from ._settings import share_host
 
-        share_host(_rank)
+        with suppress(ValueError):  # bad options are reported as in any other process
+            share_host(_rank)
     _core.switch(True)
     start_early()
     qr = _numpy_qr.prologue()
@@ -84,14 +88,15 @@ def _calm_openblas() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 
-def _before_fork() -> None:
-    """A child could load no library if a driver was half loaded at the fork."""
+def _await_drivers() -> None:
+    """A child could load no library if a driver was half loaded at the fork, and Windows would kill a build at exit."""
     if core := sys.modules.get("hetero._core"):
         core.await_drivers()
 
 
+atexit.register(_await_drivers)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork)
+    os.register_at_fork(before=_await_drivers)
 
 _after_numpy = AfterImport("numpy", _start)
 _after_scipy = AfterImport("scipy.linalg", _start_in_scipy)

@@ -212,7 +212,7 @@ void TreeVectors::apply(Vectors side, bool transposed, const Block& x) {
   if (x.empty()) return;
   with_type(x.type, [&]<class T>(T) {
     // Real and imaginary parts are columns of their own.
-    constexpr Index reals = sizeof(T) / sizeof(RealOf<T>);
+    constexpr Index reals = std::is_floating_point_v<T> ? 1 : 2;
     const Entries<RealOf<T>> parts(room(even_levels, x.rows, reals * x.cols));
     const auto exchange = [&](bool by_rank, bool loads) {
       stages_.for_columns(x, [&, given = Entries<T>(x)](Range cols) {
