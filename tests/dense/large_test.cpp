@@ -74,5 +74,28 @@ TEST(Large, ReflectorsAreEmulatedAndLoseNothing) {
   EXPECT_TRUE((q.transpose() * q).isIdentity(1e-14));
 }
 
+// Without the report, the check of a first result would hide a wrong one.
+TEST(Large, EveryDecompositionIsRightWhenEmulatedAtAnyScale) {
+  for (const char* split : {"split=1", "split=0.5"}) {
+    Context context = context_with(std::string("devices=0 emulation=on check=on ") + split);
+    for (const double scale : {1.0, 1e-200, 1e200}) {
+      const Eigen::MatrixXd unit = Eigen::MatrixXd::Random(90, 70);
+      const Eigen::MatrixXd gram = unit.transpose() * unit;
+      Report report;
+      const auto expect_right = [&](const Eigen::MatrixXd& found, const Eigen::MatrixXd& expected) {
+        EXPECT_TRUE(found.isApprox(expected, 1e-13)) << split << ' ' << scale << ' ' << report.operation;
+        EXPECT_TRUE(device_did(report, 0.01)) << split << ' ' << scale << ' ' << report.operation;
+      };
+      const auto [q, r] = linalg::qr(context, scale * unit, {.report = &report});
+      expect_right(q * (r / scale), unit);
+      const auto [values, z] = linalg::eigh(context, scale * gram, Uplo::lower, {.report = &report});
+      expect_right(z * (values / scale).asDiagonal() * z.transpose(), gram);
+      const auto [u, singular, vh] = linalg::svd(context, scale * unit, {.report = &report});
+      expect_right(u * (singular / scale).asDiagonal() * vh, unit);
+      expect_right(linalg::lstsq(context, scale * unit, scale * unit * gram, {}, {.report = &report}), gram);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace hetero::test

@@ -18,8 +18,9 @@ void reduce(Backend& backend, const Block& matrix, const Block& tau) {
     const Range slots{0, 2 * (end - col)};
     backend.reduce_panel({matrix.trailing(col), tau.band({col, end}), left.part({col, matrix.rows}, slots),
                           right.part({col, matrix.cols}, slots)});
+    // Not to be judged by norm: each line holds reflectors beside their products, which are of another scale.
     backend.multiply({-1, left.part({end, matrix.rows}, slots),
-                      right.part({end, matrix.cols}, slots).adjoint(), 1, matrix.trailing(end), true});
+                      right.part({end, matrix.cols}, slots).adjoint(), 1, matrix.trailing(end)});
   }
 }
 
