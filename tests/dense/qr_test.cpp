@@ -87,7 +87,7 @@ TYPED_TEST(Qr, IsStableForEachColumnAtAnySizeAndRank) {
         dice.option<bool>() ? dice.fractions(rows, cols) : dice.fractions(rows, 2) * dice.fractions(2, cols);
     std::vector<double> sizes(cols);
     for (double& size : sizes)
-      size = std::exp2(std::round(most * std::log2(10) * double(dice.below(5) - 2) / 2));
+      size = std::ldexp(1.0, int(std::lround(most * std::log2(10) * double(dice.below(5) - 2) / 2)));
     Stored<TypeParam> a(
         Values(rows, cols, [&](Index row, Index col) { return plain(row, col) * sizes[col]; }), dice);
     std::vector<TypeParam> tau(std::min(rows, cols));

@@ -9,11 +9,16 @@ from . import _core, _decompositions
 from ._prologues import Prologue
 from ._ufuncs import TINY
 
-_MODES = ("reduced", "complete", "r")
+_MODES = ("reduced", "complete", "r", "raw")
 
 
 def _qr(a: Any, mode: Any) -> Any:
-    if type(a) is np.ndarray and a.ndim >= 2 and a.dtype.char in "fdFD" and mode in _MODES:
+    if (
+        type(a) is np.ndarray
+        and a.ndim >= 2
+        and (a.dtype.char in "fdFD" or a.dtype.kind in "biu")
+        and mode in _MODES
+    ):
         shorter, longer = sorted(a.shape[-2:])
         if (
             a.size > 0
@@ -22,7 +27,7 @@ def _qr(a: Any, mode: Any) -> Any:
         ):
             found = []
             if _core.offer(lambda: found.append(_decompositions.qr(a, mode))):
-                return found[0] if mode == "r" else _result_type()(*found[0])
+                return found[0] if mode in ("r", "raw") else _result_type()(*found[0])
     return None
 
 

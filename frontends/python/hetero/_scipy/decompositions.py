@@ -39,6 +39,7 @@ def qr(a: Any, overwrite_a: Any, lwork: Any, mode: Any, pivoting: Any, check_fin
     has_lwork = lwork is not inspect.signature(scipy.linalg.qr).parameters["lwork"].default
     if (
         has_lwork
+        or is_in_place(a, overwrite_a)
         or pivoting
         or mode not in ("full", "qr", "r", "economic")
         or (check_finite and not are_finite(a))
