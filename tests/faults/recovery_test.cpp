@@ -170,7 +170,7 @@ TEST_F(Starting, ACachedKernelIsSelfTestedToo) {
   working_context();
   Context context = context_with("devices=0");
   mock::take_tally();
-  mock::inject({.effect = Effect::lost_command, .function = "clEnqueueNDRangeKernel", .after = 3});
+  mock::inject({.effect = Effect::wrong_number, .text = "KKKKKKKK"});
   EXPECT_TRUE(product_.run(context, half_each));
   EXPECT_TRUE(device_did(product_.report, 0.4));
   EXPECT_EQ(mock::tally().calls["clCreateProgramWithBinary"], 1);
