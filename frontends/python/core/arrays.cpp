@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <cmath>
-#include <mutex>
 #include <numeric>
 
+#include "core/entries.hpp"
 #include "core/redirect.hpp"
 #include "core/strided.hpp"
 #include "engine/server.hpp"
@@ -36,15 +36,7 @@ void with_entries(const Matrix& matrix, const Work& work) {
   });
 }
 
-template <class T>
-T conjugate(T value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return value;
-  } else {
-    return std::conj(value);
-  }
-}
-
+// In doubles, so that no entry of a complex float overflows.
 template <class T>
 double magnitude(T value) {
   return double(std::abs(std::real(value))) + double(std::abs(std::imag(value)));
@@ -124,7 +116,7 @@ bool is_hermitian(const Matrix& square) {
   std::atomic<bool> all{true};
   with_entries(square, [&]<class T>(const Strided<T>& a, int threads) {
     for_each_pair(a, threads, [&](T below, T above) {
-      if (below != conjugate(above)) all.store(false, std::memory_order_relaxed);
+      if (below != detail::conjugate(above)) all.store(false, std::memory_order_relaxed);
     });
   });
   return all;
@@ -132,7 +124,7 @@ bool is_hermitian(const Matrix& square) {
 
 void mirror_lower_triangle(const Matrix& square) {
   with_entries(square, [&]<class T>(const Strided<T>& a, int threads) {
-    for_each_pair(a, threads, [](T below, T& above) { above = conjugate(below); });
+    for_each_pair(a, threads, [](T below, T& above) { above = detail::conjugate(below); });
   });
 }
 
