@@ -114,7 +114,7 @@ def test_the_wheel_passes_the_packages_tests(with_the_wheel: dict[str, str]) -> 
     ]
     others = " and ".join(f"not {name}" for name in LINUX_ONLY)
     finished = wine(WINDOWS / "conda/python.exe", "-m", "pytest", *arguments, "-k", others, **with_the_wheel)
-    assert f" passed, {len(LINUX_ONLY)} deselected" in finished.stdout.decode()
+    assert re.search(rf"\d+ passed, (\d+ skipped, )?{len(LINUX_ONLY)} deselected", finished.stdout.decode())
 
 
 @pytest.mark.parametrize("name", LINUX_ONLY)
