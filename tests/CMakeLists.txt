@@ -58,7 +58,13 @@ add_library_test(dense_test dense/calls_test.cpp dense/eigen_test.cpp
   dense/factor_test.cpp dense/large_test.cpp dense/ldl_test.cpp
   dense/level3_test.cpp dense/misfit_test.cpp dense/qr_test.cpp dense/reference.cpp dense/spectral_test.cpp)
 target_link_libraries(dense_test PRIVATE Eigen3::Eigen)
-set_slow_cases(dense_test "Large.*")
+# Where the decompositions are slow to test, one real and one complex type stand for the four.
+set(decompositions_in_other_types Qr/0.*:Qr/3.*:Ldl/0.*:Ldl/3.*:Spectral/0.*:Spectral/3.*)
+if(WIN32)
+  set_slow_cases(dense_test Large.*:${decompositions_in_other_types})
+else()
+  set_slow_cases(dense_test Large.*)
+endif()
 if(HETERO_BUILD_BLAS)
   add_subdirectory(blas)
 endif()

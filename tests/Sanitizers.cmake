@@ -63,8 +63,7 @@ target_link_options(faults_test_asan PRIVATE $<TARGET_PROPERTY:faults_test,LINK_
 # A forked child leaves its parent's state behind on purpose, and the sanitizer's allocator can deadlock there.
 # The others would take long to show nothing new. So would the longest sweeps, on a second and third route.
 set_property(TEST library_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Emulated/0.*:Emulated/2.*:EmulatedReal/*)
-set_property(TEST dense_test_asan APPEND PROPERTY ENVIRONMENT
-  GTEST_FILTER=-Large.*:Qr/0.*:Qr/3.*:Ldl/0.*:Ldl/3.*:Spectral/0.*:Spectral/3.*)
+set_property(TEST dense_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Large.*:${decompositions_in_other_types})
 set(left_out *AChild*:*AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*:Methods.Hard*:Resident.AboveN2048*
              :Resident.AFaultInAnyStage*:ResidentSweep.*/InPlace:ResidentSweep.*/Mapped:ResidentSweep.EachCallHangs*)
 string(JOIN "" left_out ${left_out})

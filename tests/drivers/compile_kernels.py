@@ -25,10 +25,11 @@ def skip(reason):
     sys.exit(77)
 
 
-def variants(kind, local_bytes, largest_group, vector_bytes=16, capability=0):
-    """Each different (name, source, options)."""
+def variants(kind, local_bytes, largest_group, vector_bytes=16, capability=0, *, dense=True):
+    """Each different (name, source, options). The dense kernels take longest, and are alike on every chip."""
     device = map(str, (kind, local_bytes, largest_group, vector_bytes, capability))
     listed = json.loads(subprocess.check_output([sys.argv[2], *device]))
+    listed = [each for each in listed if dense or each["name"] != "dense"]
     return list(dict.fromkeys((each["name"], each["source"], each["options"]) for each in listed))
 
 
@@ -53,7 +54,7 @@ def with_libclc(triple):
 def nvidia_kernels(capability):
     """Each (name, options, PTX). Clang passes inline PTX through, so its own architecture does not matter."""
     flags = *with_libclc("nvptx64--nvidiacl"), "-march=sm_75", "-fasm"
-    listed = variants("gpu", 48 << 10, 1024, capability=capability)
+    listed = variants("gpu", 48 << 10, 1024, capability=capability, dense=capability in (75, 120))
     kernels = [(name, options, assembly(source, options, *flags)) for name, source, options in listed]
     assert all(("mma.sync" in ptx) == (name == "matrix-unit") for name, _, ptx in kernels)
     assert any(name == "matrix-unit" for name, _, _ in kernels)
@@ -106,7 +107,7 @@ def compile_all(target, listed, *flags):
 def compile_amd():
     for chip in AMD_CHIPS:
         flags = *with_libclc("amdgcn--amdhsa"), f"-mcpu={chip}", "-nogpulib"
-        compile_all(chip, variants("gpu", 64 << 10, 256), *flags)
+        compile_all(chip, variants("gpu", 64 << 10, 256, dense=chip in ("gfx906", "gfx1100")), *flags)
 
 
 def compile_cpu():
