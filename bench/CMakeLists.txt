@@ -4,14 +4,22 @@ find_package(fmt REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(TBB REQUIRED)
 
-add_library(hetero_bench_core STATIC ceilings.cpp operands.cpp product.cpp routine_operands.cpp table.cpp timing.cpp)
-target_link_libraries(hetero_bench_core PUBLIC hetero::hetero hetero_platform fmt::fmt OpenCL::OpenCL TBB::tbb)
+add_library(hetero_bench_core STATIC
+  ceilings.cpp entries.cpp operands.cpp product.cpp routine_operands.cpp table.cpp timing.cpp)
+target_link_libraries(hetero_bench_core PUBLIC
+  hetero::hetero hetero_platform benchmark::benchmark fmt::fmt OpenCL::OpenCL TBB::tbb)
 
-add_executable(hetero_bench hetero_contenders.cpp hetero_routines.cpp kernel_contenders.cpp main.cpp tournament.cpp)
-target_link_libraries(hetero_bench PRIVATE hetero_bench_core hetero_program benchmark::benchmark CLI11::CLI11)
+add_executable(hetero_bench hetero_contenders.cpp kernel_contenders.cpp main.cpp output.cpp tournament.cpp)
+target_link_libraries(hetero_bench PRIVATE hetero_bench_core hetero_program CLI11::CLI11)
+# From 1.8 on, Google Benchmark wants a unit after a time. Before, it refused one.
+target_compile_definitions(hetero_bench PRIVATE
+  HETERO_BENCH_UNIT_OF_TIME="$<$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>:s>")
+# CUDA's libraries are seldom on the loader's path.
+set_target_properties(hetero_bench PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}" INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS hetero_bench RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 
 add_executable(hetero_bench_jobs jobs.cpp)
-target_link_libraries(hetero_bench_jobs PRIVATE hetero_bench_core benchmark::benchmark)
+target_link_libraries(hetero_bench_jobs PRIVATE hetero_bench_core)
 
 foreach(program first_calls memory)
   add_executable(hetero_bench_${program} ${program}.cpp)
@@ -55,7 +63,11 @@ if(HETERO_BUILD_TESTS)
   add_test(NAME bench.program COMMAND hetero_bench --types f32,c128,bf16 --shapes 97x65x33:tn --rounds 1 --seconds 0
                                       --contenders hetero,split=0.5,cores)
   add_test(NAME bench.routines COMMAND hetero_bench --types f64 --shapes 150 --rounds 1 --seconds 0 --contenders
-                                       hetero,peers --routines symm,syrk,syr2k,trmm,trsm,lu,solve,invert,cholesky)
-  set_tests_properties(bench.program bench.routines PROPERTIES ENVIRONMENT
-    "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
+                                       cpu,peers --routines symm,syrk,syr2k,trmm,trsm,lu,solve,invert,cholesky)
+  set(environment XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
+  set_tests_properties(bench.program bench.routines PROPERTIES ENVIRONMENT "${environment}")
+  if(NOT WIN32)
+    add_test(NAME bench.flags COMMAND ${PROJECT_SOURCE_DIR}/tests/bench/flags_test.py $<TARGET_FILE:hetero_bench>)
+    set_tests_properties(bench.flags PROPERTIES ENVIRONMENT "${environment}")
+  endif()
 endif()

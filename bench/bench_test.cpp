@@ -117,13 +117,20 @@ TEST(Table, ComparesWithTheBestPeerTheFloorAndTheSides) {
   EXPECT_THAT(table, ContainsRegex("wrong +FAILED: wrong result"));
 }
 
+TEST(Table, SaysWhenOpenBlasHasKernelsOlderThanTheCpu) {
+  EXPECT_THAT(remark_on_openblas("Haswell", "avx512"), ContainsRegex("Haswell.*OLDER.*CORETYPE=SkylakeX"));
+  EXPECT_THAT(remark_on_openblas("Prescott", "avx2"), HasSubstr("CORETYPE=Haswell"));
+  EXPECT_EQ(remark_on_openblas("SKYLAKEX", "avx512"), "; SKYLAKEX kernels");
+  EXPECT_EQ(remark_on_openblas("Zen", "avx2"), "; Zen kernels");
+  EXPECT_EQ(remark_on_openblas("neoversen1", "neon"), "; neoversen1 kernels");
+}
+
 TEST(RoutineOperands, PassARightResultAndNotOneWrongEntry) {
   hetero::Context context({.devices = "none"});
   for (const char* name : {"symm", "syrk", "syr2k", "trmm", "trsm", "lu", "solve", "invert", "cholesky"}) {
     const Operands operands(with_routine(parse_product("f64", "50"), name));
     RoutineOperands routine(operands);
-    hetero::Report report;
-    EXPECT_NO_THROW(routine.time(0, [&] { run_routine(context, routine, report); })) << name;
+    EXPECT_NO_THROW(routine.time(Timer(), [&] { run_routine(context, routine, {}); })) << name;
     routine.result[30] += 0.01;
     EXPECT_THROW(routine.check(), std::runtime_error) << name;
   }

@@ -41,7 +41,7 @@ void copy_one_chunk(std::byte* to, const std::byte* from) {
 double best_rate(std::size_t bytes, const std::function<void()>& transfer) {
   double best = 0;
   for (int attempt = 0; attempt < 6; ++attempt) {
-    best = std::max(best, static_cast<double>(bytes) / time_calls(0, transfer));
+    best = std::max(best, static_cast<double>(bytes) / Timer()(transfer));
   }
   return best;
 }

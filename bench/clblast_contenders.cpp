@@ -33,11 +33,11 @@ class ClblastRun {
     multiply();
   }
 
-  Sample take_turn(bool resident, double budget) {
+  Sample take_turn(bool resident, const Timer& timer) {
     operands_.spoil(operands_.c());
     queue_.enqueueFillBuffer(c_, cl_uint{0}, 0, product_.c_bytes());
     queue_.finish();
-    const double seconds = time_calls(budget, [&] {
+    const double seconds = timer([&] {
       if (!resident) upload();
       multiply();
       if (!resident) download();
@@ -98,8 +98,8 @@ void add_clblast(Contenders& all, const Machine& machine) {
                    .warm_up = [=, name = machine.devices[0].name](const Operands& operands) -> Turn {
                      if ((*queue)() == nullptr)
                        *queue = cl::CommandQueue(cl::Context(find_opencl_device(name)));
-                     return [resident, run = shared.get(*queue, operands)](double budget) {
-                       return run->take_turn(resident, budget);
+                     return [resident, run = shared.get(*queue, operands)](const Timer& timer) {
+                       return run->take_turn(resident, timer);
                      };
                    }});
   }

@@ -20,9 +20,8 @@ struct Sample {
   std::optional<double> error{};  // the largest, among the checked elements of a product
 };
 
-// A contender that is set up and warm. Each turn calls it for about `budget` seconds, and throws if the
-// result is wrong.
-using Turn = std::function<Sample(double budget)>;
+// A contender that is set up and warm. Each turn times its calls, and throws if the result is wrong.
+using Turn = std::function<Sample(const Timer& timer)>;
 
 enum class Role {
   ours,      // host to host
@@ -39,15 +38,18 @@ struct Contender {
   std::function<bool(const Product&)> suits = [](const Product&) { return true; };
   std::function<Turn(const Operands&)> warm_up{};  // the operands outlive the turn
   bool takes_batches = false;
-  bool takes_routines = false;  // the others, and not gemm
+  bool takes_gemm = true;
+  bool takes_routines = false;  // the others
   bool takes_halves = false;    // f16 and bf16
+  bool times_itself = false;    // a turn is one measurement, and ignores the timer
 };
 
 using Contenders = std::vector<Contender>;
 
 struct Machine {
   std::vector<hetero::DeviceInfo> devices;
-  int threads = 1;  // of hetero's CPU pool, when it has no device beside it
+  int threads = 1;         // of hetero's CPU pool, when it has no device beside it
+  std::string cpu_kernel;  // its instruction set
 
   [[nodiscard]] bool has_gpu() const {
     return !devices.empty() && devices[0].kind != hetero::DeviceKind::cpu;
@@ -57,14 +59,17 @@ struct Machine {
 Machine inspect_machine();
 
 // Each adds the contenders that can run on this machine.
-void add_hetero(Contenders& all, const Machine& machine);
+// `splits` are wanted beside the tenths, and are written as "split=0.25".
+void add_hetero(Contenders& all, const Machine& machine, const std::vector<std::string>& splits);
 void add_kernels(Contenders& all, const Machine& machine);
 void add_openblas(Contenders& all, const Machine& machine);
 void add_clblast(Contenders& all, const Machine& machine);
 void add_cublas(Contenders& all);
-void add_hetero_routines(Contenders& all);
 void add_openblas_routines(Contenders& all, const Machine& machine);
 void add_cusolver(Contenders& all);
+
+// Its version and its kernels.
+std::string describe_openblas(const Machine& machine);
 
 // Lets several contenders of one product share a costly T, which goes when the last of them does.
 template <class T>

@@ -80,11 +80,11 @@ class CublasRun {
     multiply();
   }
 
-  Sample take_turn(bool resident, double budget) {
+  Sample take_turn(bool resident, const Timer& timer) {
     operands_.spoil(operands_.c());
     require(cudaMemset(c_.get(), 0, product_.c_bytes()));
     require(cudaDeviceSynchronize());
-    const double seconds = time_calls(budget, [&] {
+    const double seconds = timer([&] {
       if (!resident) upload();
       multiply();
       if (!resident) download();
@@ -156,9 +156,9 @@ class XtRun {
     multiply();
   }
 
-  Sample operator()(double budget) const {
+  Sample operator()(const Timer& timer) const {
     operands_.spoil(operands_.c());
-    const double seconds = time_calls(budget, [this] { multiply(); });
+    const double seconds = timer([this] { multiply(); });
     return {.seconds = seconds,
             .setting = fmt::format("block {}{}", setting_.block, setting_.pinning ? ", pinning" : ""),
             .error = operands_.check(operands_.c())};
@@ -181,7 +181,7 @@ Turn fastest_xt(const Operands& operands) {
   double least = std::numeric_limits<double>::infinity();
   for (const XtSetting setting : xt_settings(operands.product())) {
     const XtRun run(operands, setting);
-    if (const double seconds = run(trial_seconds).seconds; seconds < least) {
+    if (const double seconds = run(Timer(trial_seconds)).seconds; seconds < least) {
       least = seconds;
       fastest = run;
     }
@@ -199,8 +199,8 @@ void add_cublas(Contenders& all) {
                    .group = resident ? "floor" : "peers",
                    .role = resident ? Role::resident : Role::peer,
                    .warm_up = [=](const Operands& operands) -> Turn {
-                     return [resident, run = shared.get(operands)](double budget) {
-                       return run->take_turn(resident, budget);
+                     return [resident, run = shared.get(operands)](const Timer& timer) {
+                       return run->take_turn(resident, timer);
                      };
                    },
                    .takes_batches = true,

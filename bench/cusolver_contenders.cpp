@@ -31,11 +31,11 @@ class CusolverRun {
                                                      &work_bytes_, &host_bytes));
     work_ = cuda_allocate(work_bytes_);
     host_work_.resize(host_bytes);
-    (*this)(0);
+    (*this)(Timer());
   }
 
-  Sample operator()(double budget) {
-    return {.seconds = x_->time(budget, [this] { run(); })};
+  Sample operator()(const Timer& timer) {
+    return {.seconds = x_->time(timer, [this] { run(); })};
   }
 
  private:
@@ -88,8 +88,8 @@ Turn resident_syrk(const Operands& operands) {
   const auto a = cuda_allocate(p.a_bytes());
   require(cudaMemcpy(a.get(), operands.a(), p.a_bytes(), cudaMemcpyHostToDevice));
   const Turn turn = [&p, a, c = cuda_allocate(p.c_bytes()), handle = cublas_handle(),
-                     x = routine_operands(operands)](double budget) {
-    const double seconds = time_calls(budget, [&] {
+                     x = routine_operands(operands)](const Timer& timer) {
+    const double seconds = timer([&] {
       const double one = 1;
       const double zero = 0;
       require(cublasDsyrk(handle.get(), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, p.m, p.k, &one,
@@ -101,7 +101,7 @@ Turn resident_syrk(const Operands& operands) {
     x->check();
     return Sample{.seconds = seconds};
   };
-  turn(0);
+  turn(Timer());
   return Turn(turn);
 }
 
@@ -114,12 +114,14 @@ void add_cusolver(Contenders& all) {
                  .role = Role::peer,
                  .suits = [](const Product& product) { return product.routine >= Routine::lu; },
                  .warm_up = [](const Operands& operands) { return CusolverRun(operands); },
+                 .takes_gemm = false,
                  .takes_routines = true});
   all.push_back({.name = "cublas-resident",
                  .group = "floor",
                  .role = Role::resident,
                  .suits = [](const Product& product) { return product.routine == Routine::syrk; },
                  .warm_up = resident_syrk,
+                 .takes_gemm = false,
                  .takes_routines = true});
 }
 

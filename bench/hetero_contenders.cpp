@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <stdexcept>
 
 #include "contender.hpp"
@@ -54,6 +55,25 @@ std::shared_ptr<void> pinned_copy(hetero::Context& context, const void* source, 
   return copy;
 }
 
+// An adaptive split has to settle.
+int warm_up_calls(const Variant& variant) { return variant.split ? 1 : 3; }
+
+void describe(const hetero::Report& report, const Variant& variant, Sample& sample) {
+  sample.share = 0;
+  for (const hetero::WorkerReport& worker : report.workers) {
+    if (worker.failure) throw std::runtime_error(fmt::format("{} failed: {}", worker.name, *worker.failure));
+    if (worker.share == 0) continue;
+    sample.setting +=
+        fmt::format("{}{}*{}", sample.setting.empty() ? "" : " + ", worker.kernel, worker.units);
+    if (worker.kind == hetero::WorkerKind::cpu) continue;
+    sample.setting += " " + worker.method;
+    if (worker.method == "residue" || worker.method == "split" || worker.redone > 0)
+      sample.setting += fmt::format(" ({:.3g}% redone)", 100 * worker.redone);
+    *sample.share += worker.share;
+    if (variant.per_core) sample.cores = worker.units;
+  }
+}
+
 class HeteroRun {
  public:
   HeteroRun(Variant variant, const Operands& operands)
@@ -76,21 +96,20 @@ class HeteroRun {
     // A batch's kernel is built on first use, and an adaptive call would not wait for that.
     if (product.count > 1 && !variant_.split && !hetero::list_devices().empty())
       multiply({.split = hetero::Split::fixed(1)});
-    const int warm_up_calls = variant_.split ? 1 : 3;  // an adaptive split has to settle
-    for (int i = 0; i < warm_up_calls; ++i) multiply({.split = variant_.split});
+    for (int i = 0; i < warm_up_calls(variant_); ++i) multiply({.split = variant_.split});
   }
 
-  Sample take_turn(double budget) {
+  Sample take_turn(const Timer& timer) {
     hetero::Report report;
     const hetero::CallOptions reported{.report = &report, .split = variant_.split};
     const hetero::CallOptions plain{.split = variant_.split};
     // Filling in a report would show in the time of a small call.
     const bool small = operands_.product().gflop() < 0.1;
     operands_.spoil(c_);
-    Sample sample{.seconds = time_calls(budget, [&] { multiply(small ? plain : reported); }), .share = 0.0};
+    Sample sample{.seconds = timer([&] { multiply(small ? plain : reported); })};
     sample.error = operands_.check(c_, variant_.context->precision());
     if (small) multiply(reported);
-    describe(report, sample);
+    describe(report, variant_, sample);
     return sample;
   }
 
@@ -119,22 +138,6 @@ class HeteroRun {
     });
   }
 
-  void describe(const hetero::Report& report, Sample& sample) const {
-    for (const hetero::WorkerReport& worker : report.workers) {
-      if (worker.failure)
-        throw std::runtime_error(fmt::format("{} failed: {}", worker.name, *worker.failure));
-      if (worker.share == 0) continue;
-      sample.setting +=
-          fmt::format("{}{}*{}", sample.setting.empty() ? "" : " + ", worker.kernel, worker.units);
-      if (worker.kind == hetero::WorkerKind::cpu) continue;
-      sample.setting += " " + worker.method;
-      if (worker.method == "residue" || worker.method == "split" || worker.redone > 0)
-        sample.setting += fmt::format(" ({:.3g}% redone)", 100 * worker.redone);
-      *sample.share += worker.share;
-      if (variant_.per_core) sample.cores = worker.units;
-    }
-  }
-
   Variant variant_;
   const Operands& operands_;
   const void* a_;
@@ -144,15 +147,31 @@ class HeteroRun {
   hetero::Kept kept_;
 };
 
+Turn start_routine(const Variant& variant, const Operands& operands) {
+  variant.context->get().prepare(operands.product().type);
+  Turn turn = [variant, matrices = routine_operands(operands)](const Timer& timer) {
+    hetero::Report report;
+    const hetero::CallOptions call{.report = &report, .split = variant.split};
+    Sample sample{.seconds =
+                      matrices->time(timer, [&] { run_routine(variant.context->get(), *matrices, call); })};
+    describe(report, variant, sample);
+    return sample;
+  };
+  for (int i = 0; i < warm_up_calls(variant); ++i) turn(Timer());
+  return turn;
+}
+
 Turn start_hetero(const Variant& variant, const Operands& operands) {
-  return [run = std::make_shared<HeteroRun>(variant, operands)](double budget) {
-    return run->take_turn(budget);
+  if (operands.product().routine != Routine::gemm) return start_routine(variant, operands);
+  return [run = std::make_shared<HeteroRun>(variant, operands)](const Timer& timer) {
+    return run->take_turn(timer);
   };
 }
 
 void add_variant(Contenders& all, Contender contender, const Variant& variant) {
   contender.warm_up = [variant](const Operands& operands) { return start_hetero(variant, operands); };
   contender.takes_batches = !variant.keep_a;
+  contender.takes_routines = !variant.keep_a && !variant.pinned;
   contender.takes_halves = true;
   all.push_back(std::move(contender));
 }
@@ -183,6 +202,7 @@ void add_ways_past_the_floor(Contenders& all, const std::string& devices) {
     const std::size_t cap = operands.product().bytes() / 4;
     return start_hetero(with_options(fmt::format("{} device_memory={}", devices, cap)), operands);
   };
+  quarter.takes_routines = true;
   quarter.takes_halves = true;
   all.push_back(quarter);
 }
@@ -196,16 +216,32 @@ void add_emulation(Contenders& all, const std::string& devices) {
               with_options(devices + " emulation=off"));
 }
 
-void add_fixed_splits(Contenders& all, const std::string& devices) {
+double cpu_share_of(const hetero::Split& split) {
+  const std::vector<double>& weights = split.weights();
+  if (weights.empty()) return 1 - split.device_share().value_or(1);
+  return weights[0] / std::accumulate(weights.begin(), weights.end(), 0.0);
+}
+
+void add_fixed_splits(Contenders& all, const std::string& devices, const std::vector<std::string>& others) {
+  Contenders splits;
+  for (int tenths = 0; tenths <= 10; ++tenths)
+    splits.push_back({fmt::format("split={:g}", tenths / 10.0), tenths % 10 == 0 ? "sides" : "splits"});
+  for (const std::string& name : others) {
+    if (std::ranges::count(splits, name, &Contender::name) == 0) splits.push_back({name, name});
+  }
+  const auto split_of = [](const Contender& contender) {
+    try {
+      return hetero::parse_options(contender.name).split.value_or(hetero::Split::automatic());
+    } catch (const hetero::Error& error) {
+      throw std::invalid_argument(error.what());
+    }
+  };
+  for (Contender& contender : splits) contender.cpu_share = cpu_share_of(split_of(contender));
+  std::ranges::stable_sort(splits, std::greater(), &Contender::cpu_share);
   Variant variant = with_options(devices);
-  for (int tenths = 0; tenths <= 10; ++tenths) {
-    const double share = tenths / 10.0;
-    variant.split = hetero::Split::fixed(share);
-    add_variant(all,
-                {.name = fmt::format("split={:g}", share),
-                 .group = tenths % 10 == 0 ? "sides" : "splits",
-                 .cpu_share = 1 - share},
-                variant);
+  for (const Contender& contender : splits) {
+    variant.split = split_of(contender);
+    add_variant(all, contender, variant);
   }
 }
 
@@ -234,10 +270,10 @@ Machine inspect_machine() {
   hetero::Context(hetero::parse_options("devices=none split=auto"))
       .gemm(1.0F, hetero::col_major(&one, 1, 1), hetero::col_major(&one, 1, 1), 0.0F,
             hetero::col_major(&result, 1, 1), {.report = &report});
-  return {hetero::list_devices(), report.workers.at(0).units};
+  return {hetero::list_devices(), report.workers.at(0).units, report.workers.at(0).kernel};
 }
 
-void add_hetero(Contenders& all, const Machine& machine) {
+void add_hetero(Contenders& all, const Machine& machine, const std::vector<std::string>& splits) {
   const std::string devices = device_option(machine);
   add_variant(all, {.name = "hetero", .group = "hetero", .rival = "cublas-resident"}, with_options(devices));
   add_variant(all,
@@ -248,7 +284,7 @@ void add_hetero(Contenders& all, const Machine& machine) {
   if (!machine.devices.empty()) {
     add_ways_past_the_floor(all, devices);
     add_emulation(all, devices);
-    add_fixed_splits(all, devices);
+    add_fixed_splits(all, devices, splits);
   }
   add_cores(all, machine);
 }

@@ -76,7 +76,7 @@ void take_turn(benchmark::State& state, Workout& workout, int split, bool& all_r
   workout.check_and_clear();
   for ([[maybe_unused]] auto iteration : state) {
     state.SetIterationTime(
-        workout.seconds[split].emplace_back(bench::time_calls(seconds_per_turn, [&] { workout.run(call); })));
+        workout.seconds[split].emplace_back(bench::Timer(seconds_per_turn)([&] { workout.run(call); })));
   }
   state.counters["share"] = 1 - report.workers[0].share;
   if (workout.check_and_clear()) return;

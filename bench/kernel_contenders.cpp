@@ -8,42 +8,43 @@
 namespace bench {
 namespace {
 
-struct KernelTrials {
-  explicit KernelTrials(const Product& product) : all(hetero::examine_kernels(0, product.type, product.n)) {}
-  std::vector<hetero::KernelTrial> all;
-};
+std::optional<hetero::KernelTrial> try_kernel(const std::string& kernel, hetero::Type type, int size) {
+  const auto trials = hetero::examine_kernels(0, type, size);
+  const auto trial = std::ranges::find(trials, kernel, &hetero::KernelTrial::name);
+  return trial != trials.end() ? std::optional(*trial) : std::nullopt;
+}
 
-Contender kernel_contender(const std::string& kernel, const char* rival,
-                           const SharedPerProduct<KernelTrials>& shared) {
+Contender kernel_contender(const std::string& kernel, const char* rival) {
+  const auto suits = [kernel](const Product& product) {
+    constexpr int small = 128;
+    return product.m == product.n && product.n == product.k && !product.transpose_a && !product.transpose_b &&
+           try_kernel(kernel, product.type, small);
+  };
+  const auto warm_up = [kernel](const Operands& operands) -> Turn {
+    return [kernel, product = operands.product()](const Timer&) {
+      const auto trial = try_kernel(kernel, product.type, product.n);
+      if (!trial || trial->failure)
+        throw std::runtime_error(trial ? trial->failure.value_or("") : "it is gone");
+      return Sample{.seconds = product.gflop() / trial->gflops};
+    };
+  };
   return {.name = kernel + "-kernel",
           .group = "kernels",
           .role = Role::resident,
           .rival = rival,
-          .suits =
-              [](const Product& product) {
-                return product.m == product.n && product.n == product.k && !product.transpose_a &&
-                       !product.transpose_b;
-              },
-          .warm_up = [=](const Operands& operands) -> Turn {
-            return [kernel, gflop = operands.product().gflop(),
-                    trials = shared.get(operands.product())](double) {
-              const auto trial = std::ranges::find(trials->all, kernel, &hetero::KernelTrial::name);
-              if (trial == trials->all.end()) return Sample{.setting = "not for this device and type"};
-              if (trial->failure) throw std::runtime_error(*trial->failure);
-              return Sample{.seconds = gflop / trial->gflops};
-            };
-          },
-          .takes_halves = true};
+          .suits = suits,
+          .warm_up = warm_up,
+          .takes_halves = true,
+          .times_itself = true};
 }
 
 }  // namespace
 
 void add_kernels(Contenders& all, const Machine& machine) {
   if (machine.devices.empty()) return;
-  const SharedPerProduct<KernelTrials> shared;
-  all.push_back(machine.has_gpu() ? kernel_contender("matrix-unit", "cublas-resident", shared)
-                                  : kernel_contender("vector", "clblast-resident", shared));
-  all.push_back(kernel_contender("portable", "clblast-resident", shared));
+  all.push_back(machine.has_gpu() ? kernel_contender("matrix-unit", "cublas-resident")
+                                  : kernel_contender("vector", "clblast-resident"));
+  all.push_back(kernel_contender("portable", "clblast-resident"));
 }
 
 }  // namespace bench

@@ -4,6 +4,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cctype>
+#include <cstdlib>
 #include <limits>
 
 #include "tournament.hpp"
@@ -15,7 +17,7 @@ constexpr const char* legend = R"(Contenders, by group (those that cannot run he
   hetero    the adaptive split; with no GPU, it uses the OpenCL CPU device
             in-flight, which makes an asynchronous call for each product of a batch
   sides     split=0 split=1
-  splits    split=0.1 ... split=0.9
+  splits    split=0.1 ... split=0.9; any other ratio can be named, as split=0.25
   variants  pinned kept check tf32 quarter-memory
   emulation emulation=on emulation=off
   cores     cpu cpu-1 opencl-cpu openblas-1
@@ -23,21 +25,25 @@ constexpr const char* legend = R"(Contenders, by group (those that cannot run he
   floor     cublas-resident, and the link's and the host's copy rates
   kernels   matrix-unit-kernel vector-kernel portable-kernel clblast-resident
   all
-HETERO_OPTIONS applies. --benchmark_out=FILE records every turn as JSON.)";
+HETERO_OPTIONS applies, and so do all of Google Benchmark's flags, such as --benchmark_filter. With one that
+shapes its display, such as --benchmark_format, that display takes the place of the tables.)";
 
 struct Arguments {
   std::vector<std::string> types{"f32", "f64"};
   std::vector<std::string> shapes;
   std::vector<std::string> routines{"gemm"};
   std::vector<std::string> data{"uniform"};
-  std::vector<std::string> contenders{"hetero", "sides", "splits", "peers", "floor"};
+  Wanted wanted{.names = {"hetero", "sides", "splits", "peers", "floor"}};
+  std::string turn = "0.1";
+  std::string format;
+  std::string unit;
   Rules rules;
 };
 
-Contenders all_contenders(const Machine& machine) {
+Contenders all_contenders(const Machine& machine, std::vector<std::string> names) {
+  std::erase_if(names, [](const std::string& name) { return !name.starts_with("split="); });
   Contenders all;
-  add_hetero(all, machine);
-  add_hetero_routines(all);
+  add_hetero(all, machine, names);
   add_kernels(all, machine);
 #ifdef HETERO_BENCH_OPENBLAS
   add_openblas(all, machine);
@@ -53,27 +59,6 @@ Contenders all_contenders(const Machine& machine) {
   add_cusolver(all);
 #endif
   return all;
-}
-
-Contenders choose(const Contenders& all, const std::vector<std::string>& names) {
-  const auto answers_to = [](const Contender& contender, const std::string& name) {
-    return name == "all" || name == contender.name || name == contender.group;
-  };
-  const std::vector<std::string> groups{"sides", "splits", "variants", "emulation",
-                                        "peers", "floor",  "kernels"};
-  for (const std::string& name : names) {
-    if (std::ranges::count(groups, name) > 0) continue;  // a group may be empty on this machine
-    if (std::ranges::any_of(all, [&](const Contender& contender) { return answers_to(contender, name); }))
-      continue;
-    std::string known;
-    for (const Contender& contender : all) known += " " + contender.name;
-    throw std::invalid_argument(fmt::format("no contender '{}' here; there are:{}", name, known));
-  }
-  Contenders chosen;
-  std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Contender& contender) {
-    return std::ranges::any_of(names, [&](const std::string& name) { return answers_to(contender, name); });
-  });
-  return chosen;
 }
 
 std::vector<Product> list_products(const Arguments& arguments, const Machine& machine) {
@@ -92,79 +77,133 @@ std::vector<Product> list_products(const Arguments& arguments, const Machine& ma
   return products;
 }
 
-void announce(const std::string& key, const std::string& value) {
-  fmt::print("{}: {}\n", key, value);
-  benchmark::AddCustomContext(key, value);
-}
-
-bool run(Arguments arguments) {
-  const Machine machine = inspect_machine();
-  const std::vector<Product> products = list_products(arguments, machine);
-  const Contenders contenders = choose(all_contenders(machine), arguments.contenders);
-  Rules& rules = arguments.rules;
-  if (rules.cpu_limit_gflop == 0) {
-    rules.cpu_limit_gflop = machine.has_gpu() ? 300 : std::numeric_limits<double>::infinity();
-  }
-
-  announce("libhetero", fmt::format("{}, {} threads", hetero::version(), machine.threads));
-  for (const hetero::DeviceInfo& device : machine.devices) {
+void describe_machine(const Machine& machine, const Rules& rules) {
+  const auto announce = [&](const std::string& key, const std::string& value) {
+    if (rules.output.shows_tables) fmt::print("{}: {}\n", key, value);
+    benchmark::AddCustomContext(key, value);
+  };
+  announce("libhetero",
+           fmt::format("{}, {} threads, {} kernel", hetero::version(), machine.threads, machine.cpu_kernel));
+  for (const hetero::DeviceInfo& device : machine.devices)
     announce(fmt::format("device {}", device.index),
              fmt::format("{}, driver {}", device.name, device.driver));
+#ifdef HETERO_BENCH_OPENBLAS
+  announce("openblas", describe_openblas(machine));
+#endif
+  if (const auto& rates = rules.ceilings) {
+    announce("ceilings", fmt::format("link {:.1f} up, {:.1f} down, {:.1f} both; host copy {:.1f} GB/s",
+                                     rates->upload / 1e9, rates->download / 1e9, rates->both / 1e9,
+                                     rates->host_copy / 1e9));
   }
-  if (std::ranges::count(contenders, "floor", &Contender::group) > 0 && machine.has_gpu()) {
-    const Ceilings& rates = rules.ceilings.emplace(measure_ceilings(machine.devices[0].name));
-    announce("ceilings",
-             fmt::format("link {:.1f} up, {:.1f} down, {:.1f} both; host copy {:.1f} GB/s",
-                         rates.upload / 1e9, rates.download / 1e9, rates.both / 1e9, rates.host_copy / 1e9));
-  }
-  return run_tournament(products, contenders, rules);
+}
+
+bool run(Arguments& arguments) {
+  const Machine machine = inspect_machine();
+  Wanted& wanted = arguments.wanted;
+  if (wanted.cpu_limit_gflop == 0)
+    wanted.cpu_limit_gflop = machine.has_gpu() ? 300 : std::numeric_limits<double>::infinity();
+  const Contenders all = all_contenders(machine, wanted.names);
+  check_names(all, wanted);
+  std::vector<Match> matches;
+  for (const Product& product : list_products(arguments, machine))
+    matches.push_back(match_on(product, all, wanted));
+  const auto has_floor = [](const Match& match) {
+    return std::ranges::count(match.contenders, "floor", &Contender::group) > 0;
+  };
+  if (machine.has_gpu() && std::ranges::any_of(matches, has_floor))
+    arguments.rules.ceilings = measure_ceilings(machine.devices[0].name);
+  describe_machine(machine, arguments.rules);
+  return run_tournament(matches, arguments.rules);
+}
+
+void add_options(CLI::App& app, Arguments& arguments) {
+  const auto list = [&](const char* name, std::vector<std::string>& values, const char* help) {
+    app.add_option(name, values, help)->delimiter(',')->capture_default_str();
+  };
+  list("--types", arguments.types, "f32, f64, c64, c128, f16, bf16");
+  list("--shapes", arguments.shapes,
+       "N or MxNxK; :tn, :nt or :tt transposes, as in 4097:tn; 8of64 is a batch");
+  list("--routines", arguments.routines,
+       "In f64 also symm, syrk, syr2k, trmm, trsm, lu, solve, invert, cholesky");
+  list("--data", arguments.data, "uniform, normal, or scaled, on which every proof of emulation fails");
+  list("--contenders", arguments.wanted.names, "Names or groups");
+  app.add_option("--cpu-limit", arguments.wanted.cpu_limit_gflop,
+                 "Skip a contender that leaves the CPU more GFLOP than this; 300 beside a GPU")
+      ->check(CLI::Range(0.0, 1e9));
+
+  // Those of Google Benchmark's flags that matter here too.
+  const CLI::IsMember is_format({"console", "json", "csv"});
+  OutputWishes& output = arguments.rules.output;
+  app.add_option("--rounds,--benchmark_repetitions", arguments.rules.rounds, "Turns that each contender gets")
+      ->envname("BENCHMARK_REPETITIONS")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  app.add_option("--seconds,--benchmark_min_time", arguments.turn, "Least length of a turn")
+      ->envname("BENCHMARK_MIN_TIME")
+      ->capture_default_str();
+  app.add_option("--benchmark_format", arguments.format)->envname("BENCHMARK_FORMAT")->check(is_format);
+  // For a unit that it does not know, Google Benchmark would exit with 0.
+  app.add_option("--benchmark_time_unit", arguments.unit)
+      ->envname("BENCHMARK_TIME_UNIT")
+      ->check(CLI::IsMember({"ns", "us", "ms", "s"}));
+  app.add_option("--benchmark_out", output.file, "A file for every turn")->envname("BENCHMARK_OUT");
+  app.add_option("--benchmark_out_format", output.file_format)
+      ->envname("BENCHMARK_OUT_FORMAT")
+      ->check(is_format);
+  app.add_flag("--benchmark_display_aggregates_only", output.displays_aggregates_only)
+      ->envname("BENCHMARK_DISPLAY_AGGREGATES_ONLY");
+  app.allow_extras();
+}
+
+bool shapes_the_display(std::string_view flag) {
+  const auto names = {"color", "counters_tabular", "report_aggregates_only", "perf_counters", "list_tests"};
+  return std::ranges::any_of(
+      names, [&](const std::string& name) { return flag.starts_with("--benchmark_" + name); });
+}
+
+// False if a flag is unknown, which Google Benchmark has then said.
+bool initialise_google_benchmark(char* program, const std::vector<std::string>& others,
+                                 Arguments& arguments) {
+  OutputWishes& output = arguments.rules.output;
+  output.shows_tables = arguments.format.empty() && arguments.unit.empty() &&
+                        !output.displays_aggregates_only && std::ranges::none_of(others, shapes_the_display);
+  const bool is_bare = !arguments.turn.empty() && std::isdigit(arguments.turn.back()) != 0;
+  std::vector<std::string> flags{
+      "--benchmark_repetitions=" + std::to_string(arguments.rules.rounds),
+      "--benchmark_min_time=" + arguments.turn + (is_bare ? HETERO_BENCH_UNIT_OF_TIME : ""),
+      "--benchmark_format=" + (arguments.format.empty() ? "console" : arguments.format),
+      "--benchmark_time_unit=" + (arguments.unit.empty() ? "ms" : arguments.unit),
+      "--benchmark_out=",
+      "--benchmark_display_aggregates_only=false"};
+  // The contenders take turns, so that a noisy moment hits them alike.
+  if (std::getenv("BENCHMARK_ENABLE_RANDOM_INTERLEAVING") == nullptr)
+    flags.emplace_back("--benchmark_enable_random_interleaving=true");
+  flags.insert(flags.end(), others.begin(), others.end());
+  std::vector<char*> words{program};
+  for (std::string& flag : flags) words.push_back(flag.data());
+  int count = int(words.size());
+  benchmark::Initialize(&count, words.data());
+  return !benchmark::ReportUnrecognizedArguments(count, words.data());
 }
 
 }  // namespace
 }  // namespace bench
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   bench::Arguments arguments;
   CLI::App app("Times products and factorisations from host memory to host memory, and checks every result.");
   app.footer(bench::legend);
-  app.add_option("--types", arguments.types, "f32, f64, c64, c128, f16, bf16")
-      ->delimiter(',')
-      ->capture_default_str();
-  app.add_option("--shapes", arguments.shapes,
-                 "N or MxNxK; :tn, :nt or :tt transposes, as in 4097:tn; 8of64 is a batch")
-      ->delimiter(',');
-  app.add_option("--routines", arguments.routines,
-                 "In f64 also symm, syrk, syr2k, trmm, trsm, lu, solve, invert, cholesky")
-      ->delimiter(',')
-      ->capture_default_str();
-  app.add_option("--data", arguments.data,
-                 "uniform, normal, or scaled, on which every proof of emulation fails")
-      ->delimiter(',')
-      ->capture_default_str();
-  app.add_option("--contenders", arguments.contenders, "Names or groups")
-      ->delimiter(',')
-      ->capture_default_str();
-  app.add_option("--rounds", arguments.rules.rounds, "Turns that each contender gets")
-      ->check(CLI::Range(1, 1000))
-      ->capture_default_str();
-  app.add_option("--seconds", arguments.rules.turn_seconds, "Length of a turn")
-      ->check(CLI::Range(0.0, 3600.0))
-      ->capture_default_str();
-  app.add_option("--cpu-limit", arguments.rules.cpu_limit_gflop,
-                 "Skip a contender that leaves the CPU more GFLOP than this; 300 beside a GPU")
-      ->check(CLI::Range(0.0, 1e9));
-
-  // Google Benchmark takes its own flags out, but would also answer --help.
-  if (std::none_of(argv, argv + argc, [](std::string_view word) { return word == "--help"; })) {
-    benchmark::Initialize(&argc, argv);
-  }
+  bench::add_options(app, arguments);
   try {
     app.parse(argc, argv);
-    return bench::run(arguments) ? 0 : 1;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "hetero_bench: {}\n", error.what());
-    return dynamic_cast<const std::invalid_argument*>(&error) != nullptr ? 2 : 1;
   }
+  arguments.wanted.is_default = app.count("--contenders") == 0;
+  if (!bench::initialise_google_benchmark(argv[0], app.remaining(), arguments)) return 2;
+  return bench::run(arguments) ? 0 : 1;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "hetero_bench: {}\n", error.what());
+  const bool is_usage = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
+  return is_usage ? 2 : 1;
 }

@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 
 #include "contender.hpp"
+#include "table.hpp"
 #include "timing.hpp"
 
 namespace bench {
@@ -30,14 +31,14 @@ void openblas_multiply(const Operands& operands, int index) {
   });
 }
 
-Sample openblas_turn(const Operands& operands, int threads, double budget) {
+Sample openblas_turn(const Operands& operands, int threads, const Timer& timer) {
   // A long batch goes fastest with a thread for each matrix.
   const int count = operands.product().count;
   const int at_once = count >= threads ? threads : 1;
   tbb::task_arena arena(at_once);
   openblas_set_num_threads(threads / at_once);
   operands.spoil(operands.c());
-  const double seconds = time_calls(budget, [&] {
+  const double seconds = timer([&] {
     if (count == 1) return openblas_multiply(operands, 0);
     arena.execute(
         [&] { tbb::parallel_for(0, count, [&](int index) { openblas_multiply(operands, index); }); });
@@ -54,13 +55,18 @@ Contender openblas_contender(const char* name, const char* group, int threads) {
           .role = Role::peer,
           .cpu_share = 1,
           .warm_up = [threads](const Operands& operands) -> Turn {
-            openblas_turn(operands, threads, 0);
-            return [&operands, threads](double budget) { return openblas_turn(operands, threads, budget); };
+            openblas_turn(operands, threads, Timer());
+            return
+                [&operands, threads](const Timer& timer) { return openblas_turn(operands, threads, timer); };
           },
           .takes_batches = true};
 }
 
 }  // namespace
+
+std::string describe_openblas(const Machine& machine) {
+  return openblas_get_config() + remark_on_openblas(openblas_get_corename(), machine.cpu_kernel);
+}
 
 void add_openblas(Contenders& all, const Machine& machine) {
   all.push_back(openblas_contender("openblas", "peers", machine.threads));

@@ -47,15 +47,15 @@ void openblas_routine(RoutineOperands& x, std::vector<int>& pivots, std::vector<
 
 void add_openblas_routines(Contenders& all, const Machine& machine) {
   const auto warm_up = [threads = machine.threads](const Operands& operands) {
-    const Turn turn = [threads, matrices = routine_operands(operands)](double budget) {
+    const Turn turn = [threads, matrices = routine_operands(operands)](const Timer& timer) {
       constexpr std::size_t beyond_its_block_size = 256;
       std::vector<int> pivots(matrices->pivots.size());
       std::vector<double> work(pivots.size() * beyond_its_block_size);
       openblas_set_num_threads(threads);
-      return Sample{.seconds = matrices->time(budget, [&] { openblas_routine(*matrices, pivots, work); }),
+      return Sample{.seconds = matrices->time(timer, [&] { openblas_routine(*matrices, pivots, work); }),
                     .setting = fmt::format("{}*{}", openblas_get_corename(), threads)};
     };
-    turn(0);
+    turn(Timer());
     return Turn(turn);
   };
   all.push_back({.name = "openblas",
@@ -63,6 +63,7 @@ void add_openblas_routines(Contenders& all, const Machine& machine) {
                  .role = Role::peer,
                  .cpu_share = 1,
                  .warm_up = warm_up,
+                 .takes_gemm = false,
                  .takes_routines = true});
 }
 

@@ -83,15 +83,11 @@ void RoutineOperands::restore() {
   copy_in_parallel(a, factors.data(), factors.size());
 }
 
-double RoutineOperands::time(double budget, const std::function<void()>& call) {
+double RoutineOperands::time(const Timer& timer, const std::function<void()>& call) {
   wait_until_idle();
-  std::vector<double> times;
-  for (double spent = 0; times.empty() || spent < budget; spent += times.back()) {
-    restore();
-    times.push_back(time_calls(0, call));
-  }
+  const double seconds = timer(call, [this] { restore(); });
   check();
-  return median(times);
+  return seconds;
 }
 
 void RoutineOperands::check() const {
@@ -131,7 +127,7 @@ void RoutineOperands::check() const {
   }
 }
 
-void run_routine(hetero::Context& context, RoutineOperands& operands, hetero::Report& report) {
+void run_routine(hetero::Context& context, RoutineOperands& operands, const hetero::CallOptions& call) {
   using hetero::col_major;
   constexpr auto left = hetero::Side::left;
   constexpr auto lower = hetero::Uplo::lower;
@@ -139,7 +135,6 @@ void run_routine(hetero::Context& context, RoutineOperands& operands, hetero::Re
   const Product& p = operands.product;
   const auto a = col_major(operands.a, p.m, p.k);
   const auto result = col_major(operands.result, p.m, p.n);
-  const hetero::CallOptions call{.report = &report};
   // A bad info fails the check.
   switch (p.routine) {
     case Routine::symm:

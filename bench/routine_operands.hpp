@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "operands.hpp"
+#include "timing.hpp"
 
 namespace bench {
 
@@ -22,8 +23,8 @@ class RoutineOperands {
   std::vector<double> factors;  // of `solve`
   std::vector<std::int64_t> pivots;
 
-  // Like time_calls, with fresh copies before each call, off the clock. Then it checks the result.
-  double time(double budget, const std::function<void()>& call);
+  // Each call gets fresh copies, off the clock. The last result is checked.
+  double time(const Timer& timer, const std::function<void()>& call);
 
   void restore();
   // Multiplies both sides of the routine's equation by one random vector. Throws std::runtime_error.
@@ -31,6 +32,6 @@ class RoutineOperands {
 };
 
 // libhetero's calls for the routine.
-void run_routine(hetero::Context& context, RoutineOperands& operands, hetero::Report& report);
+void run_routine(hetero::Context& context, RoutineOperands& operands, const hetero::CallOptions& call);
 
 }  // namespace bench

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "timing.hpp"
 
@@ -112,6 +113,24 @@ std::string format_table(const Product& product, const std::vector<Result>& resu
                       "GFLOP/s", "share", "/peer", "/floor", "error");
   for (const Row& row : rows) text += format_row(product, row, rows, peer, floor);
   return text + failures + format_verdict(rows);
+}
+
+std::string remark_on_openblas(std::string_view core, std::string_view cpu_kernel) {
+  // A build for one processor writes its name in capitals.
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    const auto upper = [](unsigned char letter) { return std::toupper(letter); };
+    return std::ranges::any_of(names,
+                               [&](auto name) { return std::ranges::equal(name, core, {}, upper, upper); });
+  };
+  const bool has_avx512 = is_among({"SkylakeX", "Cooperlake", "SapphireRapids"});
+  const bool has_avx2 = has_avx512 || is_among({"Haswell", "Zen"});
+  const char* better = cpu_kernel == "avx512" && !has_avx512 ? "SkylakeX"
+                       : cpu_kernel == "avx2" && !has_avx2   ? "Haswell"
+                                                             : nullptr;
+  const std::string text = fmt::format("; {} kernels", core);
+  if (better == nullptr) return text;
+  return fmt::format("{}, which are OLDER THAN THIS CPU and flatter libhetero: set OPENBLAS_CORETYPE={}",
+                     text, better);
 }
 
 }  // namespace bench

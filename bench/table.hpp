@@ -20,4 +20,7 @@ struct Result {
 std::string format_table(const Product& product, const std::vector<Result>& results,
                          const std::optional<Ceilings>& ceilings);
 
+// Names OpenBLAS's kernels, and warns if they lack the instruction set that libhetero's CPU kernel has.
+std::string remark_on_openblas(std::string_view core, std::string_view cpu_kernel);
+
 }  // namespace bench

@@ -1,5 +1,7 @@
 #include "timing.hpp"
 
+#include <benchmark/benchmark.h>
+
 #include <algorithm>
 #include <chrono>
 #include <thread>
@@ -16,20 +18,21 @@ double median(std::vector<double> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
-double time_calls(double budget, const std::function<void()>& call) {
-  constexpr double shortest_batch = 50e-6;  // a thousand times the cost of reading the clock
-  std::vector<double> times;
-  int batch = 1;
-  double spent = 0;
-  do {
-    const double start = now();
-    for (int i = 0; i < batch; ++i) call();
-    const double seconds = now() - start;
-    times.push_back(seconds / batch);
-    spent += seconds;
-    if (seconds < shortest_batch) batch *= 2;
-  } while (spent < budget);
-  return median(std::move(times));
+double Timer::operator()(const std::function<void()>& call, const std::function<void()>& prepare) const {
+  double calls = 0;
+  double start = now();
+  while (state_ != nullptr ? state_->KeepRunning() : calls == 0 || now() - start < seconds_) {
+    if (prepare) {
+      const double paused = now();
+      if (state_ != nullptr) state_->PauseTiming();
+      prepare();
+      if (state_ != nullptr) state_->ResumeTiming();
+      start += now() - paused;
+    }
+    call();
+    ++calls;
+  }
+  return (now() - start) / calls;
 }
 
 void wait_until_idle() {

@@ -1,6 +1,5 @@
 #include "tournament.hpp"
 
-#include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,112 +10,80 @@
 namespace bench {
 namespace {
 
-// From here on, a call of a peer takes a good part of a second, and one timing is steady enough.
-constexpr double single_round_gflop = 4000;
-
-// All contenders on one product.
-class Match {
+// A match while it is played. Nothing is allocated until its first turn.
+class Arena {
  public:
-  Match(const Product& product, const Contenders& contenders)
-      : contenders_(contenders), operands_(product), turns_(contenders.size()) {
-    for (const Contender& contender : contenders) results_.push_back({&contender});
+  Arena(const Match& match, int rounds) : match_(match), rounds_(rounds), turns_(match.contenders.size()) {
+    for (const Contender& contender : match.contenders) results_.push_back({&contender});
   }
 
-  [[nodiscard]] const Product& product() const { return operands_.product(); }
+  [[nodiscard]] bool was_used() const { return operands_.has_value(); }
   [[nodiscard]] const std::vector<Result>& results() const { return results_; }
 
-  void play(std::size_t index, double budget, benchmark::State& state) {
+  void play(std::size_t index, benchmark::State& state) {
     Result& result = results_[index];
-    if (result.failure) return state.SkipWithError(result.failure->c_str());
-    Sample sample;
+    if (!operands_) operands_.emplace(match_.product);
     try {
-      if (!turns_[index]) turns_[index] = contenders_[index].warm_up(operands_);
-      sample = turns_[index](budget);
+      if (!turns_[index]) turns_[index] = result.contender->warm_up(*operands_);
+      const Sample sample = turns_[index](Timer(state));
+      while (result.contender->times_itself && state.KeepRunning()) state.SetIterationTime(sample.seconds);
+      state.counters["GFLOP/s"] = match_.product.gflop() / sample.seconds;
+      state.counters["share"] = sample.share.value_or(result.contender->cpu_share == 1 ? 0 : 1);
+      state.SetLabel(sample.setting);
+      // The turns before the repetitions only search for the number of calls.
+      if (std::ssize(result.samples) == rounds_) result.samples.erase(result.samples.begin());
+      result.samples.push_back(sample);
     } catch (const std::exception& error) {
       result.failure = error.what();
-      return state.SkipWithError(error.what());
+      state.SkipWithError(error.what());
     }
-    if (sample.seconds == 0) return state.SkipWithError(sample.setting.c_str());
-    result.samples.push_back(sample);
-    while (state.KeepRunning()) state.SetIterationTime(sample.seconds);
-    state.counters["GFLOP/s"] = product().gflop() / sample.seconds;
-    if (sample.share) state.counters["share"] = *sample.share;
-    state.SetLabel(sample.setting);
   }
 
  private:
-  const Contenders& contenders_;
-  Operands operands_;
+  const Match& match_;
+  int rounds_;
+  std::optional<Operands> operands_;
   std::vector<Turn> turns_;
   std::vector<Result> results_;
 };
 
-// Holds one match at a time, since the matrices of one may fill the machine. It takes the place of Google
-// Benchmark's console output; --benchmark_out still records every turn.
-class Scoreboard : public benchmark::BenchmarkReporter {
- public:
-  Scoreboard(const Contenders& contenders, const Rules& rules) : contenders_(contenders), rules_(rules) {}
-
-  Match& match_for(const Product& product) {
-    if (&product != current_) {
-      Finalize();
-      match_.emplace(product, contenders_);
-      current_ = &product;
-    }
-    return *match_;
+void register_cases(const Match& match, Arena& arena) {
+  for (std::size_t index = 0; index < match.contenders.size(); ++index) {
+    const Contender& contender = match.contenders[index];
+    const std::string name = fmt::format("{}/{}", match.product.name(), contender.name);
+    auto* const registered = benchmark::RegisterBenchmark(
+        name.c_str(), [&arena, index](benchmark::State& state) { arena.play(index, state); });
+    // The calling thread's processor time, which is the default, leaves out the devices and the other
+    // threads.
+    registered->MeasureProcessCPUTime();
+    contender.times_itself ? registered->Iterations(1)->UseManualTime() : registered->UseRealTime();
   }
-
-  [[nodiscard]] bool all_passed() const { return all_passed_; }
-
-  bool ReportContext(const Context& /*context*/) override { return true; }
-  void ReportRuns(const std::vector<Run>& /*runs*/) override {}
-  void Finalize() override {
-    if (!match_) return;
-    fmt::print("\n{}", format_table(match_->product(), match_->results(), rules_.ceilings));
-    std::fflush(stdout);
-    all_passed_ &= std::ranges::none_of(match_->results(),
-                                        [](const Result& result) { return result.failure.has_value(); });
-    match_.reset();
-  }
-
- private:
-  const Contenders& contenders_;
-  const Rules& rules_;
-  const Product* current_ = nullptr;
-  std::optional<Match> match_;
-  bool all_passed_ = true;
-};
-
-int rounds_for(const Contender& contender, const Product& product, const Rules& rules) {
-  if (contender.takes_routines != (product.routine != Routine::gemm)) return 0;
-  if (product.count > 1 && !contender.takes_batches) return 0;
-  if (product.is_half() && !contender.takes_halves) return 0;
-  if (!contender.suits(product) || contender.cpu_share * product.gflop() > rules.cpu_limit_gflop) return 0;
-  return contender.role != Role::ours && product.gflop() > single_round_gflop ? 1 : rules.rounds;
 }
 
 }  // namespace
 
-bool run_tournament(const std::vector<Product>& products, const Contenders& contenders, const Rules& rules) {
-  Scoreboard scoreboard(contenders, rules);
-  for (const Product& product : products) {
-    for (int round = 0; round < rules.rounds; ++round) {
-      for (std::size_t index = 0; index < contenders.size(); ++index) {
-        if (round >= rounds_for(contenders[index], product, rules)) continue;
-        const auto turn = [&, index](benchmark::State& state) {
-          scoreboard.match_for(product).play(index, rules.turn_seconds, state);
-        };
-        const std::string name = fmt::format("{}/{}/round:{}", product.name(), contenders[index].name, round);
-        benchmark::RegisterBenchmark(name.c_str(), turn)
-            ->Iterations(1)
-            ->UseManualTime()
-            ->Unit(benchmark::kMillisecond);
-      }
-    }
+bool run_tournament(const std::vector<Match>& matches, const Rules& rules) {
+  Output output(rules.output);
+  bool all_passed = true;
+  std::size_t cases = 0;
+  for (const Match& match : matches) {
+    for (const std::string& absence : match.absences)
+      fmt::print(stderr, "hetero_bench: left out of {}: {}\n", match.product.name(), absence);
+    if (match.contenders.empty()) continue;
+    Arena arena(match, rules.rounds);
+    register_cases(match, arena);
+    cases += benchmark::RunSpecifiedBenchmarks(&output);
+    benchmark::ClearRegisteredBenchmarks();
+    all_passed &=
+        std::ranges::none_of(arena.results(), [](const Result& each) { return each.failure.has_value(); });
+    if (rules.output.shows_tables && arena.was_used())
+      fmt::print("\n{}", format_table(match.product, arena.results(), rules.ceilings));
+    std::fflush(stdout);
   }
-  benchmark::RunSpecifiedBenchmarks(&scoreboard);
-  benchmark::ClearRegisteredBenchmarks();
-  return scoreboard.all_passed();
+  output.close();
+  if (cases > 0) return all_passed;
+  const std::string complaints = output.complaints();
+  throw std::invalid_argument("nothing was run. " + complaints.substr(0, complaints.find('\n')));
 }
 
 }  // namespace bench

@@ -71,6 +71,5 @@ target_link_libraries(hetero_gemm PRIVATE hetero_cli_parts hetero_program CLI11:
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(hetero_gemm PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(hetero_gemm PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS hetero_gemm RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

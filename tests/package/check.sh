@@ -32,6 +32,9 @@ check_tree() {
   if [[ -e $build/bin/hetero_gemm ]]; then
     expect_output '"verified"' "$1/bin/hetero_gemm" --size 64 --devices none --verify --json
   fi
+  if [[ -e $build/bin/hetero_bench ]]; then
+    expect_output 'f32 8x8x8/cpu' "$1/bin/hetero_bench" --shapes 8 --contenders cpu --benchmark_list_tests
+  fi
   if [[ -e $build/lib/libhetero_blas.so ]]; then
     "${CC:-cc}" "$source/tests/package/link_blas.c" -L"$libdir" -Wl,-rpath,"$libdir" -lhetero_blas -o "$work/blas"
     expect_output 'C = [7 10; 15 22]' "$work/blas"
@@ -57,6 +60,8 @@ check_installed() {
   grep -qE 'residual .*e-1[5-9]$' "$work/solve.txt"
   grep -v 'CPU did' "$work/solve.txt" | grep -qE ' did 100%'
   HETERO_OPTIONS='timeout=3600 devices=0 split=0.5' "$work/examples/decompose_eigen" >/dev/null
+  HETERO_OPTIONS='timeout=3600 devices=0' "$work/examples/compare_splits" --benchmark_filter=n:512 >"$work/splits.txt"
+  grep -qE 'percent:25/.*real_time .*share=0.25' "$work/splits.txt"
   local job
   for job in vector_add reduce particles transpose mandelbrot; do
     HETERO_OPTIONS='timeout=3600 devices=0 split=0.5 log=calls' "$work/examples/$job" >"$work/job.txt" 2>&1

@@ -45,7 +45,7 @@ skip() {
 cross_build() {
   cmake -S "$root" -B "$build" -G Ninja --log-level=ERROR --toolchain "$here/toolchain.cmake" \
     -DCMAKE_SYSROOT="$sysroot" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
-    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG -Wno-psabi" -DHETERO_BUILD_{CLI,BLAS}=OFF \
+    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG -Wno-psabi" -DHETERO_BUILD_{CLI,BLAS,BENCH}=OFF \
     -DHETERO_WERROR="${HETERO_WERROR:-OFF}" >/dev/null
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target hetero "${programs[@]}"
 }

@@ -45,7 +45,6 @@ make_zip() {
   name=libhetero-$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$windows/build/CMakeCache.txt")-windows-x64
   local tree=$windows/packing/$name
   cmake --install "$windows/build" --prefix "$tree" --strip >/dev/null
-  cp "$windows/build/bin/hetero_bench.exe" "$tree/bin"
   add_runtime "$tree/bin" "$tree/licences"
   # GNU ld writes import libraries in a form of its own. This is Microsoft's, which both linkers take.
   lld-link /machine:x64 "/def:$windows/build/lib/hetero.def" /out:hetero2.dll "/implib:$tree/lib/hetero.lib"
