@@ -52,7 +52,7 @@ struct Machine {
   std::string cpu_kernel;  // its instruction set
 
   [[nodiscard]] bool has_gpu() const {
-    return !devices.empty() && devices[0].kind != hetero::DeviceKind::cpu;
+    return !devices.empty() && devices[0].kind == hetero::DeviceKind::gpu;
   }
 };
 

@@ -40,6 +40,7 @@ add_library(hetero_objects OBJECT
   opencl/discovery.cpp
   opencl/driver_thread.cpp
   opencl/errors.cpp
+  opencl/identity.cpp
   opencl/pinned.cpp
   opencl/pipeline.cpp
   ops/batch/batch_kernel.cpp

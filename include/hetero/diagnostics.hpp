@@ -13,6 +13,15 @@
 
 namespace hetero {
 
+// What OpenCL lets a device lack in f32 and c64. In double precision it must have both.
+struct FloatSupport {
+  bool keeps_denormals = false;  // otherwise it takes numbers below 1.2e-38 for zero
+  bool rounds_division = false;  // correctly; otherwise a quotient may be off by 2.5 units in the last place
+};
+
+// `device` is an index from list_devices(). Throws if it is not there.
+HETERO_API FloatSupport float_support(int device, const Options& options = {});
+
 // One multiply kernel, built, self-tested and timed on one device.
 struct KernelTrial {
   std::string name;  // "matrix-unit", "portable" or "vector"; an emulation's ends in its method

@@ -131,6 +131,11 @@ class Examiner {
 }  // namespace
 }  // namespace detail
 
+FloatSupport float_support(int device, const Options& options) {
+  const auto devices = detail::await_devices(detail::resolve(options).for_devices());
+  return detail::device_at(devices, device).floats;
+}
+
 std::vector<KernelTrial> examine_kernels(int device, Type type, std::int64_t size, const Options& options) {
   constexpr std::int64_t largest_size = 1 << 15;
   if (size < 0 || size > largest_size) {

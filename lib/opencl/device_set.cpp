@@ -92,10 +92,10 @@ DeviceSet::Selection DeviceSet::select(const DeviceChoice& choice, std::optional
   std::vector<Traits> chosen;
   for (const int index : choice.indexes) chosen.push_back(device_at(all, index));
   for (const Traits& device : all) {
-    if (choice.rule == Rule::all || (choice.rule == Rule::automatic && !is_cpu(device)) ||
-        (choice.rule == Rule::gpu && device.info.kind == DeviceKind::gpu)) {
+    // An accelerator is most often an FPGA's emulator or an NPU, and slower than the CPU.
+    const bool wants_gpus = choice.rule == Rule::automatic || choice.rule == Rule::gpu;
+    if (choice.rule == Rule::all || (wants_gpus && device.info.kind == DeviceKind::gpu))
       chosen.push_back(device);
-    }
   }
   if (choice.rule == Rule::gpu && chosen.empty()) not_found("GPU", find_devices(CpuDevices::wanted));
 

@@ -5,11 +5,11 @@
 #include <atomic>
 #include <map>
 #include <mutex>
-#include <set>
 #include <thread>
 #include <utility>
 
-#include "opencl/api.hpp"
+#include "opencl/identity.hpp"
+#include "opencl/queries.hpp"
 #include "platform/environment.hpp"
 #include "platform/opencl_loader.hpp"
 #include "platform/thread.hpp"
@@ -17,11 +17,9 @@
 namespace hetero::detail {
 namespace {
 
-// Queries of cl_nv_device_attribute_query, cl_khr_device_uuid and cl_khr_pci_bus_info.
+// Queries of cl_nv_device_attribute_query.
 constexpr cl_device_info nvidia_major = 0x4000;
 constexpr cl_device_info nvidia_minor = 0x4001;
-constexpr cl_device_info device_uuid = 0x106A;
-constexpr cl_device_info pci_address = 0x410F;
 
 constexpr std::string_view pocl_name = "Portable Computing Language";
 
@@ -35,42 +33,29 @@ std::string trimmed(std::string text) {
   return text.erase(0, text.find_first_not_of(padding));
 }
 
-bool has_extension(const cl::Device& device, std::string_view name) {
-  return device.getInfo<CL_DEVICE_EXTENSIONS>().find(name) != std::string::npos;
-}
-
-template <class Value>
-Value query(const cl::Device& device, cl_device_info what) {
-  Value value{};
-  device.getInfo(what, &value);
-  return value;
-}
-
-// What tells one physical GPU from another. Names do not.
-std::vector<std::string> identities_of(const cl::Device& device) {
-  std::vector<std::string> identities;
-  const auto add = [&](const char* extension, cl_device_info what) {
-    if (!has_extension(device, extension)) return;
-    const auto bytes = query<std::array<char, 16>>(device, what);
-    if (bytes != decltype(bytes){}) identities.push_back(extension + std::string(bytes.begin(), bytes.end()));
-  };
-  add("cl_khr_device_uuid", device_uuid);
-  add("cl_khr_pci_bus_info", pci_address);
-  return identities;
+DeviceKind kind_of(const cl::Device& device, std::string_view platform) {
+  const auto type = device.getInfo<CL_DEVICE_TYPE>();
+  // A simulator claims every type at once, and is no GPU that `auto` should pick.
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) return DeviceKind::cpu;
+  if ((type & CL_DEVICE_TYPE_GPU) == 0) return DeviceKind::accelerator;
+  // It calls every adapter a GPU: Windows's software renderer too, and NPUs, which have no images.
+  if (platform == "OpenCLOn12") {
+    constexpr cl_uint microsoft = 0x1414;
+    if (device.getInfo<CL_DEVICE_VENDOR_ID>() == microsoft) return DeviceKind::cpu;
+    if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_FALSE) return DeviceKind::accelerator;
+  }
+  return DeviceKind::gpu;
 }
 
 Traits traits_of(const cl::Platform& platform, const cl::Device& device) {
-  const auto type = device.getInfo<CL_DEVICE_TYPE>();
+  const std::string platform_name = trimmed(platform.getInfo<CL_PLATFORM_NAME>());
   Traits traits;
   traits.id = device();
   traits.info = {.name = trimmed(device.getInfo<CL_DEVICE_NAME>()),
                  .vendor = trimmed(device.getInfo<CL_DEVICE_VENDOR>()),
-                 .platform = trimmed(platform.getInfo<CL_PLATFORM_NAME>()),
+                 .platform = platform_name,
                  .driver = trimmed(device.getInfo<CL_DRIVER_VERSION>()),
-                 // A simulator claims every type at once, and is no GPU that `auto` should pick.
-                 .kind = (type & CL_DEVICE_TYPE_CPU) != 0   ? DeviceKind::cpu
-                         : (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu
-                                                            : DeviceKind::accelerator,
+                 .kind = kind_of(device, platform_name),
                  .compute_units = std::max(1, int(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>())),
                  .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
                  .has_fp64 = has_extension(device, "cl_khr_fp64")};
@@ -84,8 +69,9 @@ Traits traits_of(const cl::Platform& platform, const cl::Device& device) {
     traits.nvidia_capability =
         int(query<cl_uint>(device, nvidia_major) * 10 + query<cl_uint>(device, nvidia_minor));
   }
-  traits.rounds_float_division =
-      (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  const auto floats = device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
+  traits.floats = {.keeps_denormals = (floats & CL_FP_DENORM) != 0,
+                   .rounds_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
   traits.shares_host_memory = query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
   // Other drivers that share memory copy it all the same unless it is aligned to their liking.
   traits.reads_host_memory = traits.info.kind == DeviceKind::cpu && traits.info.platform == pocl_name;
@@ -134,10 +120,9 @@ std::vector<Traits> find_devices(CpuDevices cpus) {
   std::vector<cl::Platform> platforms;
   unless_it_fails([&] { cl::Platform::get(&platforms); });
   std::vector<Traits> found;
-  std::set<std::string> seen;
+  std::vector<Traits> gpus;
+  std::vector<Identity> identities;
   for (const cl::Platform& platform : platforms) {
-    // Within one platform, devices that share an address are partitions of a card, and all count.
-    const std::set<std::string> elsewhere = seen;
     std::vector<cl::Device> devices;
     unless_it_fails([&] {
       if (cpus == CpuDevices::wanted || !offers_only_cpus(platform))
@@ -147,14 +132,15 @@ std::vector<Traits> find_devices(CpuDevices cpus) {
       unless_it_fails([&] {
         if (device.getInfo<CL_DEVICE_AVAILABLE>() == CL_FALSE) return;
         const Traits traits = traits_of(platform, device);
-        const auto identities =
-            traits.info.kind == DeviceKind::cpu ? std::vector<std::string>{} : identities_of(device);
-        if (std::ranges::any_of(identities, [&](const auto& each) { return elsewhere.contains(each); }))
-          return;
-        seen.insert(identities.begin(), identities.end());
-        found.push_back(traits);
+        const bool is_gpu = traits.info.kind == DeviceKind::gpu;
+        if (is_gpu) identities.emplace_back(device, int(&platform - platforms.data()), traits.info.platform);
+        (is_gpu ? gpus : found).push_back(traits);
       });
     }
+  }
+  const std::vector<bool> is_twin = find_twins(identities);
+  for (std::size_t index = 0; index < gpus.size(); ++index) {
+    if (!is_twin[index]) found.push_back(gpus[index]);
   }
   std::ranges::stable_sort(found, {}, [](const Traits& device) { return device.info.kind; });
   for (std::size_t index = 0; index < found.size(); ++index) found[index].info.index = int(index);

@@ -2,6 +2,7 @@
 // DriverThread: they load drivers, which may hang.
 #pragma once
 
+#include <hetero/diagnostics.hpp>
 #include <hetero/hetero.hpp>
 
 #include "core/box.hpp"
@@ -18,10 +19,10 @@ struct Traits {
   Index largest_buffer = 0;
   int clock_mhz = 0;
   int vector_bytes = 16;
-  int nvidia_capability = 0;           // 90 for 9.0; 0 for other vendors
-  bool rounds_float_division = false;  // correctly, if it is asked to
-  bool shares_host_memory = false;     // it has none of its own
-  bool reads_host_memory = false;      // in place, and as fast as its own
+  int nvidia_capability = 0;  // 90 for 9.0; 0 for other vendors
+  FloatSupport floats{};
+  bool shares_host_memory = false;  // it has none of its own
+  bool reads_host_memory = false;   // in place, and as fast as its own
 
   // Names the device and its driver in stored files.
   [[nodiscard]] std::string key() const { return info.name + " | " + info.platform + " " + info.driver; }
@@ -34,7 +35,8 @@ enum class CpuDevices { wanted, unwanted };
 bool is_safe_to_start_loader();
 
 // GPUs first. A platform or device that fails to answer is left out, and a GPU that two platforms offer is
-// listed once. If CPU devices are unwanted, a platform that has no others may not be started.
+// listed once, under the better. If CPU devices are unwanted, a platform that has no others may not be
+// started.
 std::vector<Traits> find_devices(CpuDevices cpus);
 
 // The index-th group of `cores` cores of a CPU device, as a device; the whole one if it cannot be divided.

@@ -129,6 +129,26 @@ TEST_F(Doctor, JudgesEachIcdFile) {
                     HasSubstr("empty.icd is empty"), HasSubstr("Windows line end")));
   machine.environment["OCL_ICD_VENDORS"] = "/elsewhere";
   EXPECT_THAT(text_of(diagnose_icd_files(machine)), AllOf(HasSubstr("/elsewhere"), HasSubstr("Unset")));
+  machine.environment["OCL_ICD_VENDORS"] = "libgood.so";
+  EXPECT_THAT(text_of(diagnose_icd_files(machine)), HasSubstr("Only the ocl-icd loader"));
+  machine.environment["OCL_ICD_VENDORS"] = "/etc/OpenCL/vendors/";
+  EXPECT_THAT(text_of(diagnose_icd_files(machine)), Not(HasSubstr("Only the ocl-icd loader")));
+}
+
+TEST_F(Doctor, SaysWhatADeviceLacksInFloats) {
+  EXPECT_THAT(diagnose_floats({true, true}), testing::IsEmpty());
+  EXPECT_THAT(text_of(diagnose_floats({false, true})),
+              AllOf(HasSubstr("for zero"), Not(HasSubstr("division"))));
+  EXPECT_THAT(text_of(diagnose_floats({true, false})),
+              AllOf(HasSubstr("division"), Not(HasSubstr("for zero"))));
+}
+
+TEST_F(Doctor, TakesAnAcceleratorForNoGpu) {
+  DeviceInfo emulator = gpu;
+  emulator.kind = DeviceKind::accelerator;
+  EXPECT_THAT(about_gpus({emulator}), HasSubstr("No GPU"));
+  EXPECT_THAT(text_of(diagnose_device(emulator)), HasSubstr("only when it is named"));
+  EXPECT_THAT(chosen_devices({emulator}, "auto"), testing::IsEmpty());
 }
 
 TEST_F(Doctor, ExplainsMissingPlatformsAndMissingDoublePrecision) {

@@ -4,13 +4,19 @@ find_library(HETERO_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 find_program(HETERO_QEMU qemu-x86_64)
 add_compile_options(-O1)
 
-add_library(hetero_mock_driver SHARED mock/commands.cpp mock/control.cpp mock/devices.cpp mock/programs.cpp)
+add_library(hetero_mock_driver SHARED mock/commands.cpp mock/control.cpp mock/delay.cpp mock/devices.cpp
+  mock/programs.cpp)
 target_include_directories(hetero_mock_driver PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(hetero_mock_driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(hetero_mock_driver PRIVATE ${CMAKE_DL_LIBS})
 
+# The loader finds the mock's entry point through it.
+add_library(hetero_gaming_card MODULE gaming_card.cpp)
+target_link_libraries(hetero_gaming_card PRIVATE hetero_mock_driver)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/gaming-card/card.icd CONTENT "$<TARGET_FILE:hetero_gaming_card>\n")
+
 add_library_test(faults_test
-  cache_test.cpp check_test.cpp devices_test.cpp early_start_test.cpp interruption_test.cpp methods_test.cpp
+  cache_test.cpp check_test.cpp cards_test.cpp devices_test.cpp early_start_test.cpp interruption_test.cpp methods_test.cpp
   probes.cpp process_test.cpp races_test.cpp recovery_test.cpp resident_test.cpp rig.cpp sharing_test.cpp
   sweep_test.cpp threads_test.cpp transfers_test.cpp)
 target_link_libraries(faults_test PRIVATE hetero_mock_driver)

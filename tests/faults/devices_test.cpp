@@ -5,16 +5,8 @@
 namespace hetero::test {
 namespace {
 
-using testing::ElementsAre;
-
 class Devices : public OnMock {
  protected:
-  static std::vector<std::string> names_found() {
-    std::vector<std::string> names;
-    for (const DeviceInfo& device : list_devices()) names.push_back(device.name);
-    return names;
-  }
-
   // A product whose answer is known without multiplying: A is u w', B is x v', and so C is (w . x) u v'.
   static Report expect_exact_rank_one(Context& context, Index m, Index n, Index k, double share = 1,
                                       Trace* trace = nullptr) {
@@ -110,26 +102,6 @@ TEST_F(Devices, AnyFailedQueryHidesAtMostOneDevice) {
   EXPECT_GT(hidden, 0);
 }
 
-TEST_F(Devices, OneGpuUnderTwoPlatformsIsListedOnce) {
-  const auto twice = [](std::array<char, 2> first, std::array<char, 2> second) {
-    mock::offer({{.name = "first", .claims_gpu = true, .uuid = first[0], .pci_address = first[1]},
-                 {.name = "second",
-                  .platform = Platform::second,
-                  .claims_gpu = true,
-                  .uuid = second[0],
-                  .pci_address = second[1]}});
-    return names_found();
-  };
-  EXPECT_THAT(twice({1, 0}, {1, 0}), ElementsAre("first"));
-  EXPECT_THAT(twice({0, 7}, {0, 7}), ElementsAre("first"));
-  EXPECT_THAT(twice({1, 7}, {0, 7}), ElementsAre("first"));
-  EXPECT_THAT(twice({0, 7}, {1, 7}), ElementsAre("first"));
-  // Two drivers may each make up a UUID for the same card.
-  EXPECT_THAT(twice({1, 7}, {2, 7}), ElementsAre("first"));
-  EXPECT_THAT(twice({1, 7}, {2, 8}), ElementsAre("first", "second"));
-  EXPECT_THAT(twice({0, 0}, {0, 0}), ElementsAre("first", "second"));
-}
-
 // They share an address, as the partitions of one card do.
 TEST_F(Devices, TwoGpusOfOneNameBothWork) {
   mock::offer({{.claims_gpu = true, .uuid = 1, .pci_address = 7, .largest_group = 16},
@@ -206,6 +178,15 @@ TEST_F(Devices, OneThatSharesTheHostsMemoryTakesLittleOfIt) {
     EXPECT_TRUE(device_did(expect_exact_rank_one(context, 16384, 8, 8000), 0.999));
     EXPECT_EQ(mock::tally().peak_device_bytes <= 128 << 20, shares) << mock::tally().peak_device_bytes;
   }
+}
+
+TEST_F(Devices, OneThatSharesTheHostsMemoryLeavesAnotherItsOwn) {
+  mock::offer({{.name = "discrete"}, {.name = "integrated", .shares_host_memory = true}});
+  Context context = context_with("devices=0,1");
+  mock::take_tally();
+  const Report report = expect_exact_rank_one(context, 16384, 8, 8000);
+  for (const int worker : {1, 2}) EXPECT_TRUE(device_did(report, 0.49, worker));
+  EXPECT_GT(mock::tally().peak_device_bytes, 128 << 20);
 }
 
 TEST_F(Devices, ASmallDeviceLeavesALargeOneItsTiles) {

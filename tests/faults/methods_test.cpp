@@ -179,9 +179,23 @@ TEST_F(SimulatedUnits, KeepEachEntryWithinItsBound) {
   for (const HardProduct& product : hard_products<float>()) EXPECT_TRUE(product.check<float>(context));
 }
 
+TEST_F(SimulatedUnits, TakeTwoStagesWhereLessThan48KiBAreGranted) {
+  card_.nvidia_capability = 89;
+  card_.granted_local_bytes = 47 << 10;
+  card_.slow_options = "-DPATCH=1$";  // so that the kernels draw
+  mock::offer({card_});
+  const detail::Connection connection(all_devices().at(0),
+                                      {.cache = {}, .memory_cap = 6 << 20, .emulation = Emulation::off});
+  for (const auto& [type, block] : {std::pair{Type::f16, 128}, {Type::f64, 64}}) {
+    const detail::KernelSpec spec = build_best_kernels(connection, {type})->direct.kernels->spec();
+    EXPECT_EQ(spec["BLOCK_M"], block);
+    EXPECT_EQ(spec["STAGES"], 2);
+  }
+}
+
 // A tile in doubt would be replaced by the CPU's, which does not round towards zero.
 TEST_F(SimulatedUnits, TheirRoundingOfLongSumsOfHalvesRaisesNoDoubt) {
-  card_.slow_options = "-DPATCH=1";
+  card_.slow_options = "-DPATCH=1$";
   offer_with_small_blocks("WORD_F16");
   // With one row, the check's random weights cannot hide a difference.
   constexpr Index n = 32;
@@ -202,7 +216,7 @@ TEST_F(SimulatedUnits, TheirRoundingOfLongSumsOfHalvesRaisesNoDoubt) {
 }
 
 TEST_F(SimulatedUnits, MultiplyTilesThatBeginWithinAWideBlock) {
-  card_.slow_options = "-DPATCH=1";  // so that the kernels draw
+  card_.slow_options = "-DPATCH=1$";  // so that the kernels draw
   mock::offer({card_});
   Context context = context_with(options_ + "precision=tf32" + cache_.as_cache());
   Product<float> product(20, 800, 70);
@@ -214,7 +228,7 @@ TEST_F(SimulatedUnits, MultiplyTilesThatBeginWithinAWideBlock) {
 
 TEST_F(SimulatedUnits, EmulateLargeProductsOfDoublesIfTheseAreSlow) {
   card_.nvidia_capability = 75;
-  card_.slow_options = "-DPATCH=1";
+  card_.slow_options = "-DPATCH=1$";
   offer_with_small_blocks();
   const auto method_for = [](Context& context, auto product) {
     EXPECT_TRUE(product.run(context, {.split = Split::fixed(0.02)}));
@@ -243,7 +257,7 @@ TEST_F(SimulatedUnits, EmulateLargeProductsOfDoublesIfTheseAreSlow) {
 
 // A product that is large enough would take a minute to simulate.
 TEST_F(SimulatedUnits, HaveSplitReadyButLeaveSmallerWorkInFloatsNative) {
-  card_.slow_options = "-DPATCH=1";
+  card_.slow_options = "-DPATCH=1$";
   offer_with_small_blocks();
   Context context = context_with(options_ + "split=1" + cache_.as_cache());
   constexpr Index n = 64;

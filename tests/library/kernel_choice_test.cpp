@@ -28,9 +28,30 @@ TEST(KernelChoice, GoesByTimingAndNotByCapability) {
     for (const double gflops : {600, 1000, 1200, 2500})
       EXPECT_EQ(kernel_for(capability, Type::f32, gflops), "matrix-unit 128");
   }
-  EXPECT_EQ(kernel_for(80, Type::f64, 2000, 1), "matrix-unit 64");
+  EXPECT_EQ(kernel_for(80, Type::f64, 2000, 2), "matrix-unit 64");
   EXPECT_EQ(kernel_for(75, Type::f64, 2000), "portable 64");
   EXPECT_EQ(kernel_for(90, Type::f64, 2000, 99), "none");
+}
+
+TEST(KernelChoice, MatrixUnitsRemainWhereLessThan48KiBAreGranted) {
+  for (const int capability : {75, 80, 86, 89, 120}) {
+    const detail::Traits card{
+        .info = {}, .largest_group = 1024, .local_bytes = 48 << 10, .nvidia_capability = capability};
+    for (const detail::Arithmetic& arithmetic : {detail::Arithmetic{Type::f16},
+                                                 {Type::f32, Precision::tf32},
+                                                 {Type::f64, Precision::strict, true},
+                                                 {Type::f64}}) {
+      const auto specs = detail::default_specs(card, arithmetic);
+      if (!specs.front().uses_matrix_units()) continue;
+      const Index word = specs.front().word(arithmetic).bytes;
+      const auto fits = [&](const detail::KernelSpec& spec) {
+        return spec["STAGES"] * spec["DEPTH"] * (spec["BLOCK_M"] + spec["BLOCK_N"]) * word <= 40 << 10;
+      };
+      const detail::KernelSpec& chosen = *std::ranges::find_if(specs, fits);
+      EXPECT_TRUE(chosen.uses_matrix_units()) << capability;
+      EXPECT_EQ(chosen["BLOCK_M"], word == 4 ? 128 : 64) << capability;
+    }
+  }
 }
 
 TEST(Verdict, VouchesForLikeLaunchesUntilTheKernelsChange) {

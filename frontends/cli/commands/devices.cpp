@@ -94,6 +94,8 @@ int run_doctor(const Request& request) {
   if (!devices.failure) {
     for (const DeviceInfo& device : chosen_devices(devices.items, request.options.devices)) {
       show_section(fmt::format("Device {}: {}", device.index, device.name), diagnose_device(device));
+      for (const FloatSupport& floats : probe_floats(device.index, request.options_text).items)
+        show(diagnose_floats(floats));
       for (const Type type : chosen_types(device, request.type)) {
         show(diagnose_kernels(device, type, probe_kernels(device.index, type, 0, request.options_text)));
       }

@@ -23,8 +23,8 @@ constexpr double flops_too_few_for_a_device = 1e7;
 
 // Beside an OpenCL CPU device, the split 0 has only some of the cores, and so understates the CPU.
 std::optional<Context> all_cores_context(const Options& options, const std::vector<DeviceInfo>& devices) {
-  if (devices.empty() ||
-      std::ranges::all_of(chosen_devices(devices, options.devices.value_or("auto")), is_not_cpu))
+  if (devices.empty() || std::ranges::count(chosen_devices(devices, options.devices.value_or("auto")),
+                                            DeviceKind::cpu, &DeviceInfo::kind) == 0)
     return std::nullopt;
   return Context({.devices = "none", .precision = options.precision, .cache = "off", .log = options.log});
 }
@@ -107,7 +107,7 @@ void Measurer::prepare(const Product& product) {
   }
   context_.prepare(product.a.type);
   const auto vendor = vendor_of_a_gpu();
-  if (!vendor || std::ranges::any_of(list_devices(), is_not_cpu)) return;
+  if (!vendor || std::ranges::any_of(list_devices(), is_gpu)) return;
   warn_once(fmt::format(
       "this machine seems to have a GPU from {}, but OpenCL lists none; hetero_gemm --doctor says why",
       *vendor));

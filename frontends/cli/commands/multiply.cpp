@@ -78,7 +78,7 @@ int run_multiply(Request request) {
   const bool is_demo = request.sizes.empty() && !request.a;
   const bool shows_split = (is_demo || request.sweeps()) && request.options.devices != "none";
   const std::vector<DeviceInfo> devices = shows_split ? list_devices() : std::vector<DeviceInfo>();
-  const bool has_gpu = std::ranges::any_of(devices, is_not_cpu);
+  const bool has_gpu = std::ranges::any_of(devices, is_gpu);
   std::vector<std::string> notes;
   if (shows_split && !has_gpu && request.options.devices != "gpu") {
     notes.push_back(choose_devices_without_gpu(request.options, devices));

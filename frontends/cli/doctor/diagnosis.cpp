@@ -16,7 +16,7 @@ namespace {
 bool is_listed(std::string_view vendor, const std::vector<DeviceInfo>& devices) {
   return std::ranges::any_of(devices, [&](const DeviceInfo& device) {
     const std::string names = lower_case(device.vendor + " " + device.name);
-    return is_not_cpu(device) &&
+    return is_gpu(device) &&
            (contains(names, lower_case(vendor)) || (vendor == "AMD" && contains(names, "advanced micro")));
   });
 }
@@ -52,7 +52,7 @@ Findings list_platforms(const std::vector<DeviceInfo>& devices) {
 
 Findings judge_gpus(const std::vector<SeenGpu>& gpus, const std::vector<DeviceInfo>& devices,
                     const std::string& advice_without_gpu) {
-  const bool has_gpu = std::ranges::any_of(devices, is_not_cpu);
+  const bool has_gpu = std::ranges::any_of(devices, is_gpu);
   Findings findings;
   for (const SeenGpu& gpu : gpus) {
     if (is_listed(gpu.vendor, devices)) {
@@ -64,7 +64,7 @@ Findings judge_gpus(const std::vector<SeenGpu>& gpus, const std::vector<DeviceIn
     if (has_gpu) findings.back().severity = Severity::warning;
   }
   if (!findings.empty()) return findings;
-  if (has_gpu) return {{Severity::ok, "OpenCL lists a GPU or an accelerator."}};
+  if (has_gpu) return {{Severity::ok, "OpenCL lists a GPU."}};
   return {{Severity::warning, "No GPU from NVIDIA, AMD or Intel was seen.", advice_without_gpu}};
 }
 
@@ -77,6 +77,26 @@ Findings diagnose_device(const DeviceInfo& device) {
     if (device.platform == "rusticl")
       findings.back().advice +=
           " From Mesa 23.2 on, RUSTICL_FEATURES=fp64 turns it on if the hardware has it.";
+  }
+  if (device.kind == DeviceKind::accelerator) {
+    findings.push_back({Severity::warning,
+                        "It is neither a GPU nor a CPU, so it is used only when it is named.",
+                        fmt::format("Pass --devices {} to try it.", device.index)});
+  }
+  return findings;
+}
+
+Findings diagnose_floats(const FloatSupport& floats) {
+  Findings findings;
+  if (!floats.keeps_denormals) {
+    findings.push_back({Severity::warning, "In f32 and c64, it may take numbers below 1.2e-38 for zero.",
+                        "If your data or its products are that small, scale it up, or use f64."});
+  }
+  if (!floats.rounds_division) {
+    findings.push_back(
+        {Severity::warning,
+         "In f32 and c64, its division may be off by 2.5 units in the last place, not by half a unit.",
+         "Its factorisations and solves lose up to two bits there. Products are not affected."});
   }
   return findings;
 }

@@ -35,6 +35,8 @@ Findings judge_gpus(const std::vector<SeenGpu>& gpus, const std::vector<DeviceIn
 
 Findings diagnose_device(const DeviceInfo& device);
 
+Findings diagnose_floats(const FloatSupport& floats);
+
 Findings diagnose_kernels(const DeviceInfo& device, Type type, const Probed<KernelTrial>& trials);
 
 // Whether the devices will help, from a product and a solve in this type.

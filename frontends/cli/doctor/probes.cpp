@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -18,6 +19,8 @@ namespace hetero {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, index, name, vendor, platform, driver, kind, compute_units,
                                    memory_bytes, has_fp64)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FloatSupport, keeps_denormals, rounds_division)
 
 void to_json(nlohmann::json& json, const KernelTrial& trial) {
   json = {trial.name, trial.source, trial.build_options, trial.build_log, trial.binary, trial.gflops};
@@ -36,6 +39,8 @@ namespace hetero::cli {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Race, routine, size, cpu_seconds, seconds, device_share)
 
 namespace {
+
+constexpr double seconds_to_start = 60;
 
 // The library gives up on a silent driver by itself, and says more when it does. This is for a driver that
 // hangs where the library cannot see it.
@@ -69,6 +74,8 @@ nlohmann::json answer_to(const std::vector<std::string>& question) {
   try {
     if (question.at(0) == "load") return faults_of_driver(question.at(1));
     if (question.at(0) == "devices") return list_devices();
+    if (question.at(0) == "floats")
+      return std::vector{float_support(std::stoi(question.at(1)), parse_options(question.at(2)))};
     if (question.at(0) == "gain")
       return run_races(parse_options(question.at(2)), static_cast<Type>(std::stoi(question.at(1))));
     return examine_kernels(std::stoi(question.at(1)), static_cast<Type>(std::stoi(question.at(2))),
@@ -98,8 +105,12 @@ std::optional<std::string> probe_loading(const std::string& library) {
 }
 
 Probed<DeviceInfo> probe_devices(const std::string& options) {
-  constexpr double seconds_to_start = 60;
   return ask<DeviceInfo>({"devices"}, child_seconds(options, seconds_to_start));
+}
+
+Probed<FloatSupport> probe_floats(int device, const std::string& options) {
+  return ask<FloatSupport>({"floats", std::to_string(device), options},
+                           child_seconds(options, seconds_to_start));
 }
 
 Probed<KernelTrial> probe_kernels(int device, Type type, std::int64_t size, const std::string& options) {
@@ -120,9 +131,7 @@ std::vector<DeviceInfo> chosen_devices(std::vector<DeviceInfo> devices,
   if (!choice || choice == "all") return devices;
   if (choice == "none") return {};
   if (choice == "auto" || choice == "gpu") {
-    std::erase_if(devices, [&](const DeviceInfo& device) {
-      return choice == "gpu" ? device.kind != DeviceKind::gpu : device.kind == DeviceKind::cpu;
-    });
+    std::erase_if(devices, std::not_fn(is_gpu));
     return devices;
   }
   std::vector<DeviceInfo> chosen;

@@ -28,13 +28,16 @@ std::optional<std::string> probe_loading(const std::string& library);
 // `options` is text for parse_options.
 Probed<DeviceInfo> probe_devices(const std::string& options);
 
+// One item.
+Probed<FloatSupport> probe_floats(int device, const std::string& options);
+
 // `size` is as examine_kernels takes it.
 Probed<KernelTrial> probe_kernels(int device, Type type, std::int64_t size, const std::string& options);
 
 // A product and a solve.
 Probed<Race> probe_gain(const std::string& options, Type type);
 
-inline bool is_not_cpu(const DeviceInfo& device) { return device.kind != DeviceKind::cpu; }
+inline bool is_gpu(const DeviceInfo& device) { return device.kind == DeviceKind::gpu; }
 
 // The devices that the option `devices` names; all of them if it is unset. Throws InputError if a named
 // one is not there.

@@ -77,7 +77,7 @@ std::string DenseKernels::options_of(const Traits& device, Type type, const Dens
   const Index group = variant.group;
   const bool is_gpu = device.info.kind != DeviceKind::cpu;
   // A multiplier of exactly 1 is what lets LU find two equal rows singular.
-  const bool asks_for_rounding = !is_double(type) && device.rounds_float_division;
+  const bool asks_for_rounding = !is_double(type) && device.floats.rounds_division;
   return fmt::format(
       "-DUSES_FP64={:d} -DCOMPLEX={:d} -DIS_GPU={:d} -DGROUP={} -DSIDE={} -DPANEL={} -DPANEL_GROUP={} "
       "-DSTRIP_GROUP={}{}",

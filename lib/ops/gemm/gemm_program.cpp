@@ -12,7 +12,7 @@
 namespace hetero::detail {
 namespace {
 
-// Matrix units are either level with the plain kernel or better, or else many times slower. So noise does not
+// A kernel is either level with its plainer rival or better, or else many times slower. So noise does not
 // carry a card across this line, which would change the bits of a fixed split.
 constexpr double clearly_faster = 2;
 // Emulation gains more in larger products than in the one that is timed, so it needs less of a lead.
@@ -116,7 +116,7 @@ std::optional<std::size_t> choose_spec(std::span<const KernelSpec> specs, std::s
                                        const std::function<bool(std::size_t)>& works,
                                        const std::function<double(std::size_t)>& gflops) {
   const auto place = first_that_works(specs.size(), first, works);
-  if (!place || !gflops || !specs[*place].uses_matrix_units()) return place;
+  if (!place || !gflops || !(specs[*place].uses_matrix_units() || specs[*place].may_spill())) return place;
   for (std::size_t rival = *place + 1; rival < specs.size(); ++rival) {
     if (!specs[rival].uses_matrix_units() && works(rival))
       return gflops(rival) > clearly_faster * gflops(*place) ? rival : *place;

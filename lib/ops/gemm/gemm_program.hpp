@@ -41,7 +41,8 @@ std::vector<KernelSpec> specs_by_preference(const std::filesystem::path& cache, 
                                             const Arithmetic& arithmetic);
 
 // The place of the first spec that `works`, from `first` on and round again. No table says how fast a card's
-// matrix units are, so with `gflops` their kernel gives way to a plain one that is clearly faster.
+// matrix units are, or how many registers it has. So with `gflops`, a kernel that counts on either gives way
+// to the next plain one if that is clearly faster.
 std::optional<std::size_t> choose_spec(std::span<const KernelSpec> specs, std::size_t first,
                                        const std::function<bool(std::size_t)>& works,
                                        const std::function<double(std::size_t)>& gflops);

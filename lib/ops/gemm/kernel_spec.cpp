@@ -90,13 +90,18 @@ const KernelKind* kind_of(const KernelSpec& spec) {
   return nullptr;
 }
 
+// A driver may grant only 48 KiB of local memory, and keep a little of that for itself. So each size of
+// block ends in a form with two stages, and the smallest takes 32 KiB at most.
 std::vector<KernelSpec> matrix_unit_specs(const Traits& device, const Word& word) {
-  const KernelSpec smallest = matrix_unit_kernel({64, 64, 16, 32, 32, 3});  // within 48 KiB for any word
-  if (word.bytes == 8) return {matrix_unit_kernel({128, 128, 16, 64, 32, 4}), smallest};
+  const KernelSpec small = matrix_unit_kernel({64, 64, 16, 32, 32, 3});
+  if (word.bytes == 8) {
+    return {matrix_unit_kernel({128, 128, 16, 64, 32, 4}), matrix_unit_kernel({128, 128, 16, 64, 32, 2}),
+            small, matrix_unit_kernel({64, 64, 16, 32, 32, 2})};
+  }
   // Its copies are not asynchronous, so it needs many warps to hide them.
-  if (device.nvidia_capability < 80) return {matrix_unit_kernel({128, 128, 16, 64, 32, 2}), smallest};
+  if (device.nvidia_capability < 80) return {matrix_unit_kernel({128, 128, 16, 64, 32, 2}), small};
   return {matrix_unit_kernel({128, 256, 16, 64, 64, 4}), matrix_unit_kernel({128, 128, 16, 64, 64, 3}),
-          smallest};
+          matrix_unit_kernel({128, 128, 16, 64, 64, 2}), small};
 }
 
 // The specs that differ from `spec` by doubling or halving one parameter, or a block and its group together.
@@ -119,6 +124,12 @@ std::vector<KernelSpec> neighbours_of(const KernelSpec& spec) {
 }  // namespace
 
 bool KernelSpec::uses_matrix_units() const { return kind_of(*this) == &matrix_unit_kernel; }
+
+bool KernelSpec::may_spill() const {
+  constexpr Index sums_that_fit_anywhere = 16;
+  return kind_of(*this) == &portable_kernel &&
+         (*this)["BLOCK_M"] * (*this)["BLOCK_N"] > sums_that_fit_anywhere * group_size();
+}
 
 Index KernelSpec::group_size() const { return kind_of(*this)->group_size(*this); }
 

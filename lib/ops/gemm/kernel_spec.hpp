@@ -27,6 +27,8 @@ struct KernelSpec {
 
   // The rest is for a spec that suits().
   [[nodiscard]] bool uses_matrix_units() const;
+  // Its sums are more than a small GPU, such as Mali, has registers for.
+  [[nodiscard]] bool may_spill() const;
   [[nodiscard]] Index group_size() const;
   [[nodiscard]] Index sliver(Axis axis) const;
   [[nodiscard]] const Method& method(const Arithmetic& arithmetic) const {

@@ -78,6 +78,7 @@ class Command {
     cl_event gate = suffers(Effect::stalled_event) ? newest_gate() : nullptr;
     if (gate != nullptr) waits_.push_back(gate);
     const cl_event* list = waits_.empty() ? nullptr : waits_.data();
+    if (event_ == nullptr && !state().keeps_books) return enqueue(cl_uint(waits_.size()), list, nullptr);
     cl_event real = nullptr;
     const cl_int status =
         can_be_lost_ && (suffers(Effect::lost_command) || suffers(Effect::bad_event))
@@ -90,6 +91,7 @@ class Command {
       *event_ = create(queue_->device, real, nullptr);
       (*event_)->bad = suffers(Effect::bad_event);
     }
+    if (!state().keeps_books) return real_api().clReleaseEvent(real);
     commands_in_flight();  // forgets those that have finished
     const std::lock_guard lock(state().mutex);
     state().in_flight.push_back(real);
@@ -226,6 +228,11 @@ void refuse_mapped_arguments(cl_kernel kernel) {
   }
 }
 
+void count_slowed(double flops) {
+  const std::lock_guard lock(state().mutex);
+  state().tally.slowed_flops += flops;
+}
+
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
               const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
               cl_event* event) {
@@ -236,11 +243,23 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
   refuse_mapped_arguments(kernel);
   Command command("clEnqueueNDRangeKernel", queue, CL_FALSE, event, {Effect::lost_command});
   command.wait_for(waits, wait_list);
-  const cl_int status = command.run([&](auto... rest) {
-    return real_api().clEnqueueNDRangeKernel(queue->real, kernel->real, dimensions, offset, global, local,
-                                             rest...);
+  const double rate = queue->device->spec.double_flops;
+  const bool is_held_back = rate > 0 && kernel->doubles_per_group > 0;
+  cl_event began = nullptr;
+  const cl_int status = command.run([&](cl_uint count, const cl_event* list, cl_event* real) {
+    const cl_int launched = real_api().clEnqueueNDRangeKernel(queue->real, kernel->real, dimensions, offset,
+                                                              global, local, count, list,
+                                                              !is_held_back      ? real
+                                                              : event != nullptr ? &began
+                                                                                 : nullptr);
+    if (!is_held_back || launched != CL_SUCCESS) return launched;
+    const double flops =
+        kernel->doubles_per_group * kernel->depth * double(global[0] * global[1]) / double(group);
+    count_slowed(flops);
+    return enqueue_delay(queue->real, flops / rate, real);
   });
-  if (status == CL_SUCCESS && event != nullptr) (*event)->is_slow = kernel->is_slow;
+  if (status == CL_SUCCESS && event != nullptr)
+    std::tie((*event)->is_slow, (*event)->began) = std::tie(kernel->is_slow, began);
   return status;
 }
 
@@ -259,7 +278,8 @@ cl_int get_event_info(cl_event event, cl_event_info what, size_t room, void* val
 
 cl_int get_profiling_info(cl_event event, cl_profiling_info what, size_t room, void* value, size_t* size) {
   if (enter("clGetEventProfilingInfo", event->device)) return injected_error;
-  const cl_int status = real_api().clGetEventProfilingInfo(event->real, what, room, value, size);
+  cl_event real = event->began != nullptr && what != CL_PROFILING_COMMAND_END ? event->began : event->real;
+  const cl_int status = real_api().clGetEventProfilingInfo(real, what, room, value, size);
   if (event->is_slow && what == CL_PROFILING_COMMAND_END) *static_cast<cl_ulong*>(value) += 3'600'000'000'000;
   return status;
 }
@@ -301,7 +321,11 @@ void add_command_functions(cl_icd_dispatch& table) {
   table.clGetEventProfilingInfo = get_profiling_info;
   table.clRetainEvent = [](cl_event event) { return retain("clRetainEvent", event); };
   table.clReleaseEvent = [](cl_event event) {
-    return release("clReleaseEvent", event, [&] { real_api().clReleaseEvent(event->real); });
+    return release("clReleaseEvent", event, [&] {
+      for (cl_event real : {event->real, event->began}) {
+        if (real != nullptr) real_api().clReleaseEvent(real);
+      }
+    });
   };
 }
 

@@ -25,6 +25,11 @@ Orders& orders() {
   return only;
 }
 
+void choose_real_driver(const std::string& name) {
+  const char* chosen = std::getenv("MOCK_REAL_DRIVER");
+  orders().real_driver = chosen != nullptr ? chosen : name;
+}
+
 RealDriver load(const std::string& name) {
   void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   const auto find = reinterpret_cast<void* (*)(const char*)>(
@@ -61,9 +66,14 @@ std::string library() {
   return std::filesystem::absolute(self.dli_fname);
 }
 
+void stand_in(const DeviceSpec& device, const std::string& real_driver) {
+  choose_real_driver(real_driver);
+  state().keeps_books = false;
+  offer({device});
+}
+
 void install(const std::filesystem::path& folder, const std::string& real_driver) {
-  const char* chosen = std::getenv("MOCK_REAL_DRIVER");
-  orders().real_driver = chosen != nullptr ? chosen : real_driver;
+  choose_real_driver(real_driver);
   std::ofstream(folder / "mock.icd") << library() << '\n';
   setenv("OCL_ICD_VENDORS", (folder / "").c_str(), 1);
   setenv("OCL_ICD_PLATFORM_SORT", "none", 1);
@@ -112,6 +122,7 @@ void release() {
 }
 
 std::optional<Fault> enter(const char* function, cl_device_id device, const std::set<Effect>& effects) {
+  if (!state().keeps_books) return std::nullopt;
   std::unique_lock lock(state().mutex);
   ++state().tally.calls[function];
   for (Fault& fault : orders().faults) {

@@ -11,13 +11,19 @@ constexpr cl_device_info nvidia_major_query = 0x4000;
 constexpr cl_device_info nvidia_minor_query = 0x4001;
 constexpr cl_device_info uuid_query = 0x106A;
 constexpr cl_device_info pci_address_query = 0x410F;
+constexpr cl_device_info amd_topology_query = 0x4037;
+constexpr cl_device_info nvidia_bus_query = 0x4008;
+constexpr cl_device_info nvidia_slot_query = 0x4009;
 
-std::array<_cl_platform_id, 5>& platforms() {
-  static std::array<_cl_platform_id, 5> all{{{{}, "Empty"},
+std::array<_cl_platform_id, 8>& platforms() {
+  static std::array<_cl_platform_id, 8> all{{{{}, "Empty"},
                                              {{}, "Mock"},
                                              {{}, "Second mock"},
                                              {{}, "Portable Computing Language"},
-                                             {{}, "Integrated mock"}}};
+                                             {{}, "Integrated mock"},
+                                             {{}, "Clover"},
+                                             {{}, "rusticl"},
+                                             {{}, "OpenCLOn12"}}};
   return all;
 }
 
@@ -56,10 +62,13 @@ cl_int get_devices(cl_platform_id platform, cl_device_type /*type*/, cl_uint roo
 std::string extensions_of(const DeviceSpec& spec) {
   std::string real(1 << 14, '\0');
   real_api().clGetDeviceInfo(real_driver().device, CL_DEVICE_EXTENSIONS, real.size(), real.data(), nullptr);
-  std::map<std::string, bool> has{{"cl_khr_fp64", spec.has_fp64},
-                                  {"cl_khr_device_uuid", spec.uuid != 0},
-                                  {"cl_khr_pci_bus_info", spec.pci_address != 0}};
-  if (spec.nvidia_capability != 0) has["cl_nv_device_attribute_query"] = true;
+  std::map<std::string, bool> has{
+      {"cl_khr_fp64", spec.has_fp64},
+      {"cl_khr_device_uuid", spec.uuid != 0},
+      {"cl_khr_pci_bus_info", spec.pci_address != 0 && spec.address_by == AddressBy::khronos},
+      {"cl_amd_device_attribute_query", spec.address_by == AddressBy::amd}};
+  if (spec.nvidia_capability != 0 || spec.address_by == AddressBy::nvidia)
+    has["cl_nv_device_attribute_query"] = true;
   std::istringstream words(real.erase(real.find('\0')));
   for (std::string word; words >> word;) has.emplace(word, true);
   std::string list;
@@ -73,11 +82,20 @@ cl_int get_device_info(cl_device_id device, cl_device_info what, size_t room, vo
   const DeviceSpec& spec = device->spec;
   const auto real = [&] { return real_api().clGetDeviceInfo(real_driver().device, what, room, value, size); };
   const auto claimed = [&](auto number) { return number != 0 ? query.number(number) : real(); };
+  const bool is_nvidia = spec.nvidia_capability != 0 || spec.address_by == AddressBy::nvidia;
+  const auto bus = cl_uchar(spec.pci_address);
   switch (what) {
     case CL_DEVICE_NAME: return query.text(spec.name);
     case CL_DEVICE_PLATFORM: return query.number(&platforms()[int(spec.platform)]);
     case CL_DEVICE_EXTENSIONS: return query.text(extensions_of(spec));
-    case CL_DEVICE_TYPE: return claimed(cl_device_type(spec.claims_gpu ? CL_DEVICE_TYPE_GPU : 0));
+    case CL_DEVICE_TYPE:
+      return claimed(cl_device_type(spec.claims_gpu           ? CL_DEVICE_TYPE_GPU
+                                    : spec.claims_accelerator ? CL_DEVICE_TYPE_ACCELERATOR
+                                                              : 0));
+    case CL_DEVICE_VENDOR_ID: return claimed(spec.vendor);
+    case CL_DEVICE_IMAGE_SUPPORT: return query.number(cl_bool(spec.has_images));
+    case CL_DEVICE_SINGLE_FP_CONFIG:
+      return claimed(cl_device_fp_config(spec.has_exact_floats ? 0 : CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN));
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return query.number(cl_bool(spec.shares_host_memory));
     case CL_DEVICE_GLOBAL_MEM_SIZE: return claimed(spec.memory);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return claimed(spec.largest_buffer);
@@ -85,11 +103,17 @@ cl_int get_device_info(cl_device_id device, cl_device_info what, size_t room, vo
     case CL_DEVICE_MAX_COMPUTE_UNITS: return claimed(spec.compute_units);
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return claimed(spec.clock_mhz);
     case CL_DEVICE_PARTITION_PROPERTIES: return query.number(cl_device_partition_property{0});
-    case nvidia_major_query: return claimed(spec.nvidia_capability / 10);
-    case nvidia_minor_query:
-      return spec.nvidia_capability != 0 ? query.number(spec.nvidia_capability % 10) : real();
+    case nvidia_major_query: return is_nvidia ? query.number(spec.nvidia_capability / 10) : real();
+    case nvidia_minor_query: return is_nvidia ? query.number(spec.nvidia_capability % 10) : real();
     case uuid_query: return query.number(std::array<char, 16>{spec.uuid});
-    case pci_address_query: return query.number(std::array<char, 16>{spec.pci_address});
+    case pci_address_query: return query.number(std::array<cl_uint, 4>{0, bus, 1, 2});
+    case amd_topology_query: {
+      std::array<cl_uchar, 24> topology{1};
+      std::tie(topology[21], topology[22], topology[23]) = std::tuple(bus, 1, 2);
+      return query.number(topology);
+    }
+    case nvidia_bus_query: return claimed(cl_uint{bus});
+    case nvidia_slot_query: return query.number(cl_uint{1 << 3 | 2});
     default: return real();
   }
 }

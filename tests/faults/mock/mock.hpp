@@ -22,17 +22,25 @@ std::string library();
 
 // In the order in which they are listed. The library reads host memory in place only under PoCL's name. The
 // devices of `integrated` share the host's memory.
-enum class Platform { empty, first, second, named_pocl, integrated };
+enum class Platform { empty, first, second, named_pocl, integrated, named_clover, named_rusticl, named_on12 };
+
+// Whose query gives a device's PCI address.
+enum class AddressBy { khronos, amd, nvidia };
 
 // What a device claims to be, and holds its user to. 0 stands for the real device's value.
 struct DeviceSpec {
   std::string name = "mock";
   Platform platform = Platform::first;
   bool claims_gpu = false;
+  bool claims_accelerator = false;
+  bool has_images = true;
+  bool has_exact_floats = true;  // with denormals, and division that can be rounded correctly
   bool has_fp64 = true;
   bool shares_host_memory = false;
+  unsigned vendor = 0;
   char uuid = 0;  // 0: it has none
   char pci_address = 0;
+  AddressBy address_by = AddressBy::khronos;
   std::uint64_t memory = 0;
   std::uint64_t largest_buffer = 0;
   std::size_t largest_group = 0;
@@ -40,8 +48,13 @@ struct DeviceSpec {
   unsigned clock_mhz = 0;
   unsigned nvidia_capability = 0;
   std::pair<std::string, std::string> edit{};  // its compiler reads the second in place of the first
-  std::string slow_options{};                  // kernels whose build options end so claim to take an hour
+  std::string slow_options{};                  // kernels whose build options match this claim to take an hour
+  unsigned granted_local_bytes = 0;            // a multiply kernel that needs more does not build
+  double double_flops = 0;  // its native multiply of doubles is held back to so many each second
 };
+
+// For a program that gives no orders, and is timed: one device, and no books kept.
+void stand_in(const DeviceSpec& device, const std::string& real_driver);
 
 // Replaces the devices that later searches find.
 void offer(const std::vector<DeviceSpec>& devices);
@@ -84,6 +97,7 @@ struct Tally {
   std::uint64_t uploaded_bytes = 0;
   std::uint64_t bytes_mapped_to_fill = 0;
   std::uint64_t peak_device_bytes = 0;
+  double slowed_flops = 0;
   long refusals = 0;  // requests beyond a DeviceSpec's limits, or that OpenCL leaves undefined
 };
 

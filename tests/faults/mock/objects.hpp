@@ -53,6 +53,8 @@ struct _cl_command_queue : hetero::mock::Counted<cl_command_queue> {};
 struct _cl_kernel : hetero::mock::Counted<cl_kernel> {
   std::map<cl_uint, cl_mem> buffers;  // among its arguments
   bool is_slow = false;
+  double doubles_per_group = 0;  // flops for each unit of depth, if it is the native multiply of doubles
+  cl_uint depth = 0;
 };
 
 struct _cl_mem : hetero::mock::Counted<cl_mem> {
@@ -73,9 +75,11 @@ struct _cl_program : hetero::mock::Counted<cl_program> {
   std::string source;
   std::string log;
   bool is_slow = false;
+  double doubles_per_group = 0;  // as its kernel `multiply` has them
 };
 
 struct _cl_event : hetero::mock::Counted<cl_event> {
+  cl_event began = nullptr;  // the real event of its first part, if it has two
   bool bad = false;
   bool is_slow = false;
   std::function<void()> on_completion;
@@ -100,6 +104,7 @@ struct State {
   std::vector<cl_event> in_flight;  // the real driver's events, as are the gates
   std::vector<cl_event> gates;
   Tally tally;
+  std::atomic<bool> keeps_books{true};
 };
 
 // Never destroyed: threads may be inside the driver when the process exits.
@@ -108,6 +113,9 @@ State& state();
 // Counts a call, and finds the fault that strikes it: an error, a hang, or one of `effects`. A hang is
 // served here.
 std::optional<Fault> enter(const char* function, cl_device_id device, const std::set<Effect>& effects = {});
+
+// Keeps the real driver's queue busy for about so long.
+cl_int enqueue_delay(cl_command_queue real, double seconds, cl_event* event);
 
 inline constexpr cl_int injected_error = CL_OUT_OF_RESOURCES;
 

@@ -1,5 +1,7 @@
 // The mock's programs and kernels. Its "binary" is the source under a heading, and the real driver builds
 // each source once, so that a test can start a device hundreds of times.
+#include <regex>
+
 #include "faults/mock/objects.hpp"
 
 namespace hetero::mock {
@@ -44,6 +46,12 @@ cl_program built_once(const std::string& source, const char* options) {
   return entry->second;
 }
 
+// 0 if the options do not define it.
+double macro(const char* options, const std::string& name) {
+  const char* found = std::strstr(options, ("-D" + name + "=").c_str());
+  return found != nullptr ? std::strtod(std::strchr(found, '=') + 1, nullptr) : 0;
+}
+
 cl_int build(cl_program program, cl_uint /*count*/, const cl_device_id* /*devices*/, const char* options,
              void (* /*notify*/)(cl_program, void*), void* /*data*/) {
   if (const auto fault = enter("clBuildProgram", program->device, {Effect::build_failure})) {
@@ -52,10 +60,21 @@ cl_int build(cl_program program, cl_uint /*count*/, const cl_device_id* /*device
   }
   if (!program->device->spec.has_fp64 && std::strstr(options, "double") != nullptr)
     return refuse(CL_BUILD_PROGRAM_FAILURE);
-  const std::string& slow = program->device->spec.slow_options;
-  program->is_slow = !slow.empty() && std::string_view(options).ends_with(slow);
+  const DeviceSpec& spec = program->device->spec;
+  if (!spec.has_exact_floats && std::strstr(options, "-cl-fp32-correctly-rounded") != nullptr)
+    return refuse(CL_INVALID_BUILD_OPTIONS);
+  const double rows = macro(options, "BLOCK_M");
+  const double cols = macro(options, "BLOCK_N");
+  const double local_bytes =
+      macro(options, "STAGES") * macro(options, "DEPTH") * (rows + cols) * macro(options, "WORD_BYTES");
+  if (spec.granted_local_bytes != 0 && local_bytes > spec.granted_local_bytes)
+    return CL_BUILD_PROGRAM_FAILURE;
+  // One with a gate is an emulation's, and does nothing unless a proof has failed.
+  if (macro(options, "WORD_F64") != 0 && std::strstr(options, "-DGATE") == nullptr)
+    program->doubles_per_group = 2 * rows * cols;
+  program->is_slow = !spec.slow_options.empty() && std::regex_search(options, std::regex(spec.slow_options));
   std::string source = program->source;
-  const auto& [text, replacement] = program->device->spec.edit;
+  const auto& [text, replacement] = spec.edit;
   if (const auto at = source.find(text); at != std::string::npos)
     source.replace(at, text.size(), replacement);
   program->real = built_once(source, options);
@@ -87,11 +106,15 @@ cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
   if (real == nullptr) return nullptr;
   cl_kernel kernel = create(program->device, real, status);
   kernel->is_slow = program->is_slow;
+  if (std::string_view(name) == "multiply") kernel->doubles_per_group = program->doubles_per_group;
   return kernel;
 }
 
 cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   if (enter("clSetKernelArg", kernel->device)) return injected_error;
+  constexpr cl_uint depth_argument = 4;
+  if (kernel->doubles_per_group > 0 && index == depth_argument)
+    std::memcpy(&kernel->depth, value, sizeof(cl_uint));
   if (size == sizeof(void*) && value != nullptr) {
     void* handle = nullptr;
     std::memcpy(&handle, value, size);

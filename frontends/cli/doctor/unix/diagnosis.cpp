@@ -61,7 +61,7 @@ Finding missing_icd_file(const Machine& machine, const GpuVendor& vendor,
   return {Severity::problem, what,
           "Add the file with the first line below or, without root, with the second:",
           fmt::format("sudo mkdir -p {0} && echo {1} | sudo tee {0}/{2}\n"
-                      "mkdir -p ~/icd && echo {1} > ~/icd/{2} && export OCL_ICD_VENDORS=~/icd",
+                      "mkdir -p ~/icd && echo {1} > ~/icd/{2} && export OCL_ICD_VENDORS=~/icd/",
                       folder, library.string(), vendor.icd_name)};
 }
 
@@ -135,6 +135,13 @@ Finding diagnose_hidden_gpu(const Machine& machine, const GpuSighting& gpu) {
 Findings diagnose_icd_files(const Machine& machine) {
   Findings findings;
   for (const IcdFile& file : find_icd_files(machine)) findings.push_back(diagnose_icd_file(machine, file));
+  if (!findings.empty() && machine.list(icd_folder(machine)).empty() &&
+      !machine.variable("OCL_ICD_VENDORS").empty()) {
+    findings.push_back(
+        {Severity::warning, "OCL_ICD_VENDORS does not name a folder of ICD files.",
+         "Only the ocl-icd loader takes a file or a library there. Khronos's, which comes with CUDA and "
+         "oneAPI, then finds no driver. Both take a folder, with a slash at its end."});
+  }
   if (!findings.empty()) return findings;
   const std::string folder = icd_folder(machine);
   const bool is_redirected = folder != "/etc/OpenCL/vendors";
@@ -150,7 +157,7 @@ Findings diagnose_platforms(const Machine& machine, const Probed<DeviceInfo>& de
     return {{Severity::problem, fmt::format("Listing the devices {}.", *devices.failure),
              "Find the driver at fault by trying one ICD file at a time, then reinstall it or remove its "
              "file. Until then, --devices none keeps all drivers out.",
-             "mkdir one && cp /etc/OpenCL/vendors/NAME.icd one && OCL_ICD_VENDORS=$PWD/one hetero_gemm "
+             "mkdir one && cp /etc/OpenCL/vendors/NAME.icd one && OCL_ICD_VENDORS=$PWD/one/ hetero_gemm "
              "--doctor"}};
   }
   if (devices.items.empty()) {
