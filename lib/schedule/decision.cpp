@@ -35,6 +35,22 @@ Decision start_from(const Model& model, const ShapeClass& shape, std::span<const
   return decision;
 }
 
+// With no tile of their own, all threads stage at once and wait for memory. That sets the device's pace. But
+// it overstates what staging takes from the CPU's arithmetic, beside which a few threads stage at full speed.
+// Where the sides are matched, as in a thin product, it would hide all that they gain together.
+std::vector<Profile> side_by_side(std::vector<Profile> profiles, double cpu_seconds, double device_seconds) {
+  constexpr double matched = 3;
+  constexpr double part_of_the_pool = 0.5;  // 16 threads copy about half as fast as 16 times one
+  if (cpu_seconds > matched * device_seconds || device_seconds > matched * cpu_seconds) return profiles;
+  for (Profile& profile : profiles) {
+    Rates& rates = profile.rates;
+    rates.upload = std::max(rates.upload, rates.host);
+    rates.download = std::max(rates.download, rates.host);
+    rates.host *= part_of_the_pool;
+  }
+  return profiles;
+}
+
 // It takes forever if both sides are to work, and one of them would only slow the other.
 Plan plan_of(Route route, const Workload& workload, std::span<const Profile> profiles) {
   std::vector<bool> taking_part(profiles.size(), route != cpu_alone);
@@ -90,9 +106,13 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
   }
   const RouteTimes& times = model.times[joined_keys(candidates)][shape];
   std::array<Plan, all_routes.size()> plans;
+  for (const Route route : {cpu_alone, devices_alone})
+    plans[route] = plan_of(route, workload, decision.profiles);
+  auto sharing =
+      side_by_side(decision.profiles, plans[cpu_alone].total_seconds, plans[devices_alone].total_seconds);
+  plans[together] = plan_of(together, workload, sharing);
   std::vector<Contender> contenders;
   for (const Route route : all_routes) {
-    plans[route] = plan_of(route, workload, decision.profiles);
     contenders.push_back(
         {times[route], plans[route].total_seconds, 1, doubt_about(route, plans[route], decision.profiles)});
   }
@@ -102,6 +122,7 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
   const RouteChoice choice = choose_route(contenders, workload.work(workload.whole));
   decision.route = Route(choice.route);
   decision.plan = std::move(plans[choice.route]);
+  if (choice.route == together) decision.profiles = std::move(sharing);
   decision.predicted_seconds = choice.seconds;
   for (std::size_t worker = 0; worker < candidates.size(); ++worker) {
     Profile& profile = decision.profiles[worker];
@@ -147,12 +168,18 @@ void learn(Model& model, const Decision& decision, const Workload& workload,
   model.note_use_of(decision.shape.kind);
   RouteTimes unused;
   RouteTimes& times = candidates.size() == 1 ? unused : model.times[joined_keys(candidates)][decision.shape];
+  const bool has_staged =
+      std::ranges::any_of(measured, [](const auto& rates) { return rates && rates->host > 0; });
   for (std::size_t worker = 0; worker < candidates.size(); ++worker) {
     if (!measured[worker]) {
       if (decision.adaptive) model.rates[candidates[worker].key][decision.shape].pass_over(seconds);
-    } else if (learn_rates(model, candidates[worker], decision.shape, *measured[worker])) {
-      times[worker == cpu_worker ? cpu_alone : devices_alone] = times[together] = {};
+      continue;
     }
+    Rates rates = *measured[worker];
+    // The time that the CPU gave to staging would pass for its latency, and be counted twice.
+    if (worker == cpu_worker && has_staged) rates.latency = 0;
+    if (learn_rates(model, candidates[worker], decision.shape, rates))
+      times[worker == cpu_worker ? cpu_alone : devices_alone] = times[together] = {};
   }
   if (decision.route) record_route(times, *decision.route, seconds, workload.work(workload.whole));
 }

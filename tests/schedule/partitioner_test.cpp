@@ -185,6 +185,30 @@ TEST(Simulated, ExploringANewShapeCostsNoMoreThanTheFasterSideAlone) {
   }
 }
 
+// Staging is what limits the device there, and it takes the threads that the CPU multiplies with.
+TEST(Simulated, AThinProductIsSharedThoughStagingTakesTheCpusThreads) {
+  for (const double cpu_flops : {2e11, 3e11, 4e11, 6e11}) {
+    for (const double part_of_the_pool : {0.4, 0.6, 0.8, 1.0, 1.3}) {
+      const SimulatedWorker gpu{
+          .flops = 4e13, .link = 46e9, .cell = 512, .staging = 34e9, .pool_beside_a_tile = part_of_the_pool};
+      Simulation simulation(product_workload(6000, 48, 6000), {{cpu_flops, 0}, gpu}, 1);
+      constexpr int calls = 100;
+      for (int number = 0; number < calls; ++number) simulation.call();
+      double adaptive = 0;
+      std::array<double, 11> fixed{};
+      for (int number = 0; number < calls; ++number) {
+        adaptive += simulation.call().seconds;
+        for (int tenths = 0; tenths <= 10; ++tenths)
+          fixed[tenths] += simulation.fixed_seconds({10.0 - tenths, double(tenths)});
+      }
+      // A gain that is small beside the faster side alone may be missed.
+      const double best = std::ranges::min(fixed);
+      const bool gains_much = best < 0.9 * std::min(fixed.front(), fixed.back());
+      EXPECT_GE(best / adaptive, gains_much ? 0.95 : 0.9) << cpu_flops << ", " << part_of_the_pool;
+    }
+  }
+}
+
 TEST(Simulated, EachDeviceHasTilesOfItsOwnSize) {
   const Workload workload = product_workload(8192, 8192, 8192);
   Simulation simulation(workload,

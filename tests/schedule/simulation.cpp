@@ -40,7 +40,12 @@ class Stages {
                     earlier_upload_ > now ? earlier_upload_ : 1e9);
   }
 
-  void start(const Box& tile, double now) {
+  // Its tile ends that much later, since staging goes first.
+  void lose(double seconds) {
+    if (!running.empty()) running.front().end = download_ = compute_ += seconds;
+  }
+
+  void start(const Box& tile, double now, Stages& cpu) {
     Cost cost;
     double ready = now;
     if (worker_.link > 0) {
@@ -49,6 +54,12 @@ class Stages {
       cost.download_bytes = 8 * tile.area();
       earlier_upload_ = upload_;
       cost.upload_seconds = occupy(upload_, now, cost.upload_bytes / worker_.link);
+      if (worker_.staging > 0) {
+        const double seconds = (cost.upload_bytes + cost.download_bytes) / worker_.staging;
+        upload_ += std::max(0.0, seconds - cost.upload_seconds);
+        cost.host_seconds = seconds * (cpu.running.empty() ? 1 : worker_.pool_beside_a_tile);
+        cpu.lose(cost.host_seconds);
+      }
       ready = upload_;
     }
     cost.compute_seconds = occupy(compute_, ready, launch_seconds + workload_.work(tile) / worker_.flops);
@@ -126,8 +137,10 @@ Simulation::Simulation(const Workload& workload, std::vector<SimulatedWorker> te
                     8,
                     8,
                     8};
-    candidates_.push_back(
-        {std::to_string(worker), {{1e-12, link, link, 0, 0}, least_work, worker == 0 ? Grid{} : grid}});
+    candidates_.push_back({std::to_string(worker),
+                           {{1e-12, link, link, workers[worker].staging > 0 ? link / 16 : 0, 0},
+                            least_work,
+                            worker == 0 ? Grid{} : grid}});
   }
 }
 
@@ -152,7 +165,7 @@ SimulatedCall Simulation::run(const Decision& decision, const std::vector<Noise>
       while (stages[worker].would_ask(now)) {
         const auto tile = partitioner.next(worker, now);
         if (!tile) break;
-        stages[worker].start(*tile, now);
+        stages[worker].start(*tile, now, stages[cpu_worker]);
         call.tiles.push_back(*tile);
         call.longest_side[worker] =
             std::max({call.longest_side[worker], tile->rows.size(), tile->cols.size()});

@@ -13,6 +13,9 @@ struct SimulatedWorker {
   double slows_at = 1e9;  // from this moment of each call, it works at `later_speed` times that
   double later_speed = 1;
   detail::Index cell = 1024;
+  double staging = 0;  // bytes per second that the pool can copy for it; 0 if it needs no copies
+  // The part of the pool that this takes while the CPU has a tile. With nothing else to do, it takes all.
+  double pool_beside_a_tile = 1;
 };
 
 // A worker's speed in each spell of time, relative to its own.
