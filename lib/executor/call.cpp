@@ -93,10 +93,9 @@ void Call::run(Work& work, const Box& box, Start start, CpuTile* task) {
   }
 }
 
-void Call::await_start(std::span<const ProgramNeed> programs, double thread_seconds) {
+void Call::await_start(std::span<const ProgramNeed> programs, double cpu_seconds) {
   constexpr double part = 1.0 / 3;
-  if (split_.is_automatic())
-    executor_.await_start(programs, part * thread_seconds / executor_.most_threads(), options_.stop);
+  if (split_.is_automatic()) executor_.await_start(programs, part * cpu_seconds, options_.stop);
 }
 
 Workers Call::find_workers(const ProgramNeed& program, Start start) {

@@ -24,9 +24,9 @@ class Call {
 
   // The rest is for a routine, which has steps that are not split.
 
-  // Under an automatic split, gives GPUs that are starting a part of the time that the CPU would need, which
-  // is this with one thread.
-  void await_start(std::span<const ProgramNeed> programs, double thread_seconds);
+  // Under an automatic split, gives GPUs that are starting a part of the time that the CPU would need.
+  void await_start(std::span<const ProgramNeed> programs, double cpu_seconds);
+  [[nodiscard]] int most_threads() const { return executor_.most_threads(); }
   // Who is likely to take part. The threads stay at hand from now on. Throws Error if a fixed split does not
   // fit them.
   Workers find_workers(const ProgramNeed& program, Start start);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/entries.hpp"
+#include "core/non_finite.hpp"
 #include "core/redirect.hpp"
 #include "core/strided.hpp"
 #include "engine/server.hpp"
@@ -78,7 +79,9 @@ bool is_finite(const Matrix& matrix) {
   std::atomic<bool> finite{true};
   with_entries(matrix, [&]<class T>(const Strided<T>& a, int threads) {
     detail::in_parallel(a.rows * a.cols, sizeof(T), threads, [&](Index first, Index last) {
-      if (!std::isfinite(sum_of_line(&a(0, 0) + first, last - first))) finite = false;
+      const auto* const entries = reinterpret_cast<const std::byte*>(&a(0, 0) + first);
+      if (detail::ExponentProbe(type_of<T>).finds_non_finite(entries, (last - first) * Index(sizeof(T))))
+        finite = false;
     });
   });
   return finite;

@@ -30,6 +30,12 @@ void keep_what_is_read_twice(std::span<const Product> products, std::vector<Kept
   }
 }
 
+double seconds_on_cpu(const Routine& routine, int threads) {
+  // With few right-hand sides, the CPU too waits for memory.
+  const double bytes = double(routine.a().lines().total_bytes()) + routine.streamed_bytes;
+  return 1.5 * routine.flops * seconds_per_flop(routine.a().type) / threads + bytes / 40e9;
+}
+
 // The choice between the split backend and the fastest device, by the routing that products use.
 class Contest {
  public:
@@ -53,18 +59,15 @@ class Contest {
                                         routine.kept ? "+kept" : "", call.settings().check ? "+checked" : ""),
                             {.whole = box, .work_per_point = flops_ / box.volume()});
     const double launch_seconds = double(routine.order()) * routine.launches_per_column * 5e-6 + 300e-6;
-    const auto a_bytes = double(routine.a().lines().total_bytes());
-    double bytes = routine.kept ? -a_bytes : 0;
+    double bytes = routine.kept ? -double(routine.a().lines().total_bytes()) : 0;
     for (std::size_t index = 0; index < routine.matrices.size(); ++index) {
       const bool crosses_twice = routine.changes(index) && routine.uses[index] != Routine::Use::written;
       bytes += (crosses_twice ? 2 : 1) * double(routine.matrices[index].lines().total_bytes());
     }
-    // With few right-hand sides, the CPU too waits for memory.
-    const double on_cpu =
-        1.5 * flops_ * seconds_per_flop(type) / threads + (a_bytes + routine.streamed_bytes) / 40e9;
     if (!model.prefers_device(
             names_, shape_, flops_,
-            {on_cpu, launch_seconds + bytes / 20e9 + flops_ / rate + routine.streamed_bytes / 400e9}))
+            {seconds_on_cpu(routine, threads),
+             launch_seconds + bytes / 20e9 + flops_ / rate + routine.streamed_bytes / 400e9}))
       device_.reset();
   }
 
@@ -94,8 +97,7 @@ Index run_on_a_backend(Call& call, SharedModel& model, CpuWorker& cpu, const Rou
   const Type type = routine.a().type;
   // Unlike a product, a routine that has begun cannot be joined by a device.
   if (start == Start::in_background)
-    call.await_start(programs_for(type),
-                     1.5 * routine.flops * seconds_per_flop(type) + routine.streamed_bytes / 3e9);
+    call.await_start(programs_for(type), seconds_on_cpu(routine, call.most_threads()));
   const Workers workers = workers_for(call, type, start);
   SplitBackend split(call, cpu, workers, type, routine.order(), routine.pivots, {routine.kept});
   if (!routine.changes(0) && !routine.changes(1) && !routine.changes(2)) return 0;

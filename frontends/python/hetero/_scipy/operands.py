@@ -58,7 +58,6 @@ def shaped_like(b: Array, x: Array) -> Array:
 
 
 def are_finite(*matrices: Array) -> bool:
-    """It may also be false for entries so large that their sum overflows."""
     return all(map(_core.is_finite, matrices))
 
 
