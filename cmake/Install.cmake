@@ -13,6 +13,10 @@ install(FILES ${PROJECT_BINARY_DIR}/heteroConfigVersion.cmake DESTINATION ${pack
 file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/hetero.pc.in hetero.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/hetero.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+if(HETERO_BUILD_BLAS)
+  configure_file(cmake/hetero-blas.pc.in hetero-blas.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/hetero-blas.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)

@@ -258,6 +258,10 @@ class PreloadTest(unittest.TestCase):
             self.assertEqual(self.log_of("", options, ""), "")
         self.assertNotIn("no call", self.log_of('fortran("dgemm_")', "log=summary", NO_BLAS))
 
+    def test_the_helpers_that_a_program_starts_stay_quiet(self):
+        log = self.log_of("import os; os.system('echo $(echo a | sed s/a/b/) >/dev/null')", "log=summary", "")
+        self.assertRegex(log, r"\Ahetero_blas: no call .* was seen in python.*\n\Z")
+
     def test_bad_options_are_named_once_and_the_program_goes_on(self):
         for options, cause in ("splat=1", "unknown option 'splat'"), ("devices=99 split=1", "99"):
             log = self.log_of("for _ in range(3): check(matrix(200, 200), matrix(200, 200))", options)

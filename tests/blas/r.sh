@@ -28,6 +28,7 @@ run() {
 }
 
 output=$(run "$1" 1) || fail "R found an error"
+! grep -q "no call" <<<"$output" || fail "a helper of R spoke up"
 for routine in dgesdd dsyevr dgesv; do
   grep -qE "$routine +hetero +fixed split .* (9[0-9]|100)%" <<<"$output" || fail "no device worked on $routine"
 done

@@ -36,7 +36,8 @@ check_tree() {
     expect_output 'f32 8x8x8/cpu' "$1/bin/hetero_bench" --shapes 8 --contenders cpu --benchmark_list_tests
   fi
   if [[ -e $build/lib/libhetero_blas.so ]]; then
-    "${CC:-cc}" "$source/tests/package/link_blas.c" -L"$libdir" -Wl,-rpath,"$libdir" -lhetero_blas -o "$work/blas"
+    read -ra flags < <(pkg-config --libs hetero-blas)
+    "${CC:-cc}" "$source/tests/package/link_blas.c" "${flags[@]}" -Wl,-rpath,"$libdir" -o "$work/blas"
     expect_output 'C = [7 10; 15 22]' "$work/blas"
   fi
 }
@@ -76,6 +77,14 @@ check_eigen() {
   build_against "$work/prefix" tests/package/eigen
   expect_output '0 wrong' "$work/eigen/mixed_operands"
   expect_output '0 wrong' "$work/eigen/half_operands"
+  local eigen
+  read -ra eigen < <(pkg-config --cflags eigen3)
+  ! "${CXX:-c++}" -std=c++20 -fsyntax-only -xc++ -I"$source/include" "${eigen[@]}" - 2>"$work/errors" <<END || fail "a sum compiles"
+#include <hetero/eigen.hpp>
+void f(hetero::Context& context, Eigen::MatrixXd& a) { hetero::gemm(context, 1, a + a, a, 0, a); }
+END
+  expect_output 'assign it to a matrix first' cat "$work/errors"
+  [[ $(grep -c 'error:' "$work/errors") == 1 ]] || fail "a sum gives more than one error: $(cat "$work/errors")"
   HETERO_OPTIONS='timeout=3600 devices=0 split=0.5 log=calls' "$work/eigen/use_blas" >"$work/log" 2>&1
   expect_output '0 wrong' cat "$work/log"
   grep -E 'dgemm 300x200x100 -> hetero .* [1-9][0-9]% on devices' "$work/log" || fail "no device did the product"

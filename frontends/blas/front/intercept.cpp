@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -45,9 +47,22 @@ bool log_is_wanted() {
   return std::strncmp(value + std::strspn(value, "\""), "off", std::strlen("off")) != 0;
 }
 
-// Silence would look as if the preload had not been loaded.
+bool parent_has_the_drop_in() {
+  std::array<char, 4096> text{};
+  std::snprintf(text.data(), text.size(), "/proc/%d/maps", getppid());
+  std::FILE* const maps = std::fopen(text.data(), "re");
+  if (maps == nullptr) return false;
+  bool found = false;
+  while (!found && std::fgets(text.data(), int(text.size()), maps) != nullptr)
+    found = std::strstr(text.data(), "/libhetero_blas.so") != nullptr;
+  std::fclose(maps);
+  return found;
+}
+
+// Silence would look as if the preload had not been loaded. The helpers that a program starts, as R
+// starts sed, have nothing to add.
 [[gnu::destructor]] void log_if_no_call_was_seen() {
-  if (call_seen || !log_is_wanted()) return;
+  if (call_seen || !log_is_wanted() || parent_has_the_drop_in()) return;
   std::fprintf(stderr, "hetero_blas: no call of a routine that it takes was seen in %s\n",
                program_invocation_short_name);
 }

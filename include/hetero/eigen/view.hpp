@@ -26,15 +26,18 @@ inline const BFloat16* elements_at(const Eigen::bfloat16* data) {
   return reinterpret_cast<const BFloat16*>(data);
 }
 
-}  // namespace detail
+template <class Expression>
+inline constexpr bool is_conjugate = false;
+template <class T, class Nested>
+inline constexpr bool is_conjugate<Eigen::CwiseUnaryOp<Eigen::internal::scalar_conjugate_op<T>, Nested>> =
+    true;
+template <class Expression>
+inline constexpr bool is_transpose = false;
+template <class Nested>
+inline constexpr bool is_transpose<Eigen::Transpose<Nested>> = true;
 
-// Takes whatever lies in memory as columns or rows: a Matrix, a Map, a Ref, and their block() and
-// transpose(). Evaluate any other expression first. For a conjugate transpose, use view(a).adjoint().
 template <class Dense>
-auto view(Dense&& matrix) {
-  using Plain = std::remove_cvref_t<Dense>;
-  static_assert((int(Plain::Flags) & Eigen::DirectAccessBit) != 0,
-                "this Eigen expression has no memory of its own: assign it to a matrix first");
+auto view_of_memory(Dense& matrix) {
   auto* const data = detail::elements_at(matrix.data());
   using View = MatrixView<std::remove_pointer_t<decltype(data)>>;
   const Eigen::Index rows = matrix.rows();
@@ -48,6 +51,27 @@ auto view(Dense&& matrix) {
   }
   throw Error(ErrorCode::invalid_argument,
               "this Eigen map has gaps within both its rows and its columns: copy it to a matrix first");
+}
+
+}  // namespace detail
+
+// Takes whatever lies in memory as columns or rows: a Matrix, a Map, a Ref, and their block(), transpose(),
+// conjugate() and adjoint(). Evaluate any other expression first.
+template <class Dense>
+auto view(Dense&& matrix) {
+  using Plain = std::remove_cvref_t<Dense>;
+  if constexpr ((int(Plain::Flags) & Eigen::DirectAccessBit) != 0) {
+    return detail::view_of_memory(matrix);
+  } else if constexpr (detail::is_conjugate<Plain>) {
+    return hetero::view(matrix.nestedExpression()).adjoint().transposed();
+  } else if constexpr (detail::is_transpose<Plain>) {
+    return hetero::view(matrix.nestedExpression()).transposed();
+  } else {
+    static_assert(sizeof(Plain) == 0,
+                  "this Eigen expression has no memory of its own: assign it to a matrix first");
+    // Only so that the message above is the one error.
+    return MatrixView<typename Plain::Scalar>(nullptr, 0, 0, 0, Layout::col_major);
+  }
 }
 
 template <class T>

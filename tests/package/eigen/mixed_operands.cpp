@@ -24,6 +24,9 @@ int main() {
   with_each_result(adjoint, hetero::view(b));
   with_each_result(hetero::view(a).adjoint(), b);
   with_each_result(hetero::view(a).adjoint(), hetero::view(b));
+  with_each_result(a.adjoint(), b);
+  with_each_result(a.conjugate().transpose(), b.adjoint().adjoint());
+  with_each_result(a.leftCols(5).transpose().conjugate(), b.conjugate().conjugate());
   std::printf("%d wrong\n", wrong);
   return wrong;
 }
