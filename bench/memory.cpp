@@ -32,7 +32,7 @@ void measure(const Product& product, bool prepare) {
     hetero::Report report;
     if (routine) routine->restore();
     fmt::print(" {:.4g} ms;", milliseconds_for([&] {
-                 if (routine) return run_routine(context, *routine, report);
+                 if (routine) return run_routine(context, *routine, {.report = &report});
                  context.gemm(1.0, product.view_a<double>(operands.a()), product.view_b<double>(operands.b()),
                               0.0, product.view_c<double>(operands.c()));
                }));

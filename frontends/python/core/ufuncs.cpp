@@ -1,7 +1,5 @@
 #include "core/ufuncs.hpp"
 
-#include "core/arrays.hpp"
-
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #include <numpy/ndarraytypes.h>
@@ -139,7 +137,10 @@ void own_loop(char** data, const npy_intp* sizes, const npy_intp* steps, void* l
   // NumPy calls it again for each row of a stack with several dimensions, and each may be too short to check.
   thread_local auto check_signals = signal_checker();
   if (loop_error || was_declined == true) return;
-  const auto run = [&] {
+  // NumPy keeps the GIL for a small result, however long that takes. No destructor takes it back, since that
+  // ends a daemon thread once Python is exiting.
+  PyThreadState* const state = holds_gil() ? PyEval_SaveThread() : nullptr;
+  try {
     LoopWork work(*static_cast<const Loop*>(loop), {data, sizes, steps});
     if (was_declined) {
       const auto decline = [] { was_declined = true; };
@@ -148,13 +149,10 @@ void own_loop(char** data, const npy_intp* sizes, const npy_intp* steps, void* l
       if (gets_signals) work.progress = std::ref(check_signals);
       Server::instance().run(work.call, numpy_threads(), std::ref(work));
     }
-  };
-  try {
-    // NumPy keeps the GIL for a small result, however long that takes.
-    holds_gil() ? without_gil(run) : run();
   } catch (...) {
     loop_error = std::current_exception();
   }
+  if (state != nullptr) PyEval_RestoreThread(state);
 }
 
 struct Replaced {
