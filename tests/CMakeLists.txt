@@ -74,6 +74,9 @@ if(HETERO_BUILD_PYTHON AND NOT WIN32)
   add_test(NAME python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh ${Python_EXECUTABLE} ${PROJECT_BINARY_DIR})
   set_tests_properties(python PROPERTIES
     COST 50 TIMEOUT 900 ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
+  if(HETERO_BUILD_BLAS AND HETERO_BUILD_BENCH)
+    add_subdirectory(docs)
+  endif()
 endif()
 
 add_library_test(schedule_test schedule/partitioner_test.cpp schedule/simulation.cpp schedule/triangle_test.cpp)

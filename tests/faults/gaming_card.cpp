@@ -1,5 +1,5 @@
 // An OpenCL driver that makes a data centre GPU from NVIDIA pose as a gaming card with slow doubles.
-// docs/testing.md says how to use it, and what it flatters.
+// docs/internals/testing.md says how to use it, and what it flatters.
 #include "faults/mock/mock.hpp"
 
 namespace {

@@ -1,4 +1,5 @@
-// What one element of a product should be, and how far rounding can move it. docs/cli.md states the bound.
+// What one element of a product should be, and how far rounding can move it. The bound is stated in
+// docs/internals/checks.md.
 #pragma once
 
 #include <cstdint>

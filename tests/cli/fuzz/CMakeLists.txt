@@ -1,4 +1,4 @@
-# One libFuzzer target for each reader; docs/files.md has the commands.
+# One libFuzzer target for each reader; docs/internals/reader.md has the commands.
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(ZLIB REQUIRED)
