@@ -227,6 +227,29 @@ TYPED_TEST(Spectral, SingularValuesFarBelowEpsilonKeepTheirDigits) {
   });
 }
 
+TYPED_TEST(Spectral, VectorsStayOrthogonalAmongDenormalEntries) {
+  using Real = RealOf<TypeParam>;
+  constexpr int orders = std::numeric_limits<Real>::digits - std::numeric_limits<Real>::min_exponent;
+  Context context = context_with("devices=none");
+  Dice dice(1, false);
+  for (int round = 0; round < 300; ++round) {
+    const Index n = 3 + dice.below(3);
+    const Values a(n, n, [&](Index row, Index col) {
+      if (col == row) return row % 2 == 1 ? 1 : std::ldexp(1.0, 1 - orders + int(dice.below(4)));
+      return col == row + 1 ? std::ldexp(1.0, -int(dice.below(orders))) : 0;
+    });
+    Stored<TypeParam> given(a, dice);
+    Stored<TypeParam> u(unset(n, n), dice);
+    Stored<TypeParam> vh(unset(n, n), dice);
+    typename TestFixture::Reals values(n);
+    ASSERT_EQ(context.svd(given.view(), values, u.view(), vh.view()), 0);
+    this->expect_orthonormal(u.values());
+    this->expect_orthonormal(vh.values());
+    ASSERT_EQ(context.eigh(Uplo::upper, given.view(), values, u.view()), 0);
+    this->expect_orthonormal(u.values());
+  }
+}
+
 TYPED_TEST(Spectral, LeastSquaresFindsTheRankAndTheShortestSolution) {
   this->try_out(5, [this](Context& context, const CallOptions& call, Dice& dice, Index largest) {
     const Index m = dice.below(largest);

@@ -14,8 +14,13 @@ struct Rotation {
 
   // The one that takes (x, y) to (r, 0), with LAPACK's signs.
   static Rotation clearing(double x, double y, double& r) {
-    r = y == 0 ? x : x == 0 ? std::abs(y) : std::copysign(std::hypot(x, y), x);
-    return y == 0 ? Rotation{} : Rotation{x / r, y / r};
+    r = x;
+    if (y == 0) return {};
+    // A denormal length has too few bits for c * c + s * s to come to 1.
+    const double scale = std::max(std::abs(x), std::abs(y)) < 0x1p-900 ? 0x1p200 : 1;
+    const double length = std::copysign(std::hypot(scale * x, scale * y), x == 0 ? 1 : x);
+    r = length / scale;
+    return {scale * x / length, scale * y / length};
   }
 
   [[nodiscard]] Rotation inverse() const { return {c, -s}; }
