@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 #include <list>
+#include <optional>
 
 #include "core/waiting.hpp"
 #include "executor/spawner.hpp"
@@ -18,7 +19,7 @@ class TbbSpawner final : public Spawner {
   explicit TbbSpawner(int threads) : threads_(threads) {}
 
   [[nodiscard]] int limit() const override {
-    return tbb_limit() < tbb::info::default_concurrency() ? tbb_limit() : INT_MAX;
+    return tbb_limit() < tbb_cores().value_or(INT_MAX) ? tbb_limit() : INT_MAX;
   }
 
   void spawn(std::function<void()> function) override {
@@ -36,7 +37,20 @@ class TbbSpawner final : public Spawner {
   }
 
  private:
+  // oneTBB counts them once. If memory runs out meanwhile, every later call of it hangs.
+  static std::optional<int> tbb_cores() {
+    static const auto cores = []() -> std::optional<int> {
+      try {
+        return tbb::info::default_concurrency();
+      } catch (const std::bad_alloc&) {
+        return std::nullopt;
+      }
+    }();
+    return cores;
+  }
+
   static int tbb_limit() {
+    if (!tbb_cores()) return 1;
     return int(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
   }
 

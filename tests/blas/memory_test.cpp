@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <climits>
 #include <csignal>
@@ -19,6 +20,8 @@ void cblas_dsyrk(int layout, int uplo, int op, int n, int k, double alpha, const
                  double beta, double* c, int ldc);
 void cblas_dtrsm(int layout, int side, int uplo, int op, int diag, int m, int n, double alpha,
                  const double* a, int lda, double* b, int ldb);
+void dgels_(const char* op, const int* m, const int* n, const int* sides, double* a, const int* lda,
+            double* b, const int* ldb, double* work, const int* work_size, int* info, std::size_t op_length);
 }
 
 namespace {
@@ -76,7 +79,7 @@ class OutOfMemory : public testing::Test {
   void SetUp() override {
     setenv("HETERO_OPTIONS", "devices=none split=0 threads=2 cache=off", 1);
     setenv("OMP_NUM_THREADS", "1", 1);
-    own_blas_ = dlopen("libblas.so.3", RTLD_NOW);
+    own_blas_ = dlopen("liblapack.so.3", RTLD_NOW);  // and the BLAS under it
     if (own_blas_ == nullptr) GTEST_SKIP() << "there is no BLAS";
     ASSERT_NE(dlopen(HETERO_BLAS_ENGINE, RTLD_NOW), nullptr);  // once, not in every child
   }
@@ -136,6 +139,18 @@ TEST_F(OutOfMemory, TrsmFinishes) {
   const Matrix a = filled(1);
   sweep(cblas_dtrsm, "cblas_dtrsm", true, [&](auto trsm, double* b) {
     trsm(col_major, left, lower, no_trans, unit, n, wide, 3, a.data(), n, b, n);
+  });
+}
+
+TEST_F(OutOfMemory, GelsHandsBackTheMatrixThatItScaled) {
+  constexpr int side = 8;
+  Matrix work(wide);
+  sweep(dgels_, "dgels_", false, [&](auto gels, double* b) {
+    std::signal(SIGABRT, [](int /*signal*/) { _exit(right); });  // once it has begun to factor
+    std::array<double, std::size_t{side} * side> a{};
+    for (int i = 0; i < side; ++i) a[i + i * side] = 0x1p1000;
+    int info = 0;
+    gels("N", &side, &side, &side, a.data(), &side, b, &n, work.data(), &wide, &info, 1);
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/adapter.hpp"
+#include "engine/extremes.hpp"
 
 namespace hetero::blas {
 
@@ -125,28 +126,33 @@ class LapackAdapter final : public Adapter<T> {
         std::fill_n(c_.data() + row + col * c_.ld(), call_.m - row, T{0});
       return 0;
     };
-    if (call_.n == 0 || is_all_zeros(a_)) return clear_from(0);
+    const int threads = this->report_.workers.front().units;
+    const auto largest = largest_part(a_, threads);
+    if (call_.n == 0 || largest == 0) return clear_from(0);
     std::vector<T> tau(call_.k);
-    context_.qr(tall, tau, options_);
+    const int a_exponent = bring_into_range(a_, largest);
+    try {
+      context_.qr(tall, tau, options_);
+    } catch (...) {
+      times_power_of_two(a_, a_exponent);  // the program's own LAPACK may get the call yet
+      throw;
+    }
     if (const std::int64_t info = count_work(first_zero_on_diagonal())) return info;
-    if ((call_.op_b == 'N') != call_.a_is_wide) {
+    const bool fits = (call_.op_b == 'N') != call_.a_is_wide;
+    const MatrixView<T> sides = fits ? c_ : top;
+    const int b_exponent = bring_into_range(sides, largest_part(sides, threads));
+    if (fits) {
       context_.apply_q(Side::left, Op::adjoint, tall, tau, c_, options_);
       count_work();
       context_.trsm(Side::left, Uplo::upper, Diag::non_unit, 1, r, top, options_);
+      times_power_of_two(c_.block(call_.k, 0, call_.m - call_.k, call_.n), b_exponent);
     } else {
       context_.trsm(Side::left, Uplo::lower, Diag::non_unit, 1, r.adjoint(), top, options_);
       count_work(clear_from(call_.k));
       context_.apply_q(Side::left, Op::none, tall, tau, c_, options_);
     }
+    times_power_of_two(fits ? top : c_, b_exponent - a_exponent);
     return count_work();
-  }
-
-  static bool is_all_zeros(MatrixView<T> a) {
-    for (std::int64_t col = 0; col < a.cols(); ++col) {
-      const T* const column = a.data() + col * a.ld();
-      if (std::any_of(column, column + a.rows(), [](T entry) { return entry != T{0}; })) return false;
-    }
-    return true;
   }
 
   // Of A, counted from 1; or 0.
