@@ -1,6 +1,7 @@
 """scipy.linalg under accelerate(), against itself without."""
 
 import inspect
+import itertools
 import traceback
 import warnings
 
@@ -137,6 +138,9 @@ def bad_calls():
             for function in (sl.inv, sl.lu_factor, sl.cholesky, sl.cho_factor, sl.qr, sl.svd, sl.eigh)
         )
         yield from ((function, (each, b)) for function in (sl.solve, sl.solve_triangular, sl.lstsq))
+    for scale in 1e-250, 1e250:
+        ill = (a + 20 * np.eye(N)) * np.r_[np.ones(N - 1), 1e-18] * scale
+        yield from ((sl.solve, (ill, b)), (sl.inv, (ill,)))
     for sides in b * np.inf, b[1:]:
         yield from ((function, (a, sides)) for function in (sl.solve, sl.solve_triangular, sl.lstsq))
         yield sl.lu_solve, (sl.lu_factor(a), sides)
@@ -155,6 +159,32 @@ def test_warnings_and_exceptions_stay_scipys():
         assert (found == expected) if raised else not isinstance(found[0], type), function
         complaints += raised or bool(expected_warnings)
     assert complaints > 30
+
+
+@pytest.mark.parametrize("dtype", "fdFD")
+def test_gels_solves_at_the_ends_of_the_range(dtype):
+    hetero.configure(split=0)
+    info = np.finfo(dtype)
+    gels = sl.get_lapack_funcs("gels", dtype=dtype)
+    for shape, scale in itertools.product([(90, 40), (40, 90)], [info.max / 8, info.tiny * 4]):
+        a = matrix(dtype, shape=shape)
+        b = np.zeros(90, dtype)
+        b[: len(a)] = a[:, 0]
+        expected = np.linalg.lstsq(a, a[:, 0])[0]
+        with hetero.accelerate(), counting() as taken:
+            x = gels(a * scale, b * scale)[1]
+        assert sum(taken.values()) == 1
+        np.testing.assert_allclose(x[: a.shape[1]], expected, atol=1e3 * info.eps)
+
+
+def test_gels_keeps_a_tiny_column_beside_a_huge_one():
+    hetero.configure(split=0)
+    a = matrix("d", shape=(90, 2))
+    scales = np.array([1e295, 1e-295])
+    with hetero.accelerate(), counting() as taken:
+        x = sl.lapack.dgels(a * scales, a.sum(axis=1))[1]
+    assert sum(taken.values()) == 1
+    np.testing.assert_allclose(x[:2] * scales, 1, rtol=1e-12)
 
 
 def test_a_matrix_that_may_be_overwritten_is_where_scipy_would():

@@ -108,15 +108,13 @@ def _is_safe(condition: float, a: Array) -> bool:
     return _MARGIN * condition * float(np.finfo(a.dtype).eps) < 1
 
 
-def _bound_on_inverse(solved_probes: Array) -> float:
-    """On its 1-norm. A Gaussian vector lies within 0.02 of a given hyperplane once in 60 times, and all four do
+def _bound_on_condition(norm: float, solved_probes: Array) -> float:
+    """In the 1-norm. A Gaussian vector lies within 0.02 of a given hyperplane once in 60 times, and all four do
     once in 15 million."""
     with np.errstate(all="ignore"):
-        return (
-            math.sqrt(len(solved_probes))
-            * float(np.linalg.norm(solved_probes.astype("D"), axis=0).max())
-            / 0.02
-        )
+        # The norm comes first, or the squares of a large matrix's solutions would underflow.
+        longest = np.linalg.norm(norm * solved_probes.astype("D"), axis=0).max()
+    return math.sqrt(len(solved_probes)) * float(longest) / 0.02
 
 
 def solve(
@@ -151,7 +149,7 @@ def solve(
                 x, solved = found.x, np.empty_like(probes)
                 found.solve(probes, solved)
             if (
-                _is_safe(norm * _bound_on_inverse(solved), a)
+                _is_safe(_bound_on_condition(norm, solved), a)
                 or found.reciprocal_condition(norm) > _MARGIN * np.finfo(a.dtype).eps
             ):
                 return shaped_like(b, x)
