@@ -4,7 +4,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <limits>
 
@@ -34,7 +33,7 @@ struct Arguments {
   std::vector<std::string> routines{"gemm"};
   std::vector<std::string> data{"uniform"};
   Wanted wanted{.names = {"hetero", "sides", "splits", "peers", "floor"}};
-  std::string turn = "0.1";
+  std::string turn = "0.1" HETERO_BENCH_UNIT_OF_TIME;
   std::string format;
   std::string unit;
   Rules rules;
@@ -116,6 +115,15 @@ bool run(Arguments& arguments) {
   return run_tournament(matches, arguments.rules);
 }
 
+// Seconds, with or without their unit. A number of calls, such as 5x, is for Google Benchmark to judge.
+std::string as_google_benchmark_wants(std::string time) {
+  if (time.ends_with('x')) return time;
+  if (time.ends_with('s')) time.pop_back();
+  if (!CLI::NonNegativeNumber(time).empty())
+    throw CLI::ValidationError("'" + time + "' is no number of seconds");
+  return time + HETERO_BENCH_UNIT_OF_TIME;
+}
+
 void add_options(CLI::App& app, Arguments& arguments) {
   const auto list = [&](const char* name, std::vector<std::string>& values, const char* help) {
     app.add_option(name, values, help)->delimiter(',')->capture_default_str();
@@ -140,6 +148,7 @@ void add_options(CLI::App& app, Arguments& arguments) {
       ->capture_default_str();
   app.add_option("--seconds,--benchmark_min_time", arguments.turn, "Least length of a turn")
       ->envname("BENCHMARK_MIN_TIME")
+      ->transform(as_google_benchmark_wants)
       ->capture_default_str();
   app.add_option("--benchmark_format", arguments.format)->envname("BENCHMARK_FORMAT")->check(is_format);
   // For a unit that it does not know, Google Benchmark would exit with 0.
@@ -156,7 +165,7 @@ void add_options(CLI::App& app, Arguments& arguments) {
 }
 
 bool shapes_the_display(std::string_view flag) {
-  const auto names = {"color", "counters_tabular", "report_aggregates_only", "perf_counters", "list_tests"};
+  const auto names = {"counters_tabular", "report_aggregates_only", "perf_counters", "list_tests"};
   return std::ranges::any_of(
       names, [&](const std::string& name) { return flag.starts_with("--benchmark_" + name); });
 }
@@ -167,10 +176,9 @@ bool initialise_google_benchmark(char* program, const std::vector<std::string>& 
   OutputWishes& output = arguments.rules.output;
   output.shows_tables = arguments.format.empty() && arguments.unit.empty() &&
                         !output.displays_aggregates_only && std::ranges::none_of(others, shapes_the_display);
-  const bool is_bare = !arguments.turn.empty() && std::isdigit(arguments.turn.back()) != 0;
   std::vector<std::string> flags{
       "--benchmark_repetitions=" + std::to_string(arguments.rules.rounds),
-      "--benchmark_min_time=" + arguments.turn + (is_bare ? HETERO_BENCH_UNIT_OF_TIME : ""),
+      "--benchmark_min_time=" + arguments.turn,
       "--benchmark_format=" + (arguments.format.empty() ? "console" : arguments.format),
       "--benchmark_time_unit=" + (arguments.unit.empty() ? "ms" : arguments.unit),
       "--benchmark_out=",

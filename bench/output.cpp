@@ -22,8 +22,8 @@ Output::Output(const OutputWishes& wishes) : wishes_(wishes) {
   SetErrorStream(&complaints_);
   if (!wishes.shows_tables) reporters_.push_back(benchmark::CreateDefaultDisplayReporter());
   if (wishes.file.empty()) return;
-  file_.open(wishes.file);
-  if (!file_) throw std::invalid_argument("cannot write " + wishes.file);
+  // An older file stays whole until there is something to put in its place.
+  if (!std::ofstream(wishes.file, std::ios::app)) throw std::invalid_argument("cannot write " + wishes.file);
   file_reporter_ = reporter_for(wishes.file_format);
   file_reporter_->SetOutputStream(&file_);
   file_reporter_->SetErrorStream(&file_);
@@ -32,6 +32,7 @@ Output::Output(const OutputWishes& wishes) : wishes_(wishes) {
 
 bool Output::ReportContext(const Context& context) {
   first_case_ = cases_;
+  if (cases_ == 0 && file_reporter_) file_.open(wishes_.file);
   return cases_ > 0 ||
          std::ranges::all_of(reporters_, [&](auto* each) { return each->ReportContext(context); });
 }

@@ -127,7 +127,7 @@ std::string remark_on_openblas(std::string_view core, std::string_view cpu_kerne
   const char* better = cpu_kernel == "avx512" && !has_avx512 ? "SkylakeX"
                        : cpu_kernel == "avx2" && !has_avx2   ? "Haswell"
                                                              : nullptr;
-  const std::string text = fmt::format("; {} kernels", core);
+  std::string text = fmt::format("; {} kernels", core);
   if (better == nullptr) return text;
   return fmt::format("{}, which are OLDER THAN THIS CPU and flatter libhetero: set OPENBLAS_CORETYPE={}",
                      text, better);

@@ -7,7 +7,7 @@
 namespace {
 
 // The devices get `percent` of the product. At -1, libhetero chooses.
-void multiply(benchmark::State& state) {
+void multiply(benchmark::State& state) try {
   static hetero::Context context;
   const auto n = state.range(0);
   const auto percent = double(state.range(1));
@@ -27,6 +27,8 @@ void multiply(benchmark::State& state) {
   while (state.KeepRunning()) call();
   state.counters["flops"] = {2.0 * double(n * n * n), benchmark::Counter::kIsIterationInvariantRate};
   state.counters["share"] = 1 - report.workers[0].share;
+} catch (const hetero::Error& error) {
+  state.SkipWithError(error.what());  // such as a split that needs a device, when there is none
 }
 
 }  // namespace

@@ -112,6 +112,7 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
       side_by_side(decision.profiles, plans[cpu_alone].total_seconds, plans[devices_alone].total_seconds);
   plans[together] = plan_of(together, workload, sharing);
   std::vector<Contender> contenders;
+  contenders.reserve(all_routes.size());
   for (const Route route : all_routes) {
     contenders.push_back(
         {times[route], plans[route].total_seconds, 1, doubt_about(route, plans[route], decision.profiles)});

@@ -52,7 +52,7 @@ class Flags(unittest.TestCase):
             )
 
     def test_the_rate_is_that_of_real_time(self):
-        (run,) = turns("--types f64 --shapes 200 --contenders cpu --rounds 1 --benchmark_min_time=0.2")
+        (run,) = turns("--types f64 --shapes 200 --contenders cpu --rounds 1 --benchmark_min_time=0.2s")
         self.assertEqual(run["time_unit"], "ms")
         # Google Benchmark goes on until that time has passed.
         self.assertGreaterEqual(run["real_time"] * run["iterations"], 200)
@@ -73,6 +73,8 @@ class Flags(unittest.TestCase):
             self.assertEqual(len(turns_in(file.read_text())), 12)
             self.assertIn("real_time_median", shown.stdout)
             self.assertNotIn("real_time ", shown.stdout)
+            bench(f"{TWO_PRODUCTS} --benchmark_filter=nothing --benchmark_out={file}", status=2)
+            self.assertEqual(len(turns_in(file.read_text())), 12)
 
     def test_listing_and_the_unit(self):
         self.assertEqual(bench(f"{TWO_PRODUCTS} --benchmark_list_tests").stdout.splitlines(), NAMES)
@@ -97,6 +99,7 @@ class Flags(unittest.TestCase):
             "--benchmark_format=xml": "xml",
             "--benchmark_fromat=json": "unrecognized",
             "--benchmark_min_time=soon": "soon",
+            "--benchmark_min_time=-1": "no number of seconds",
             "--benchmark_time_unit=days": "days",
             "--benchmark_out=/no/such/folder": "cannot write",
             "--contenders split=2": "split",
