@@ -141,7 +141,7 @@ void Server::route(const Call& call, OwnBlas own_blas, bool passes_inner_calls, 
   std::optional<Timing> timing;
   if (routing.route == Route::hetero) timing = try_hetero(call, bool(own_blas), limit, work);
   if (!timing) {
-    if (routing.route == Route::hetero) routing = {Route::own_blas, "refused"};
+    if (routing.route == Route::hetero) routing = {Route::own_blas, off_ ? "turned off" : "refused"};
     const InsideOwnBlas mark(passes_inner_calls);
     timing = Timing{seconds_for(own_blas)};
   }

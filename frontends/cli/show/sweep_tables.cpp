@@ -62,7 +62,7 @@ std::string sweep_conclusion(const Sweep& sweep) {
          fmt::format(
              "\nThat is {:.2f} times the speed of the CPU alone on all cores, with {}; the split 0.0 has {}.",
              speed_against(*sweep.all_cores), count_of(threads_of(*sweep.all_cores), "thread"),
-             threads_of(sweep.fixed.front()));
+             count_of(threads_of(sweep.fixed.front()), "thread"));
 }
 
 std::string sweep_csv(const Sweep& sweep) {
