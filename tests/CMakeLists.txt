@@ -60,11 +60,8 @@ add_library_test(dense_test dense/calls_test.cpp dense/eigen_test.cpp
 target_link_libraries(dense_test PRIVATE Eigen3::Eigen)
 # Where the decompositions are slow to test, one real and one complex type stand for the four.
 set(decompositions_in_other_types Qr/0.*:Qr/3.*:Ldl/0.*:Ldl/3.*:Spectral/0.*:Spectral/3.*)
-if(WIN32)
-  set_slow_cases(dense_test Large.*:${decompositions_in_other_types})
-else()
-  set_slow_cases(dense_test Large.*)
-endif()
+# PoCL takes half a minute to build each type's kernels.
+set_slow_cases(dense_test Large.*:Factor/3.*:Level3/3.*:${decompositions_in_other_types})
 if(HETERO_BUILD_BLAS)
   add_subdirectory(blas)
 endif()
