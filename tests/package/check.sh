@@ -63,7 +63,7 @@ check_installed() {
   HETERO_OPTIONS='timeout=3600 devices=0 split=0.5' "$work/examples/decompose_eigen" >/dev/null
   HETERO_OPTIONS='timeout=3600 devices=0' "$work/examples/compare_splits" --benchmark_filter=n:512 >"$work/splits.txt"
   grep -qE 'percent:25/.*real_time .*share=0.25' "$work/splits.txt"
-  HETERO_OPTIONS=devices=none expect_output ERROR "$work/examples/compare_splits" --benchmark_filter=n:512/percent:50
+  OCL_ICD_VENDORS=$work/no-drivers/ expect_output ERROR "$work/examples/compare_splits" --benchmark_filter=n:512/percent:50
   local job
   for job in vector_add reduce particles transpose mandelbrot; do
     HETERO_OPTIONS='timeout=3600 devices=0 split=0.5 log=calls' "$work/examples/$job" >"$work/job.txt" 2>&1
