@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 # The objects stand apart so that tests can reach them.
 add_library(hetero_blas_parts OBJECT
   engine/arguments.cpp engine/journal.cpp engine/ranks.cpp engine/router.cpp engine/routines.cpp
-  engine/contexts.cpp engine/finite.cpp engine/server.cpp)
+  engine/contexts.cpp engine/deflation.cpp engine/finite.cpp engine/server.cpp)
 target_include_directories(hetero_blas_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 # For the routing policy, which is all in a header.
 target_include_directories(hetero_blas_parts PUBLIC ${PROJECT_SOURCE_DIR}/lib)

@@ -75,6 +75,7 @@ struct SpectralArguments {
   // Where the routine is not told these, it has enough.
   std::int64_t real_work_size = INT64_MAX;
   std::int64_t integer_work_size = INT64_MAX;
+  void* own_divide_and_conquer = nullptr;  // see Definition
 };
 
 // One call's arguments, unchecked. The options are upper-case letters as in Fortran; any other is bad.

@@ -337,7 +337,7 @@ class HETERO_API Context {
                                   detail::Output<T> vectors, const CallOptions& call = {}) {
     detail::Subset all;
     return detail::Routines::eigh(*this, type_of<std::remove_const_t<T>>, uplo, a, values, vectors, all,
-                                  call);
+                                  detail::Deflation::tight, call);
   }
 
   // The same for A * x = value * B * x, as sygvd. B becomes its Cholesky factor. If it has none, `info` is
@@ -346,7 +346,7 @@ class HETERO_API Context {
   [[nodiscard]] std::int64_t eigh(Uplo uplo, detail::Input<T> a, MatrixView<T> b, detail::Reals<T> values,
                                   detail::Output<T> vectors, const CallOptions& call = {}) {
     return detail::Routines::generalised_eigh(*this, type_of<T>, detail::Pencil::ax_is_bx, uplo, a, b, values,
-                                              vectors, call);
+                                              vectors, detail::Deflation::tight, call);
   }
 
   // A = U * diag(values) * Vh with falling values, as gesdd. U and Vh are each thin or full, as their sizes
@@ -355,7 +355,8 @@ class HETERO_API Context {
   requires Element<std::remove_const_t<T>>
   [[nodiscard]] std::int64_t svd(MatrixView<T> a, detail::Reals<T> values, detail::Output<T> u,
                                  detail::Output<T> vh, const CallOptions& call = {}) {
-    return detail::Routines::svd(*this, type_of<std::remove_const_t<T>>, a, values, u, vh, call);
+    return detail::Routines::svd(*this, type_of<std::remove_const_t<T>>, a, values, u, vh,
+                                 detail::Deflation::tight, call);
   }
 
   // Overwrites B's first rows with the shortest X that brings A * X nearest to B, as gelsd. B has as many

@@ -71,7 +71,8 @@ void Routines::explicit_qr(Context& context, Type type, const AnyView& a_view, c
 }
 
 Index Routines::eigh(Context& context, Type type, Uplo uplo, const AnyView& a_view, const AnySpan& value_span,
-                     const AnyView& vector_view, Subset& subset, const CallOptions& call) {
+                     const AnyView& vector_view, Subset& subset, Deflation deflation,
+                     const CallOptions& call) {
   return in(context, [&](Instance& instance) {
     const Argument a("A", a_view, type), vectors("the matrix of vectors", vector_view, type);
     const Triangle triangle = triangle_of(uplo);
@@ -82,15 +83,15 @@ Index Routines::eigh(Context& context, Type type, Uplo uplo, const AnyView& a_vi
     if (!vectors.empty()) vectors.check_size(a.rows, count, a);
     // The caller of a subset by bounds may have less room for vectors than the view says.
     if (!subset.bounds) check_all_apart({&values, &vectors});
-    return instance.run(
-        compounds::eigh(a.only(triangle), values, vectors.empty() ? Block{type} : Block(vectors), subset),
-        call);
+    return instance.run(compounds::eigh(a.only(triangle), values,
+                                        vectors.empty() ? Block{type} : Block(vectors), subset, deflation),
+                        call);
   });
 }
 
 Index Routines::generalised_eigh(Context& context, Type type, Pencil pencil, Uplo uplo, const AnyView& a_view,
                                  const AnyView& b_view, const AnySpan& value_span, const AnyView& vector_view,
-                                 const CallOptions& call) {
+                                 Deflation deflation, const CallOptions& call) {
   return in(context, [&](Instance& instance) {
     const Argument a("A", a_view, type), b("B", b_view, type),
         vectors("the matrix of vectors", vector_view, type);
@@ -105,14 +106,16 @@ Index Routines::generalised_eigh(Context& context, Type type, Pencil pencil, Upl
       return std::tuple(block.data, block.row_stride, block.col_stride, block.conjugated);
     };
     if (layout(vectors) != layout(a)) a.check_apart_from(vectors);
-    return instance.run(compounds::generalised_eigh(pencil, a.only(triangle), b.only(triangle), values,
-                                                    vectors.empty() ? Block{type} : Block(vectors)),
-                        call);
+    return instance.run(
+        compounds::generalised_eigh(pencil, a.only(triangle), b.only(triangle), values,
+                                    vectors.empty() ? Block{type} : Block(vectors), deflation),
+        call);
   });
 }
 
 Index Routines::svd(Context& context, Type type, const AnyView& a_view, const AnySpan& value_span,
-                    const AnyView& u_view, const AnyView& vh_view, const CallOptions& call) {
+                    const AnyView& u_view, const AnyView& vh_view, Deflation deflation,
+                    const CallOptions& call) {
   return in(context, [&](Instance& instance) {
     const Argument a("A", a_view, type), u("U", u_view, type), vh("Vh", vh_view, type);
     const Index order = std::min(a.rows, a.cols);
@@ -121,7 +124,7 @@ Index Routines::svd(Context& context, Type type, const AnyView& a_view, const An
     if (!vh.empty()) vh.check_size(vh.rows == a.cols ? a.cols : order, a.cols, a);
     a.check_not_null();
     check_all_apart({&values, &u, &vh});
-    return instance.run(compounds::svd(a, values, u, vh.adjoint()), call);
+    return instance.run(compounds::svd(a, values, u, vh.adjoint(), deflation), call);
   });
 }
 

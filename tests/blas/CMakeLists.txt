@@ -48,6 +48,12 @@ foreach(program octave r)
   set_tests_properties(blas.${program} PROPERTIES LABELS slow)
 endforeach()
 add_preload_test(python python.sh)
+if(HETERO_BUILD_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  add_test(NAME blas.signs COMMAND ${CMAKE_COMMAND} -E env LD_PRELOAD=$<TARGET_FILE:hetero_blas>
+    "HETERO_OPTIONS=devices=none split=0 cache=off log=calls"
+    ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/signs_test.py)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Optional.cmake)
 find_library(HETERO_SCALAPACK scalapack-openmpi)

@@ -75,6 +75,10 @@ Values unset(Index rows, Index cols) {
   return {rows, cols, [](Index, Index) { return not_set; }};
 }
 
+detail::Deflation any_deflation(Dice& dice) {
+  return dice.option<bool>() ? detail::Deflation::loose : detail::Deflation::tight;
+}
+
 TYPED_TEST(Spectral, EighIsStableAtAnySizeAndKeepsA) {
   this->try_out(5, [this](Context& context, const CallOptions& call, Dice& dice, Index largest) {
     const Index n = dice.below(largest);
@@ -125,7 +129,7 @@ TYPED_TEST(Spectral, EighFindsSubsetsThatCutThroughTies) {
     Stored<TypeParam> vectors(unset(n, room), dice);
     typename TestFixture::Reals values(room);
     ASSERT_EQ(detail::Routines::eigh(context, type_of<TypeParam>, uplo, given.view(), std::span(values),
-                                     vectors.view(), subset, call),
+                                     vectors.view(), subset, any_deflation(dice), call),
               0);
     values.resize(subset.end - subset.begin);
     if (subset.bounds) {
@@ -158,7 +162,8 @@ TYPED_TEST(Spectral, EighSolvesEachGeneralisedProblem) {
     Stored<TypeParam>& vectors = dice.option<bool>() ? given : apart;
     typename TestFixture::Reals values(n);
     ASSERT_EQ(detail::Routines::generalised_eigh(context, type_of<TypeParam>, pencil, uplo, given.view(),
-                                                 factor.view(), std::span(values), vectors.view(), call),
+                                                 factor.view(), std::span(values), vectors.view(),
+                                                 any_deflation(dice), call),
               0);
     const Values z = vectors.values();
     const Values scaled = z * this->diagonal(values);

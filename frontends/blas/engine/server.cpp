@@ -7,6 +7,7 @@
 
 #include "engine/arguments.hpp"
 #include "engine/finite.hpp"
+#include "engine/inside_own_blas.hpp"
 #include "engine/routines.hpp"
 #include "platform/environment.hpp"
 #include "platform/float_mode.hpp"
@@ -27,17 +28,6 @@ bool rounds_to_nearest() {
   std::fesetenv(&saved);
   return above == below;
 }
-
-// Reference BLAS's and BLIS's cblas_dgemm call dgemm_, which is us again.
-class InsideOwnBlas {
- public:
-  explicit InsideOwnBlas(bool passes_all) { inside = passes_all; }
-  InsideOwnBlas(const InsideOwnBlas&) = delete;
-  InsideOwnBlas& operator=(const InsideOwnBlas&) = delete;
-  ~InsideOwnBlas() { inside = false; }
-
-  static inline thread_local bool inside = false;
-};
 
 template <class Work>
 double seconds_for(const Work& work) {

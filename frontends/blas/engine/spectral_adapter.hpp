@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/adapter.hpp"
+#include "engine/deflation.hpp"
 #include "engine/signs.hpp"
 
 namespace hetero::blas {
@@ -47,7 +48,9 @@ class SpectralAdapter final : public Adapter<T> {
   }
 
   std::int64_t syev() {
-    const std::int64_t info = context_.eigh(uplo_, c_, values(), vectors_over_a(), options_);
+    detail::Subset all;
+    const std::int64_t info = detail::Routines::eigh(context_, type_of<T>, uplo_, c_, values(),
+                                                     vectors_over_a(), all, own_deflation(call_), options_);
     settle_signs(vectors_over_a());
     return info;
   }
@@ -57,8 +60,8 @@ class SpectralAdapter final : public Adapter<T> {
     if (rest().range == 'I' && call_.n > 0) subset = {rest().first - 1, rest().last};
     if (rest().range == 'V') subset.bounds = {read_real(call_, rest().lower), read_real(call_, rest().upper)};
     const auto z = vectors(rest().job, rest().u, rest().ldu, {call_.n, subset.end - subset.begin});
-    const std::int64_t info =
-        detail::Routines::eigh(context_, type_of<T>, uplo_, c_, values(), z, subset, options_);
+    const std::int64_t info = detail::Routines::eigh(context_, type_of<T>, uplo_, c_, values(), z, subset,
+                                                     own_deflation(call_), options_);
     const std::int64_t count = subset.end - subset.begin;
     write_integer(call_, rest().count, 0, count);
     if (call_.finds_vectors) settle_signs(z.block(0, 0, call_.n, count));
@@ -71,7 +74,7 @@ class SpectralAdapter final : public Adapter<T> {
 
   std::int64_t sygvd() {
     return detail::Routines::generalised_eigh(context_, type_of<T>, detail::Pencil(rest().pencil), uplo_, c_,
-                                              a_, values(), vectors_over_a(), options_);
+                                              a_, values(), vectors_over_a(), own_deflation(call_), options_);
   }
 
   std::int64_t svd() {
@@ -79,7 +82,8 @@ class SpectralAdapter final : public Adapter<T> {
         vectors(rest().job, rest().u, rest().ldu, {call_.m, rest().job == 'A' ? call_.m : call_.k});
     const auto vh =
         vectors(rest().job_vh, rest().vh, rest().ldvh, {rest().job_vh == 'A' ? call_.n : call_.k, call_.n});
-    const std::int64_t info = context_.svd(c_, values(), u, vh, options_);
+    const std::int64_t info =
+        detail::Routines::svd(context_, type_of<T>, c_, values(), u, vh, own_deflation(call_), options_);
     settle_signs(u, vh);
     constexpr int a_has_a_nan = -4;
     return info != 0 && call_.routine == Routine::gesdd ? a_has_a_nan : info;

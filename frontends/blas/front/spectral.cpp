@@ -5,8 +5,8 @@ namespace hetero::blas {
 namespace {
 
 // `rest` lasts until the exported function's one statement has ended.
-Call spectral(const Definition& own, Call call, void* work, Integer work_size,
-              const SpectralArguments& rest) {
+Call spectral(const Definition& own, Call call, void* work, Integer work_size, SpectralArguments&& rest) {
+  rest.own_divide_and_conquer = own.divide_and_conquer;
   call.finds_vectors = rest.job != 'N' || rest.job_vh != 'N';
   call.spectral = &rest;
   return working(own, call, work, work_size);

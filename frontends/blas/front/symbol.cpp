@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <initializer_list>
 
 #include "front/integer_width.hpp"
@@ -97,6 +98,18 @@ ThreadQuery thread_query_of(void* library) {
   return reinterpret_cast<ThreadQuery>(query);
 }
 
+// All these names have six letters, between the same prefix and suffix.
+void* divide_and_conquer_behind(const char* name, void* library) {
+  const char* const routine = name + (std::strstr(name, "scipy_") == name ? std::strlen("scipy_") : 0);
+  const auto has = [&](const char* letters) { return std::strstr(routine, letters) != nullptr; };
+  const char* const solver = has("gesdd_") ? "dbdsdc" : has("evd_") || has("gvd_") ? "dstedc" : nullptr;
+  if (solver == nullptr) return nullptr;
+  char other[32];
+  std::snprintf(other, sizeof other, "%.*s%s%s", int(routine - name), name, solver,
+                routine + std::strlen(solver));
+  return dlsym(library, other);
+}
+
 }  // namespace
 
 void* find_hidden_definition(const char* name) {
@@ -120,7 +133,10 @@ Definition Symbol::bind(std::uintptr_t caller) {
     found.function = definition_seen_by(callers_library, name_);
   }
   void* const library = library_with(found.function);
-  if (library != nullptr) found.threads = thread_query_of(library);
+  if (library != nullptr) {
+    found.threads = thread_query_of(library);
+    found.divide_and_conquer = divide_and_conquer_behind(name_, library);
+  }
   found.wide = takes_wide_integers(name_, [&](const char* other) {
     return library != nullptr ? dlsym(library, other) : definition_seen_by(callers_library, other);
   });

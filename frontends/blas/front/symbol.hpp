@@ -12,9 +12,10 @@ void* find_hidden_definition(const char* name);
 
 // What a call would have reached without us.
 struct Definition {
-  void* function = nullptr;       // null if the program has none
-  ThreadQuery threads = nullptr;  // of that function's library
-  bool wide = false;              // its integers have 64 bits
+  void* function = nullptr;            // null if the program has none
+  ThreadQuery threads = nullptr;       // of that function's library
+  bool wide = false;                   // its integers have 64 bits
+  void* divide_and_conquer = nullptr;  // that library's dbdsdc for gesdd, and its dstedc for syevd and sygvd
 
   // One that was passed by address, and one that was passed in a register whose upper half may hold anything.
   [[nodiscard]] std::int64_t read(const void* integer) const {

@@ -1,7 +1,9 @@
 #include "core/direct.hpp"
 
 #include "core/arrays.hpp"
+#include "core/loops.hpp"
 #include "core/redirect.hpp"
+#include "engine/inside_own_blas.hpp"
 #include "engine/routines.hpp"
 #include "engine/server.hpp"
 
@@ -20,6 +22,9 @@ struct Declined : std::exception {};
 Index rows_of(const Matrix& matrix) { return Index(matrix.shape(0)); }
 Index cols_of(const Matrix& matrix) { return Index(matrix.shape(1)); }
 Uplo uplo_of(bool lower) { return lower ? Uplo::lower : Uplo::upper; }
+detail::Deflation deflation(bool is_loose) {
+  return is_loose ? detail::Deflation::loose : detail::Deflation::tight;
+}
 std::span<std::int64_t> span_of(const Pivots& pivots) { return {pivots.data(), pivots.size()}; }
 detail::AnySpan span_of(const Values& values) {
   return std::span(static_cast<std::byte*>(values.data()), values.size());
@@ -157,11 +162,12 @@ void qr(const Matrix& a, const Matrix& q, const Matrix& r) {
 }
 
 // U and Vh may be empty.
-Index svd(const Matrix& a, const Matrix& u, const Values& values, const Matrix& vh) {
+Index svd(const Matrix& a, const Matrix& u, const Values& values, const Matrix& vh, bool is_loose) {
   blas::Call call = call_for(Routine::gesdd, a);
   call.finds_vectors = u.size() > 0;
   return serve(call, a, [&](Context& context, Type type, const CallOptions& options) {
-    return Routines::svd(context, type, view_of(a), span_of(values), view_of(u), view_of(vh), options);
+    return Routines::svd(context, type, view_of(a), span_of(values), view_of(u), view_of(vh),
+                         deflation(is_loose), options);
   });
 }
 
@@ -172,6 +178,16 @@ Index least_squares(const Matrix& a, const Matrix& b, const Values& values, doub
                  return Routines::least_squares(context, type, view_of(a), view_of(b), span_of(values),
                                                 cutoff, options);
                });
+}
+
+void deflate_loosely(bool in_eigh, bool in_svd) {
+  eigh_deflation = deflation(in_eigh);
+  svd_deflation = deflation(in_svd);
+}
+
+nb::object unaccelerated(nb::handle function) {
+  const blas::InsideOwnBlas mark;
+  return function();
 }
 
 }  // namespace
@@ -191,6 +207,8 @@ void define_routines(nb::module_& module) {
   module.def("qr", qr);
   module.def("svd", svd);
   module.def("least_squares", least_squares);
+  module.def("deflate_loosely", deflate_loosely, nb::arg("eigh"), nb::arg("svd"));
+  module.def("unaccelerated", unaccelerated);
 }
 
 }  // namespace hetero::python

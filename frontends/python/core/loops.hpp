@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <hetero/hetero.hpp>
 
 #include "call.hpp"
@@ -60,6 +61,10 @@ constexpr Loops in_double_precision(Make make) {
 
 template <class T>
 inline constexpr char letter_of = "sdczhb"[int(type_of<T>)];
+
+// Those of NumPy's own LAPACK.
+inline std::atomic eigh_deflation{detail::Deflation::tight};
+inline std::atomic svd_deflation{detail::Deflation::tight};
 
 extern const Loops matmul_loops;
 extern const Loops bfloat16_matmul_loops;

@@ -64,8 +64,10 @@ Verdict eigh_of_each(const LoopArguments& loop, const Means& means) {
   Verdict verdict = Verdict::fine;
   for (Index index = 0; index < loop.count(); ++index) {
     const auto z = Workable<T>::for_output(vectors[index]);
-    if (means.context.eigh(uplo, Workable<T>::for_input(a[index], means.threads).view(), values, z.view(),
-                           means.call) != 0)
+    detail::Subset all;
+    if (detail::Routines::eigh(means.context, type_of<T>, uplo,
+                               Workable<T>::for_input(a[index], means.threads).view(), std::span(values),
+                               z.view(), all, eigh_deflation, means.call) != 0)
       verdict = Verdict::invalid;
     deliver_values(values, loop.column<double>(1, n, step + 2)[index]);
     z.deliver(vectors[index], means.threads);
@@ -89,8 +91,9 @@ Verdict svd_of_each(const LoopArguments& loop, const Means& means) {
   for (Index index = 0; index < loop.count(); ++index) {
     const auto u = Workable<T>::for_output(left[index]);
     const auto vh = Workable<T>::for_output(right[index]);
-    if (means.context.svd(Workable<T>::for_input(a[index], means.threads).view(), values, u.view(), vh.view(),
-                          means.call) != 0)
+    if (detail::Routines::svd(means.context, type_of<T>,
+                              Workable<T>::for_input(a[index], means.threads).view(), std::span(values),
+                              u.view(), vh.view(), svd_deflation, means.call) != 0)
       verdict = Verdict::invalid;
     deliver_values(values, loop.column<double>(finds_vectors ? 2 : 1, order, finds_vectors ? 8 : 4)[index]);
     u.deliver(left[index], means.threads);

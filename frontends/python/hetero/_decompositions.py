@@ -6,6 +6,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from ._arrays import as_array
+from ._deflation import follow_numpy
 from ._ufuncs import (
     TINY,
     UFUNCS,
@@ -18,6 +19,8 @@ from ._ufuncs import (
     square,
     wrapped_like,
 )
+
+follow_numpy()
 
 
 class EighResult(NamedTuple):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
+from ._deflation import follow_numpy
 
 
 class _Trial(NamedTuple):
@@ -164,6 +165,7 @@ def _is_reached(loop: _Loop) -> bool:
 
 @cache
 def _replace_for_the_first_time() -> tuple[list[np.ufunc], list[str]]:
+    follow_numpy()
     ufuncs, left = [], []
     for loop in _LOOPS:
         ufunc = _replace_if_alike(loop)

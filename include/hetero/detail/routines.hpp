@@ -34,6 +34,9 @@ struct Subset {
 };
 // The generalised problems, by sygvd's numbers: A x = v B x, A B x = v x and B A x = v x.
 enum class Pencil { ax_is_bx = 1, abx_is_x, bax_is_x };
+// Within how many roundoffs divide and conquer deflates. That decides the signs of a few vectors, and
+// LAPACK's releases differ in it.
+enum class Deflation { tight = 8, loose = 64 };
 
 // What Context's templates call. Each routine is a function of its own, so that a new one changes no layout.
 class HETERO_API Routines {
@@ -80,12 +83,13 @@ class HETERO_API Routines {
                           const CallOptions& call);
   // Afterwards `subset` has the ranks that were found.
   static std::int64_t eigh(Context& context, Type type, Uplo uplo, const AnyView& a, const AnySpan& values,
-                           const AnyView& vectors, Subset& subset, const CallOptions& call);
+                           const AnyView& vectors, Subset& subset, Deflation deflation,
+                           const CallOptions& call);
   static std::int64_t generalised_eigh(Context& context, Type type, Pencil pencil, Uplo uplo,
                                        const AnyView& a, const AnyView& b, const AnySpan& values,
-                                       const AnyView& vectors, const CallOptions& call);
+                                       const AnyView& vectors, Deflation deflation, const CallOptions& call);
   static std::int64_t svd(Context& context, Type type, const AnyView& a, const AnySpan& values,
-                          const AnyView& u, const AnyView& vh, const CallOptions& call);
+                          const AnyView& u, const AnyView& vh, Deflation deflation, const CallOptions& call);
   static std::int64_t least_squares(Context& context, Type type, const AnyView& a, const AnyView& b,
                                     const AnySpan& values, double cutoff, const CallOptions& call);
 

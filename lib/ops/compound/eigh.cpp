@@ -29,7 +29,7 @@ void reverse_rows(Stages& stages, const Block& matrix) {
 // LAPACK reduces an upper triangle from its end, and the signs depend on that. So that one is reduced
 // backwards, and its tridiagonal matrix is turned round again.
 Index find_eigenpairs(Stages& stages, const Block& a, const Block& values, const Block& vectors,
-                      Subset& subset) {
+                      Subset& subset, Deflation deflation) {
   const Index n = a.rows;
   subset.end = std::min(subset.end, n);
   if (n == 0) return 0;
@@ -50,7 +50,7 @@ Index find_eigenpairs(Stages& stages, const Block& a, const Block& values, const
     diagonals[below] = real_diagonal(factors.band({below, n}));
     if (is_upper) std::ranges::reverse(diagonals[below]);
   }
-  const Tree tree(stages, a.type, false, std::move(diagonals[0]), std::move(diagonals[1]));
+  const Tree tree(stages, a.type, false, deflation, std::move(diagonals[0]), std::move(diagonals[1]));
   if (subset.bounds) {
     // By the values as the caller will see them.
     const auto rank_after = [&](double bound) {
@@ -76,7 +76,7 @@ Index find_eigenpairs(Stages& stages, const Block& a, const Block& values, const
 // With B = L * adjoint(L), A x = v B x is the standard problem of inverse(L) * A * inverse(adjoint(L)). The
 // other two pencils are that of adjoint(L) * A * L.
 Index find_generalised(Stages& stages, Pencil pencil, const Block& a, const Block& b, const Block& values,
-                       const Block& vectors) {
+                       const Block& vectors, Deflation deflation) {
   const Index n = a.rows;
   if (!exponent_of_largest(stages, a)) return spoil(stages, {values, vectors});
   const Block whole = vectors.empty() ? stages.host().temporary(shape(a.type, n, n)) : vectors;
@@ -96,28 +96,32 @@ Index find_generalised(Stages& stages, Pencil pencil, const Block& a, const Bloc
   const bool divides = pencil == Pencil::ax_is_bx;
   for (const Block& x : {whole, whole.adjoint()}) apply(divides, divides ? l : l.adjoint(), x);
   Subset all;
-  if (const Index info = find_eigenpairs(stages, whole.only(a.triangle), values, vectors, all)) return info;
+  if (const Index info = find_eigenpairs(stages, whole.only(a.triangle), values, vectors, all, deflation))
+    return info;
   pencil == Pencil::bax_is_x ? apply(false, l, vectors) : apply(true, l.adjoint(), vectors);
   return 0;
 }
 
 }  // namespace
 
-Compound eigh(const Block& a, const Block& values, const Block& vectors, Subset& subset) {
+Compound eigh(const Block& a, const Block& values, const Block& vectors, Subset& subset,
+              Deflation deflation) {
   return {is_complex(a.type) ? "heevd" : "syevd",
           a,
           {vectors, values},
           eigh_flops(a, vectors.cols),
-          [=, &subset](Stages& stages) { return find_eigenpairs(stages, a, values, vectors, subset); }};
+          [=, &subset](Stages& stages) {
+            return find_eigenpairs(stages, a, values, vectors, subset, deflation);
+          }};
 }
 
 Compound generalised_eigh(Pencil pencil, const Block& a, const Block& b, const Block& values,
-                          const Block& vectors) {
+                          const Block& vectors, Deflation deflation) {
   return {is_complex(a.type) ? "hegvd" : "sygvd",
           a,
           {vectors, values, b},
           eigh_flops(a, vectors.cols) + lu_flops(a) * (vectors.empty() ? 3.5 : 5),
-          [=](Stages& stages) { return find_generalised(stages, pencil, a, b, values, vectors); }};
+          [=](Stages& stages) { return find_generalised(stages, pencil, a, b, values, vectors, deflation); }};
 }
 
 }  // namespace hetero::detail::compounds

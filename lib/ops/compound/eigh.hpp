@@ -9,10 +9,10 @@
 namespace hetero::detail::compounds {
 
 // It leaves in `subset` the ranks that it found. The values and the vectors begin with the first of those.
-Compound eigh(const Block& a, const Block& values, const Block& vectors, Subset& subset);
+Compound eigh(const Block& a, const Block& values, const Block& vectors, Subset& subset, Deflation deflation);
 
 // B, a triangle too, becomes its Cholesky factor.
 Compound generalised_eigh(Pencil pencil, const Block& a, const Block& b, const Block& values,
-                          const Block& vectors);
+                          const Block& vectors, Deflation deflation);
 
 }  // namespace hetero::detail::compounds

@@ -16,12 +16,12 @@ class Bidiagonalised {
  public:
   // If it `is_adjoint` of the caller's, LAPACK would have a lower bidiagonal matrix, and would turn that into
   // an upper one. The signs depend on that.
-  Bidiagonalised(Stages& stages, const Block& a, double factor, bool is_adjoint = false)
+  Bidiagonalised(Stages& stages, const Block& a, double factor, Deflation deflation, bool is_adjoint = false)
       : stages_(stages),
         factors_(stages.host().temporary(shape(a.type, a.rows, a.cols))),
         tau_(stages.host().temporary(shape(a.type, a.cols, 2))),
         is_adjoint_(is_adjoint),
-        tree_(condense(a, factor)),
+        tree_(condense(a, factor, deflation)),
         vectors_(stages, tree_, a.type) {}
 
   [[nodiscard]] std::span<const double> values() const { return tree_.values(); }
@@ -45,12 +45,12 @@ class Bidiagonalised {
   }
 
  private:
-  Tree condense(const Block& a, double factor) {
+  Tree condense(const Block& a, double factor, Deflation deflation) {
     stages_.run(routines::reduce(a, factor, factors_, tau_));
     std::vector<double> d = real_diagonal(factors_);
     std::vector<double> e = real_diagonal(factors_.columns({1, a.cols}));
     if (is_adjoint_) rotations_ = turn_bidiagonal({d, e});
-    return {stages_, a.type, true, std::move(d), std::move(e)};
+    return {stages_, a.type, true, deflation, std::move(d), std::move(e)};
   }
 
   void turn_back(const Block& matrix) {
@@ -116,7 +116,8 @@ double condensing_flops(const Block& a) {
                               : 2 * whole;
 }
 
-Index find_svd(Stages& stages, const Block& a, const Block& values, const Block& u, const Block& v) {
+Index find_svd(Stages& stages, const Block& a, const Block& values, const Block& u, const Block& v,
+               Deflation deflation) {
   const bool is_wide = a.rows < a.cols;
   const Block tall = as_tall(a);
   const Block& left = is_wide ? v : u;
@@ -130,14 +131,14 @@ Index find_svd(Stages& stages, const Block& a, const Block& values, const Block&
   if (!exponent) return spoil(stages, {values, u, v});
   const double factor = working_factor(a.type, *exponent);
   if (!begins_with_qr(tall)) {
-    Bidiagonalised svd(stages, tall, factor, is_wide);
+    Bidiagonalised svd(stages, tall, factor, deflation, is_wide);
     store_values(svd.values(), factor, values);
     svd.form(Vectors::left, left);
     svd.form(Vectors::right, right);
     return 0;
   }
   Triangularised qr(stages, tall, factor, !left.empty());
-  Bidiagonalised svd(stages, is_wide ? qr.r().adjoint() : qr.r(), 1);
+  Bidiagonalised svd(stages, is_wide ? qr.r().adjoint() : qr.r(), 1, deflation);
   store_values(svd.values(), factor, values);
   svd.form(is_wide ? Vectors::left : Vectors::right, right);
   if (left.empty()) return 0;
@@ -190,7 +191,7 @@ Index find_least_squares(Stages& stages, const Block& a, const Block& b, const B
 
   std::optional<Triangularised> qr;
   if (begins_with_qr(tall)) qr.emplace(stages, tall, factor, is_wide, is_wide ? Block{} : b);
-  Bidiagonalised svd(stages, qr ? qr->r() : tall, qr ? 1 : factor);
+  Bidiagonalised svd(stages, qr ? qr->r() : tall, qr ? 1 : factor, Deflation::tight);
   store_values(svd.values(), factor, values);
   const double least = (cutoff > 0 && cutoff < 1 ? cutoff : roundoff_of(a.type)) * svd.values().front();
   const Index rank = std::ranges::count_if(svd.values(), [&](double value) { return value > least; });
@@ -208,7 +209,7 @@ Index find_least_squares(Stages& stages, const Block& a, const Block& b, const B
 
 }  // namespace
 
-Compound svd(const Block& a, const Block& values, const Block& u, const Block& v) {
+Compound svd(const Block& a, const Block& values, const Block& u, const Block& v, Deflation deflation) {
   const auto order = double(std::min(a.rows, a.cols));
   double flops = condensing_flops(a);
   for (const Block& vectors : {u, v}) {
@@ -216,8 +217,9 @@ Compound svd(const Block& a, const Block& values, const Block& u, const Block& v
       flops += flops_per_point(a.type) * order * double(vectors.cols) * (2 * double(vectors.rows) - order) +
                4 * order * order * order / 3;
   }
-  return {
-      "gesdd", a, {values, u, v}, flops, [=](Stages& stages) { return find_svd(stages, a, values, u, v); }};
+  return {"gesdd", a, {values, u, v}, flops, [=](Stages& stages) {
+            return find_svd(stages, a, values, u, v, deflation);
+          }};
 }
 
 Compound least_squares(const Block& a, const Block& b, const Block& values, double cutoff) {

@@ -6,7 +6,7 @@
 namespace hetero::detail::compounds {
 
 // A = U * diag(values) * adjoint(V). Each of U and V is thin, full or empty.
-Compound svd(const Block& a, const Block& values, const Block& u, const Block& v);
+Compound svd(const Block& a, const Block& values, const Block& u, const Block& v, Deflation deflation);
 
 // As gelsd. Its info is the rank, or -1 if A is not finite.
 Compound least_squares(const Block& a, const Block& b, const Block& values, double cutoff);

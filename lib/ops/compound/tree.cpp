@@ -29,8 +29,11 @@ double normalise(Diagonals matrix) {
 
 }  // namespace
 
-Tree::Tree(Stages& stages, Type type, bool is_bidiagonal, std::vector<double> d, std::vector<double> e)
-    : kind_{is_bidiagonal, roundoff_of(type), 0}, d_(std::move(d)), e_(std::move(e)) {
+Tree::Tree(Stages& stages, Type type, bool is_bidiagonal, Deflation deflation, std::vector<double> d,
+           std::vector<double> e)
+    : kind_{is_bidiagonal, roundoff_of(type), int(deflation) * roundoff_of(type), 0},
+      d_(std::move(d)),
+      e_(std::move(e)) {
   const double unit = normalise({d_, e_});
   std::vector<double> entries;
   for (Index i = 0; is_bidiagonal && i < 2 * size() - 1; ++i)

@@ -12,7 +12,8 @@ namespace hetero::detail {
 class Tree {
  public:
   // The entries are finite. `type` is the caller's, whose precision is all that is needed.
-  Tree(Stages& stages, Type type, bool is_bidiagonal, std::vector<double> d, std::vector<double> e);
+  Tree(Stages& stages, Type type, bool is_bidiagonal, Deflation deflation, std::vector<double> d,
+       std::vector<double> e);
   Tree(const Tree&) = delete;
   Tree& operator=(const Tree&) = delete;
 

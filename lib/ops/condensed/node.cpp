@@ -69,7 +69,7 @@ Node::Change Node::change() const {
                 {first.edges_[0], std::vector<double>(offset)},
                 1,
                 1,
-                8 * kind_.roundoff};
+                kind_.tolerance};
   std::ranges::copy(first.values_, joined.d.begin());
   std::ranges::copy(second.values_, joined.d.begin() + offset);
   for (Index i = 0; i < cols; ++i)

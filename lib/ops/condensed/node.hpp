@@ -19,7 +19,8 @@ class Node {
   struct Kind {
     bool is_bidiagonal;
     double roundoff;
-    double norm;  // the largest entry of the root's part of the matrix
+    double tolerance;  // for deflation, relative to a node's size
+    double norm;       // the largest entry of the root's part of the matrix
   };
 
   // `matrix` is the whole one, which a tridiagonal node changes to tear it between its children.

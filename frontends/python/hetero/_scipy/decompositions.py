@@ -1,12 +1,14 @@
 """The hooks for qr, lstsq, eigh and svd."""
 
 import inspect
+from functools import cache
 from typing import Any
 
 import numpy as np
 import scipy.linalg
 
 from .. import _core
+from .._deflation import is_loose
 from .._prologues import Arguments
 from .operands import (
     IS_BATCHED,
@@ -30,6 +32,12 @@ def _is_worth_it(a: Any) -> bool:
 
 def _values_for(a: Array) -> Array:
     return np.empty(min(a.shape), a.real.dtype)
+
+
+@cache
+def _deflates_loosely() -> bool:
+    """Its LAPACK need not be NumPy's."""
+    return is_loose(scipy.linalg.lapack.dgesdd)
 
 
 def qr(a: Any, overwrite_a: Any, lwork: Any, mode: Any, pivoting: Any, check_finite: Any) -> Any:
@@ -63,7 +71,7 @@ def svd(
         return None
     u, vh = np.empty((m, cols), a.dtype, ORDER), np.empty((rows, n), a.dtype, ORDER)
     # It finds a matrix that is not finite by itself.
-    if _core.svd(a, u, values, vh) != 0:
+    if _core.svd(a, u, values, vh, _deflates_loosely()) != 0:
         return None
     return (u, values, vh) if compute_uv else values
 
