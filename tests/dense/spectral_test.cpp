@@ -137,7 +137,7 @@ TYPED_TEST(Spectral, EighFindsSubsetsThatCutThroughTies) {
                 std::ranges::count_if(all, [](double value) { return value > 2.5 && value <= 7.5; }));
     }
     for (Index i = 0; i < std::ssize(values); ++i)
-      EXPECT_NEAR(values[i], all[subset.begin + i], 100 * this->epsilon);
+      EXPECT_NEAR(values[i], all[subset.begin + i], 100 * this->epsilon * norm(a));
     const Values z = part(vectors.values(), n, std::ssize(values));
     EXPECT_LT(this->ratio(a * z, z * this->diagonal(values), n, norm(a)), 50);
     this->expect_orthonormal(z);
