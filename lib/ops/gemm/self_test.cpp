@@ -210,12 +210,14 @@ void quick_self_test(const Connection& connection, Multiplier& kernels) {
 
 void full_self_test(const Connection& connection, Multiplier& kernels) {
   // The next is four times larger. A simulator stops early, and the check of first tiles covers the rest.
-  constexpr double long_enough = 0.25;
+  // Depth gets longer, since that is where drivers for CPUs go wrong.
+  constexpr double deep_enough_seconds = 1;
+  constexpr double wide_enough_seconds = 0.25;
   constexpr Index widest = 1100;
   const Extent quick = quick_size(connection, kernels);
   const double quick_seconds = test(connection, kernels, quick);
   test_emulation(connection, kernels);
-  const auto grow = [&](const auto& next) {
+  const auto grow = [&](double long_enough, const auto& next) {
     double seconds = quick_seconds;
     for (Extent size = quick; seconds < long_enough && next(size) != size;) {
       size = next(size);
@@ -223,8 +225,10 @@ void full_self_test(const Connection& connection, Multiplier& kernels) {
       seconds = test(connection, kernels, size);
     }
   };
-  grow([](Extent size) { return Extent{size[0], size[1], std::min(4 * size[2], deepest_panel)}; });
-  grow([=](Extent size) {
+  grow(deep_enough_seconds, [](Extent size) {
+    return Extent{size[0], size[1], std::min(4 * size[2], deepest_panel)};
+  });
+  grow(wide_enough_seconds, [=](Extent size) {
     return Extent{std::min(2 * size[0], widest), std::min(2 * size[1], widest), size[2]};
   });
 }
