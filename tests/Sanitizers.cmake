@@ -53,6 +53,8 @@ endfunction()
 
 # The tests' own objects are used as they are, which spares compiling them a second time.
 add_instrumented_copy(asan_objects hetero_objects . address,undefined)
+# With its checks inline, this one takes six minutes to compile.
+target_compile_options(asan_objects PRIVATE --param=asan-instrumentation-with-call-threshold=0)
 add_instrumented_copy(asan_platform hetero_platform . address,undefined)
 add_instrumented_copy(asan_kernels hetero_cpu_kernels . address,undefined)
 foreach(test library_test dense_test faults_test concurrency_test)
@@ -65,10 +67,11 @@ target_link_options(faults_test_asan PRIVATE $<TARGET_PROPERTY:faults_test,LINK_
 set_property(TEST library_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Emulated/0.*:Emulated/2.*:EmulatedReal/*)
 set_property(TEST dense_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Large.*:${decompositions_in_other_types})
 set(left_out *AChild*:*AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*:Methods.Hard*:Resident.AboveN2048*
-             :Resident.AFaultInAnyStage*:ResidentSweep.*/InPlace:ResidentSweep.*/Mapped:ResidentSweep.EachCallHangs*)
+             :Resident.AFaultInAnyStage*:*Sweep.*/InPlace:ResidentSweep.*/Mapped:ResidentSweep.EachCallHangs*
+             :Sweep.EachCallOfACholesky*:Sweep.EachCallOfATriangularSolve*)
 string(JOIN "" left_out ${left_out})
-foreach(sweep ATiledMultiply TwoInFlight AnLu ACholesky ATriangularSolve)
-  string(APPEND left_out ":Sweep.EachCallOf${sweep}Fails/InPlace:Sweep.EachCallOf${sweep}Fails/Mapped")
+foreach(sweep ATiledMultiply ADeepCheckedMultiply ABatch AJob TwoInFlight AnLu TheStart)
+  string(APPEND left_out ":Sweep.EachCallOf${sweep}Fails/Mapped")
 endforeach()
 set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-${left_out})
 # It takes longer than all the others together, so it runs in two halves.

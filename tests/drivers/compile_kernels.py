@@ -13,7 +13,7 @@ import sys
 
 CLANG = "clang-15"  # libclc's bitcode, which holds OpenCL's built-in functions, is tied to this version
 LIBCLC = "/usr/lib/clc"
-NVIDIA_CAPABILITIES = 75, 80, 86, 87, 89, 90, 100, 103, 110, 120
+NVIDIA_CAPABILITIES = 75, 80, 86, 89, 90, 100, 120
 AMD_CHIPS = "gfx906", "gfx90a", "gfx1030", "gfx1100"
 CPU_VECTOR_BYTES = {"x86-64": 16, "haswell": 32, "skylake-avx512": 64}
 

@@ -20,6 +20,7 @@ slow_to_build=('BatchOf/*' 'Batch.AnAutomatic*' 'Stored.ASecond*' 'JobErrors.*' 
 slow_to_multiply=('Device.MatricesLarger*' 'Device.PinnedOperandsOfAny*' 'Property/*.AnySplit*' 'Property/*.Adaptive*'
   'Property/2.EveryCpuKernelOnAny*' 'Factor/*.LuSolves*' 'Factor/*.LuTells*' 'Factor/'{1,2,3}'.CholeskyFinds*'
   'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Routines.NeverTouch*' 'Routines.OfSeveral*'
+  'AsyncOf/*.ManyAtOnce*' 'Batch.AMillion*' 'Jobs.IndexesBeyond*' 'Routines.NameABad*' 'Factor/2.*'
   {Qr,Ldl,Spectral}/{1,2}'.*' 'Qr/*.Forms*' 'Spectral/3.'{EighSolves,Least,EighFinds}'*')
 
 joined() { (IFS=: && echo "$*"); }

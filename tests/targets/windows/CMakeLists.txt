@@ -12,6 +12,7 @@ skip_on_windows("cli.Program*, cli.ChildProcess.*" "they need sh, so test_progra
 skip_on_windows("cli.Doctor.*" "they are about Linux's files, so test_doctor.py stands in")
 skip_on_windows("cli.Writing.KeepsALinkAndTheFilesMode" "it needs symbolic links and POSIX modes")
 skip_on_windows("host_*, package.*" "they need dlopen, QEMU or dpkg, so test_package.py stands in")
+skip_on_windows("schedule_test" "its simulations take long, and do not depend on the system")
 skip_on_windows("symbols" "it reads ELF files")
 skip_on_windows("blas.*" "the drop-in BLAS is for Linux")
 skip_on_windows("drivers.*, *_asan, *_tsan" "those drivers and the sanitizers are Linux builds")
