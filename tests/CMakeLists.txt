@@ -26,10 +26,10 @@ function(add_library_test name)
     COST 100 TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
 endfunction()
 
-# Leaves the cases that match `filter` to `ctest -C slow`.
+# Leaves the cases that match `filter` to `ctest -C slow`. A third argument names those of them that are left out there too.
 function(set_slow_cases name filter)
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-${filter})
-  add_test(NAME ${name}.slow CONFIGURATIONS slow COMMAND ${name} --gtest_brief=1 --gtest_filter=${filter})
+  add_test(NAME ${name}.slow CONFIGURATIONS slow COMMAND ${name} --gtest_brief=1 --gtest_filter=${filter}-${ARGN})
   set_tests_properties(${name}.slow PROPERTIES
     LABELS slow TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
 endfunction()
@@ -60,8 +60,12 @@ add_library_test(dense_test dense/calls_test.cpp dense/eigen_test.cpp
 target_link_libraries(dense_test PRIVATE Eigen3::Eigen)
 # Where the decompositions are slow to test, one real and one complex type stand for the four.
 set(decompositions_in_other_types Qr/0.*:Qr/3.*:Ldl/0.*:Ldl/3.*:Spectral/0.*:Spectral/3.*)
-# PoCL takes half a minute to build each type's kernels.
-set_slow_cases(dense_test Large.*:Factor/3.*:Level3/3.*:${decompositions_in_other_types})
+if(WIN32)
+  set_slow_cases(dense_test Large.*:Factor/3.*:Level3/3.*:${decompositions_in_other_types})
+else()
+  # PoCL takes half a minute to build each type's kernels, and no other quick test needs those of c64.
+  set_slow_cases(dense_test Large.*:*/2.*:Qr/0.*:Ldl/0.*:Spectral/0.*)
+endif()
 if(HETERO_BUILD_BLAS)
   add_subdirectory(blas)
 endif()

@@ -63,15 +63,19 @@ endforeach()
 target_link_libraries(faults_test_asan PRIVATE hetero_mock_driver)
 target_link_options(faults_test_asan PRIVATE $<TARGET_PROPERTY:faults_test,LINK_OPTIONS>)
 # A forked child leaves its parent's state behind on purpose, and the sanitizer's allocator can deadlock there.
-# The others would take long to show nothing new. So would the longest sweeps, on a second and third route.
+# The others would take long to show nothing new. So would the longest sweeps, and most on a second route.
 set_property(TEST library_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Emulated/0.*:Emulated/2.*:EmulatedReal/*)
 set_property(TEST dense_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Large.*:${decompositions_in_other_types})
+set_tests_properties(dense_test_asan PROPERTIES COST 90)  # or it starts last, and runs alone
 set(left_out *AChild*:*AForkedChild*:*TenThousandDeviceCalls*:Oclgrind.*:Methods.Hard*:Resident.AboveN2048*
              :Resident.AFaultInAnyStage*:*Sweep.*/InPlace:ResidentSweep.*/Mapped:ResidentSweep.EachCallHangs*
-             :Sweep.EachCallOfACholesky*:Sweep.EachCallOfATriangularSolve*)
+             :Sweep.TheDeviceIsLost*/Mapped:Sweep.EachEventEndsNegative/Mapped)
 string(JOIN "" left_out ${left_out})
-foreach(sweep ATiledMultiply ADeepCheckedMultiply ABatch AJob TwoInFlight AnLu TheStart)
+foreach(sweep ADeepCheckedMultiply ABatch AJob TheStart)
   string(APPEND left_out ":Sweep.EachCallOf${sweep}Fails/Mapped")
+endforeach()
+foreach(sweep ATiledMultiply TwoInFlight AnLu ACholesky ATriangularSolve)
+  string(APPEND left_out ":Sweep.EachCallOf${sweep}Fails/*")
 endforeach()
 set_property(TEST faults_test_asan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-${left_out})
 # It takes longer than all the others together, so it runs in two halves.

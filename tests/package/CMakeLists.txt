@@ -16,10 +16,13 @@ endfunction()
 foreach(way standard deb)
   add_package_test(${way})
 endforeach()
-# These build the examples, or the library again, so they run only under `ctest -C slow`.
-foreach(way installed eigen fetched)
+# These build the examples, so they run only under `ctest -C slow`.
+foreach(way installed eigen)
   add_package_test(${way} CONFIGURATIONS slow)
   set_tests_properties(package.${way} PROPERTIES LABELS slow)
 endforeach()
+# This builds the whole library again.
+add_package_test(fetched CONFIGURATIONS exhaustive)
+set_tests_properties(package.fetched PROPERTIES LABELS exhaustive)
 # These write the build folder's install manifest.
 set_tests_properties(package.installed package.eigen package.deb PROPERTIES RESOURCE_LOCK install_manifest)

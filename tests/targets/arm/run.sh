@@ -18,10 +18,10 @@ slow_to_build=('BatchOf/*' 'Batch.AnAutomatic*' 'Stored.ASecond*' 'JobErrors.*' 
   'Halves/*.AreSummed*' 'Halves/*.Pass*' 'Halves/*.Keep*' 'Halves/*.ComeIn*'
   'DeviceShare/Flags.*/'{1,2} '*OnTheDevice' 'Routines.GiveTheSameBits*' 'Triangles.*' 'Large.*')
 slow_to_multiply=('Device.MatricesLarger*' 'Device.PinnedOperandsOfAny*' 'Property/*.AnySplit*' 'Property/*.Adaptive*'
-  'Property/2.EveryCpuKernelOnAny*' 'Factor/*.LuSolves*' 'Factor/*.LuTells*' 'Factor/'{1,2,3}'.CholeskyFinds*'
-  'Level3/*.RankUpdates' 'Level3/'{2,3}'.*' 'Routines.NeverTouch*' 'Routines.OfSeveral*'
-  'AsyncOf/*.ManyAtOnce*' 'Batch.AMillion*' 'Jobs.IndexesBeyond*' 'Routines.NameABad*' 'Factor/2.*'
-  {Qr,Ldl,Spectral}/{1,2}'.*' 'Qr/*.Forms*' 'Spectral/3.'{EighSolves,Least,EighFinds}'*')
+  'Property/'{2,3}'.EveryCpuKernelOnAny*' 'AsyncOf/*.ManyAtOnce*' 'Batch.AMillion*' 'Jobs.IndexesBeyond*'
+  'Routines.'{NeverTouch,OfSeveral,NameABad,ReportTrace}'*' 'Level3/*.RankUpdates' 'Level3/'{2,3}'.*'
+  'Factor/*.LuSolves*' 'Factor/*.LuTells*' 'Factor/'{1,2,3}'.*' {Qr,Ldl,Spectral}/{1,2,3}'.*'
+  'Qr/0.'{Forms,HasLapacks,Gives}'*' 'Spectral/0.Least*')
 
 joined() { (IFS=: && echo "$*"); }
 
