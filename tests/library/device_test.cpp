@@ -69,6 +69,22 @@ TEST(Tiling, StaysWithinEveryLimit) {
   }
 }
 
+TEST(Tiling, AMidSizedProductTakesFewLaunchesOfALargeDevice) {
+  detail::Traits device;
+  device.info.compute_units = 132;
+  device.clock_mhz = 1980;
+  device.largest_buffer = Index{1} << 32;
+  const detail::ProgramFacts kernel{"", 128, 128, 8};
+  for (const Index n : {1024, 1400, 2048, 2300}) {
+    const detail::Problem problem{.type = Type::f64, .m = n, .n = n, .k = n, .a = {Type::f64}};
+    const detail::Tiling tiling = choose_tiling(problem, gemm_workload(problem, problem.whole(), true),
+                                                {device, kernel, Index{1} << 34});
+    EXPECT_GE(tiling.grid.cell[0], n);
+    EXPECT_GE(tiling.grid.cell[1] * 3, n);
+    EXPECT_EQ(detail::ceil_div(n, tiling.panel_depth), 2) << n;
+  }
+}
+
 TEST(Device, AKeptMatrixServesAnyBlockOfItAndIsForgottenWithItsHandle) {
   Context context = context_with("devices=0 split=1");
   Matrix<double> a(200, 200, 1);

@@ -12,6 +12,7 @@ namespace hetero::detail {
 namespace {
 
 constexpr Index longest_cell = 16384;
+constexpr Index longest_side_of_a_wave = 2304;
 constexpr Index largest_panel_bytes = 64 << 20;
 constexpr Index largest_partial_sum_bytes = 16 << 20;
 constexpr double small_term_bytes = 32 << 20;
@@ -59,6 +60,8 @@ class Tiler {
     for (const Axis axis : {row_axis, col_axis}) {
       if (in_one_go) cell(axis) = round_up(size_[axis], grain(axis));
     }
+    if (is_about_one_wave() && !in_one_go && !limits_.kernel.converts() && problem_.k >= 1024)
+      tiling_.panel_depth = std::min(tiling_.panel_depth, round_up(ceil_div(problem_.k, 2), depth_grain_));
     fit_memory();
     if (workload_.cut_depth) {
       const Index deep_enough =
@@ -84,11 +87,19 @@ class Tiler {
     const double side = std::sqrt(problem_.whole().area() * double(reals_));
     // With little or nothing to upload beside them, deep tiles should fill the device.
     if (limits_.holds_operand && is_large_device() && problem_.k >= 1024 && side <= 2048) return {2048, 2048};
+    if (is_about_one_wave()) return {longest_side_of_a_wave, 768};
     if (side <= 1500) return {1024, 512};
     return {is_large_device() ? 2048 : 1024, is_large_device() && side > 6000 ? 2048 : 1024};
   }
 
   [[nodiscard]] bool is_large_device() const { return compute_units() > 32; }
+
+  // A launch takes as long as its deepest block, however few blocks it has. Such a C cannot fill a large
+  // device with many tiles, so it has few, and k is cut to start them before all of A has arrived.
+  [[nodiscard]] bool is_about_one_wave() const {
+    return is_large_device() && !limits_.holds_operand && !workload_.cut_depth &&
+           std::max(problem_.m * reals_, problem_.n) <= longest_side_of_a_wave;
+  }
 
   void choose_cell() {
     const auto [ideal_rows, ideal_cols] = ideal_cell();
