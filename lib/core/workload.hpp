@@ -35,6 +35,12 @@ struct Workload {
     return work_per_point * triangle.area_in(box) * double(box.depth.size());
   }
 
+  // Of a tile of full depth with these sides, or as much of it as the whole has room for.
+  [[nodiscard]] double work_of(Index rows, Index cols) const {
+    return work_per_point * double(std::min(rows, whole.rows.size())) *
+           double(std::min(cols, whole.cols.size())) * double(whole.depth.size());
+  }
+
   // Each cut down to where it has work, less those that have none.
   [[nodiscard]] std::vector<Box> trimmed(std::vector<Box> boxes) const {
     for (Box& box : boxes) box = triangle.trimmed(box);

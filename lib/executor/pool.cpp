@@ -11,6 +11,7 @@ namespace {
 constexpr double spin_seconds = 1e-3;
 constexpr double linger_seconds = 200e-6;
 constexpr double seconds_between_checks = 200e-6;
+constexpr double seconds_between_yields = 50e-6;
 
 }  // namespace
 
@@ -65,7 +66,7 @@ void Pool::work_on(Step& step, const std::function<void()>& supervise) noexcept 
   // A caller whose step needs no device is not held up by those of others.
   const auto between = [&] {
     check(now());
-    return !step.was_forked() && step.has_started_devices() ? run_tasks() : 0;
+    return !step.was_forked() && step.has_started_devices() ? step_aside(step) : 0;
   };
   for (double last_busy = now();;) {
     const unsigned seen = tasks_->events.count();
@@ -155,11 +156,16 @@ bool Pool::join_any_tile(unsigned& seen) {
   }
   const std::shared_ptr<Step> step = *found;
   lock.unlock();
-  step->join_cpu_tile([this] { return run_tasks(); });
+  step->join_cpu_tile([&] { return step_aside(*step); });
   return true;
 }
 
-double Pool::run_tasks() {
+double Pool::step_aside(const Step& step) {
+  // A GPU's driver has threads of its own, which would else wait for a time slice of milliseconds.
+  if (thread_local double next_yield = 0; step.gives_devices_cores() && now() > next_yield) {
+    std::this_thread::yield();
+    next_yield = now() + seconds_between_yields;
+  }
   double seconds = 0;
   while (const auto more = tasks_->run_some()) seconds += *more;
   return seconds;

@@ -54,7 +54,7 @@ class Pool {
   void help() noexcept;
   bool join_any_tile(unsigned& seen);
   bool leave_if_more_than(int most);
-  double run_tasks();
+  double step_aside(const Step& step);
 
   const std::unique_ptr<Spawner> spawner_;
   const std::shared_ptr<HostQueue> tasks_ = std::make_shared<HostQueue>();

@@ -60,6 +60,7 @@ class Step : public std::enable_shared_from_this<Step> {
 
   [[nodiscard]] int threads() const { return setup_.threads; }
   [[nodiscard]] int threads_wanted() const { return threads_wanted_; }
+  [[nodiscard]] bool gives_devices_cores() const { return setup_.own_cores; }
   [[nodiscard]] bool has_started_devices() const { return has_started_devices_; }
   [[nodiscard]] double work_done();
 

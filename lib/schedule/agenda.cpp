@@ -15,7 +15,7 @@ Rates slowed(Rates rates, double factor) {
 }  // namespace
 
 Agenda::Agenda(const Workload& workload, const Profile& profile)
-    : profile_(profile), holdings_(workload, profile.grid) {}
+    : profile_(profile), holdings_(workload, profile) {}
 
 void Agenda::start(const Box& tile, double now) { running_.push_back({holdings_.take(tile), now}); }
 

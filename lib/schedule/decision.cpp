@@ -35,13 +35,21 @@ Decision start_from(const Model& model, const ShapeClass& shape, std::span<const
   return decision;
 }
 
+bool is_staged(std::span<const Profile> profiles) {
+  return std::ranges::any_of(profiles, [](const Profile& profile) { return profile.rates.host > 0; });
+}
+
+// As in a thin product. What such sides cost each other is hard to foresee, so their sharing is always timed.
+bool are_matched(std::span<const Profile> profiles, double cpu_seconds, double device_seconds) {
+  constexpr double factor = 3;
+  const auto [faster, slower] = std::minmax(cpu_seconds, device_seconds);
+  return is_staged(profiles) && slower <= factor * faster && faster > 5 * together_overhead_seconds;
+}
+
 // With no tile of their own, all threads stage at once and wait for memory. That sets the device's pace. But
 // it overstates what staging takes from the CPU's arithmetic, beside which a few threads stage at full speed.
-// Where the sides are matched, as in a thin product, it would hide all that they gain together.
-std::vector<Profile> side_by_side(std::vector<Profile> profiles, double cpu_seconds, double device_seconds) {
-  constexpr double matched = 3;
+std::vector<Profile> side_by_side(std::vector<Profile> profiles) {
   constexpr double part_of_the_pool = 0.5;  // 16 threads copy about half as fast as 16 times one
-  if (cpu_seconds > matched * device_seconds || device_seconds > matched * cpu_seconds) return profiles;
   for (Profile& profile : profiles) {
     Rates& rates = profile.rates;
     rates.upload = std::max(rates.upload, rates.host);
@@ -52,10 +60,10 @@ std::vector<Profile> side_by_side(std::vector<Profile> profiles, double cpu_seco
 }
 
 // It takes forever if both sides are to work, and one of them would only slow the other.
-Plan plan_of(Route route, const Workload& workload, std::span<const Profile> profiles) {
+Plan plan_of(Route route, const Workload& workload, std::span<const Profile> profiles, bool matched) {
   std::vector<bool> taking_part(profiles.size(), route != cpu_alone);
   taking_part[cpu_worker] = route != devices_alone;
-  Plan plan = balanced_plan(workload, profiles, taking_part);
+  Plan plan = balanced_plan(workload, profiles, taking_part, matched ? 2 : 1);
   const auto& seconds = plan.seconds;
   if (route == together &&
       (seconds[cpu_worker] == 0 || *std::max_element(seconds.begin() + 1, seconds.end()) == 0))
@@ -63,23 +71,23 @@ Plan plan_of(Route route, const Workload& workload, std::span<const Profile> pro
   return plan;
 }
 
-double doubt_about(Route route, const Plan& plan, std::span<const Profile> profiles) {
+double doubt_about(Route route, const Plan& plan, std::span<const Profile> profiles, bool matched) {
   constexpr double slight = 0.01;
-  if (route == together) return 0;
+  constexpr double grave = 0.5;
+  if (route == together) return matched ? grave : 0;
   if (plan.total_seconds < short_call_seconds) return 0.1;
   // Staging takes the memory's bandwidth from the CPU's own tiles.
-  const bool staged =
-      std::ranges::any_of(profiles, [](const Profile& profile) { return profile.rates.host > 0; });
-  return route == cpu_alone && staged ? 0.5 : slight;
+  return route == cpu_alone && is_staged(profiles) ? grave : slight;
 }
 
 // Whether a worker that the plan leaves out should get one small tile, in case it is faster than it seems.
-bool deserves_a_tile(Model& model, const Decision& decision, const Candidate& candidate, const Rates& rates) {
+bool deserves_a_tile(Model& model, const Decision& decision, const Workload& workload,
+                     const Candidate& candidate, const Rates& rates) {
   if (model.experience(candidate.key, decision.shape.kind) < 2) return true;
   const History<Rates>& history = model.rates[candidate.key][decision.shape];
   if (history.calls_since == calls_on_trust && !model.has_measured(candidate.key, decision.shape))
     return true;
-  const double tile_seconds = candidate.prior.least_work * rates.compute + rates.latency;
+  const double tile_seconds = candidate.prior.trial_work(workload) * rates.compute + rates.latency;
   const double upset =
       std::max(decision.predicted_seconds / 4, std::min(decision.predicted_seconds, short_call_seconds / 4));
   const double regret = std::max(tile_seconds - decision.predicted_seconds, 0.0) + upset;
@@ -107,15 +115,16 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
   const RouteTimes& times = model.times[joined_keys(candidates)][shape];
   std::array<Plan, all_routes.size()> plans;
   for (const Route route : {cpu_alone, devices_alone})
-    plans[route] = plan_of(route, workload, decision.profiles);
-  auto sharing =
-      side_by_side(decision.profiles, plans[cpu_alone].total_seconds, plans[devices_alone].total_seconds);
-  plans[together] = plan_of(together, workload, sharing);
+    plans[route] = plan_of(route, workload, decision.profiles, false);
+  const bool matched =
+      are_matched(decision.profiles, plans[cpu_alone].total_seconds, plans[devices_alone].total_seconds);
+  auto sharing = matched ? side_by_side(decision.profiles) : decision.profiles;
+  plans[together] = plan_of(together, workload, sharing, matched);
   std::vector<Contender> contenders;
   contenders.reserve(all_routes.size());
   for (const Route route : all_routes) {
-    contenders.push_back(
-        {times[route], plans[route].total_seconds, 1, doubt_about(route, plans[route], decision.profiles)});
+    contenders.push_back({times[route], plans[route].total_seconds, 1,
+                          doubt_about(route, plans[route], decision.profiles, matched)});
   }
   contenders[together].predicted_seconds += together_overhead_seconds;
   contenders[together].handicap =
@@ -128,7 +137,7 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
   for (std::size_t worker = 0; worker < candidates.size(); ++worker) {
     Profile& profile = decision.profiles[worker];
     if (decision.plan.tiles[worker].empty() &&
-        deserves_a_tile(model, decision, candidates[worker], profile.rates)) {
+        deserves_a_tile(model, decision, workload, candidates[worker], profile.rates)) {
       profile.known = false;
       decision.route.reset();
     }

@@ -1,13 +1,19 @@
 #include "schedule/forecast.hpp"
 
 #include <bit>
+#include <cmath>
 
 namespace hetero::detail {
 
-Holdings::Holdings(const Workload& workload, const Grid& grid) : workload_(&workload), grid_(grid) {
-  if (grid.reuse == Reuse::none) return;
+Holdings::Holdings(const Workload& workload, const Profile& profile)
+    : workload_(&workload),
+      grid_(profile.grid),
+      // What a whole cell wastes is in the worker's rate.
+      filling_work_(
+          std::min(profile.least_work, workload.work_of(grid_.cell[row_axis], grid_.cell[col_axis]))) {
+  if (grid_.reuse == Reuse::none) return;
   for (const Axis axis : {row_axis, col_axis}) {
-    held_[axis].resize(ceil_div(workload.whole[axis].end, grid.cell[axis]));
+    held_[axis].resize(ceil_div(workload.whole[axis].end, grid_.cell[axis]));
   }
 }
 
@@ -29,7 +35,10 @@ double Holdings::missing_part(const Box& tile, Axis axis) const {
 Load Holdings::load_of(const Box& tile) const {
   const double per_term = missing_part(tile, row_axis) * double(tile.rows.size()) * grid_.row_bytes +
                           missing_part(tile, col_axis) * double(tile.cols.size()) * grid_.col_bytes;
-  return {workload_->work(tile), per_term * double(tile.depth.size()), tile.area() * grid_.result_bytes};
+  // A tile that leaves cores idle, or has short columns, takes less time only by about the root of its size.
+  const double work = workload_->work(tile);
+  return {std::max(work, std::sqrt(work * filling_work_)), per_term * double(tile.depth.size()),
+          tile.area() * grid_.result_bytes};
 }
 
 Load Holdings::take(const Box& tile) {

@@ -13,7 +13,7 @@
 namespace hetero::detail {
 
 struct Load {
-  double work = 0;
+  double work = 0;  // with what a small tile wastes
   double upload_bytes = 0;
   double download_bytes = 0;
 
@@ -55,7 +55,7 @@ struct Clocks {
 // The panels that a worker holds, to a 64th of a cell.
 class Holdings {
  public:
-  Holdings(const Workload& workload, const Grid& grid);
+  Holdings(const Workload& workload, const Profile& profile);
 
   [[nodiscard]] Load load_of(const Box& tile) const;
   Load take(const Box& tile);
@@ -66,6 +66,7 @@ class Holdings {
 
   const Workload* workload_;
   Grid grid_;
+  double filling_work_;
   std::array<std::vector<std::uint64_t>, 2> held_;  // for rows and for columns, a mask for each cell
 };
 

@@ -39,7 +39,7 @@ Partitioner::Partitioner(const Workload& workload, std::span<const Profile> prof
     if (agendas_[worker].active || profiles[worker].known || agendas_[busiest].waiting.empty()) continue;
     const Box cell = last_cell_of(profiles[worker].grid, agendas_[busiest].waiting.back());
     const Box trial =
-        corner_of(workload_, cell, profiles[worker].least_work / workload_.work(cell), End::back);
+        corner_of(workload_, cell, profiles[worker].trial_work(workload_) / workload_.work(cell), End::back);
     move_tile(busiest, agendas_[busiest].waiting.size() - 1, trial, worker);
     agendas_[worker].active = true;
   }
@@ -163,7 +163,9 @@ double Partitioner::fraction_to_take(int worker, const Box& tile, const Survey& 
   const Agenda& agenda = agendas_[worker];
   const Outlook& outlook = survey.of[worker];
   const Load load = agenda.holdings().load_of(tile);
-  const double least = agenda.profile().least_work / load.work;
+  const Profile& profile = agenda.profile();
+  const double least =
+      (profile.known ? profile.least_work : profile.trial_work(workload_)) / workload_.work(tile);
   if (agenda.unmeasured()) return least;
 
   // A device has two tiles under way, and may be given a third before a slowdown shows.
@@ -171,8 +173,7 @@ double Partitioner::fraction_to_take(int worker, const Box& tile, const Survey& 
   Clocks alone;
   alone.add(load, outlook.rates, 0);
   double fraction = seconds / alone.download;
-  if (!agenda.profile().known)
-    fraction = std::min(fraction, trust_growth * agenda.finished_work() / load.work);
+  if (!profile.known) fraction = std::min(fraction, trust_growth * agenda.finished_work() / load.work);
   fraction = std::max(fraction, efficient_tile * least);
 
   const double finish = outlook.finish_ahead_of_waiting(load, survey.now);

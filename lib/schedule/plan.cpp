@@ -17,7 +17,7 @@ Plan plan_for(const Workload& workload, std::span<const Profile> profiles, std::
   for (int worker = 0; worker < std::ssize(regions); ++worker) {
     if (regions[worker].empty()) continue;
     plan.tiles[worker] = workload.trimmed(tiles_in(profiles[worker].grid, regions[worker]));
-    Holdings holdings(workload, profiles[worker].grid);
+    Holdings holdings(workload, profiles[worker]);
     Clocks clocks;
     for (const Box& tile : plan.tiles[worker]) clocks.add(holdings.take(tile), profiles[worker].rates, 0);
     plan.seconds[worker] = clocks.finish(profiles[worker].rates);
@@ -57,7 +57,7 @@ Plan fixed_plan(const Workload& workload, std::span<const Profile> profiles, std
 }
 
 Plan balanced_plan(const Workload& workload, std::span<const Profile> profiles,
-                   const std::vector<bool>& taking_part) {
+                   const std::vector<bool>& taking_part, int fewest_workers) {
   // Each starts from its speed on the whole problem.
   std::vector<double> shares(profiles.size());
   for (int worker = 0; worker < std::ssize(shares); ++worker) {
@@ -70,7 +70,7 @@ Plan balanced_plan(const Workload& workload, std::span<const Profile> profiles,
     shares[worker] = 1 / (load.bottleneck_seconds(profiles[worker].rates) + profiles[worker].rates.latency);
   }
   Plan best = balance(workload, profiles, shares);
-  while (std::ranges::count_if(best.seconds, [](double seconds) { return seconds > 0; }) > 1) {
+  while (std::ranges::count_if(best.seconds, [](double seconds) { return seconds > 0; }) > fewest_workers) {
     shares[std::ranges::max_element(best.seconds) - best.seconds.begin()] = 0;
     Plan without_last = balance(workload, profiles, shares);
     if (without_last.total_seconds >= best.total_seconds) break;

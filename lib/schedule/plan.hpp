@@ -17,8 +17,8 @@ struct Plan {
 Plan fixed_plan(const Workload& workload, std::span<const Profile> profiles, std::span<const double> shares);
 
 // Shares with which the workers `taking_part` finish together. One that would only slow the call gets
-// nothing.
+// nothing, as long as `fewest_workers` remain.
 Plan balanced_plan(const Workload& workload, std::span<const Profile> profiles,
-                   const std::vector<bool>& taking_part);
+                   const std::vector<bool>& taking_part, int fewest_workers = 1);
 
 }  // namespace hetero::detail

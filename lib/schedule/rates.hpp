@@ -38,6 +38,12 @@ struct Profile {
   bool known = true;  // false: the rates are a guess, so the worker starts with small tiles
 
   bool operator==(const Profile&) const = default;
+
+  // The size of a first tile, which must not risk much of the call on a guess.
+  [[nodiscard]] double trial_work(const Workload& workload) const {
+    const double one_grain = workload.work_of(workload.grain[row_axis], workload.grain[col_axis]);
+    return std::min(least_work, std::max(workload.work(workload.whole) / 16, one_grain));
+  }
 };
 
 }  // namespace hetero::detail

@@ -38,6 +38,16 @@ struct Contender {
     return proven ? timed : std::min(timed, predicted_seconds);
   }
 
+  // A bad spell on a busy machine can cost the best route its place. It has then been clearly faster lately.
+  [[nodiscard]] bool may_come_back(double work, double best_seconds) const {
+    constexpr double clearly = 1.1;
+    constexpr double most_regret = 1.25;
+    constexpr int calls_to_wait = 3;
+    if (times.fresh < 3 || expected_seconds(work) > most_regret * best_seconds) return false;
+    const auto lately = std::span(times.samples).last(times.calls_since < calls_to_wait ? 1 : times.fresh);
+    return std::ranges::min(lately) * work * clearly < best_seconds;
+  }
+
   [[nodiscard]] bool deserves_a_try(double seconds, double best_seconds) const {
     if (seconds == never) return false;
     const double regret = seconds - best_seconds;
@@ -73,7 +83,8 @@ inline RouteChoice choose_route(std::span<const Contender> contenders, double wo
   }
   for (std::size_t route = 0; route < contenders.size(); ++route) {
     const double seconds = contenders[route].expected_seconds(work);
-    if (route != best.route && contenders[route].deserves_a_try(seconds, best.seconds))
+    if (route != best.route && (contenders[route].deserves_a_try(seconds, best.seconds) ||
+                                contenders[route].may_come_back(work, best.seconds)))
       return {route, seconds, true};
   }
   return best;

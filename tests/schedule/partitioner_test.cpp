@@ -185,13 +185,18 @@ TEST(Simulated, ExploringANewShapeCostsNoMoreThanTheFasterSideAlone) {
   }
 }
 
-// Staging is what limits the device there, and it takes the threads that the CPU multiplies with.
+// Staging is what limits the device there, and it takes the threads that the CPU multiplies with. Nor has C
+// enough grains for either side to make many tiles of it.
 TEST(Simulated, AThinProductIsSharedThoughStagingTakesTheCpusThreads) {
   for (const double cpu_flops : {2e11, 3e11, 4e11, 6e11}) {
     for (const double part_of_the_pool : {0.4, 0.6, 0.8, 1.0, 1.3}) {
-      const SimulatedWorker gpu{
-          .flops = 4e13, .link = 46e9, .cell = 512, .staging = 34e9, .pool_beside_a_tile = part_of_the_pool};
-      Simulation simulation(product_workload(6000, 48, 6000), {{cpu_flops, 0}, gpu}, 1);
+      const SimulatedWorker gpu{.flops = 4e13,
+                                .link = 46e9,
+                                .cell = 3072,
+                                .staging = 34e9,
+                                .pool_beside_a_tile = part_of_the_pool,
+                                .units = 132};
+      Simulation simulation(product_workload(6000, 48, 6000), {{.flops = cpu_flops, .units = 16}, gpu}, 1);
       constexpr int calls = 100;
       for (int number = 0; number < calls; ++number) simulation.call();
       double adaptive = 0;
@@ -204,8 +209,27 @@ TEST(Simulated, AThinProductIsSharedThoughStagingTakesTheCpusThreads) {
       // A gain that is small beside the faster side alone may be missed.
       const double best = std::ranges::min(fixed);
       const bool gains_much = best < 0.9 * std::min(fixed.front(), fixed.back());
-      EXPECT_GE(best / adaptive, gains_much ? 0.95 : 0.9) << cpu_flops << ", " << part_of_the_pool;
+      EXPECT_GE(best / adaptive, gains_much ? 0.92 : 0.9) << cpu_flops << ", " << part_of_the_pool;
     }
+  }
+}
+
+TEST(Simulated, ABadSpellCostsTheBestRouteItsPlaceOnlyBriefly) {
+  const SimulatedWorker gpu{
+      .flops = 4e13, .link = 46e9, .cell = 3072, .staging = 34e9, .pool_beside_a_tile = 0.5, .units = 132};
+  for (const int settled : {20, 35, 50}) {
+    Simulation simulation(product_workload(6000, 48, 6000), {{.flops = 4e11, .units = 16}, gpu}, 1);
+    const auto is_shared = [&] { return std::ranges::min(simulation.call().shares) > 0.2; };
+    for (int number = 0; number < settled; ++number) simulation.call();
+    simulation.workers[1].pool_beside_a_tile = 1.1;
+    int calls = 0;
+    while (calls < 10 && is_shared()) ++calls;
+    ASSERT_GT(calls, 0);
+    ASSERT_LT(calls, 10);
+    simulation.workers[1] = gpu;
+    int shared = 0;
+    for (int number = 0; number < 20; ++number) shared += is_shared() ? 1 : 0;
+    EXPECT_GE(shared, 14) << settled;
   }
 }
 

@@ -15,6 +15,11 @@ namespace {
 constexpr double launch_seconds = 20e-6;
 constexpr Index block_size = 64;
 
+double least_work(const Workload& workload, const SimulatedWorker& worker) {
+  if (workload.cut_depth) return workload.work(workload.whole) / 8192;
+  return worker.units * workload.work_of(128, 128);
+}
+
 // One worker's three stages. It keeps its own account of the panels that it holds, block by block.
 class Stages {
  public:
@@ -62,13 +67,21 @@ class Stages {
       }
       ready = upload_;
     }
-    cost.compute_seconds = occupy(compute_, ready, launch_seconds + workload_.work(tile) / worker_.flops);
+    cost.compute_seconds = occupy(compute_, ready, launch_seconds + work_with_waste(tile) / worker_.flops);
     cost.download_seconds =
         occupy(download_, compute_, worker_.link > 0 ? cost.download_bytes / worker_.link : 0);
     running.push_back({download_, cost});
   }
 
  private:
+  // A launch takes as long as one that fills the device. On 16 cores, a tile's time fell with the root of its
+  // size.
+  [[nodiscard]] double work_with_waste(const Box& tile) const {
+    const double work = workload_.work(tile);
+    const double filling = worker_.units > 1 ? std::max(work, least_work(workload_, worker_)) : work;
+    return worker_.link > 0 ? filling : std::sqrt(work * filling);
+  }
+
   Index missing(const Box& tile, Axis axis) {
     if (workload_.cut_depth) return tile[axis].size();
     Index count = 0;
@@ -126,8 +139,6 @@ bool cover_exactly(const std::vector<Box>& tiles, const Box& whole) {
 Simulation::Simulation(const Workload& workload, std::vector<SimulatedWorker> team, unsigned seed)
     : workers(std::move(team)), workload_(workload), shape_(ShapeClass::of("f64", workload)), random_(seed) {
   // The first guess is the same for all, and so is wrong by up to 200 times.
-  const double least_work = workload.cut_depth ? workload.work(workload.whole) / 8192
-                                               : workload.work({{0, 128}, {0, 128}, workload.whole.depth});
   for (std::size_t worker = 0; worker < workers.size(); ++worker) {
     const double link = worker == 0 ? 0 : 1e-10;
     const Index cell = workers[worker].cell;
@@ -139,7 +150,7 @@ Simulation::Simulation(const Workload& workload, std::vector<SimulatedWorker> te
                     8};
     candidates_.push_back({std::to_string(worker),
                            {{1e-12, link, link, workers[worker].staging > 0 ? link / 16 : 0, 0},
-                            least_work,
+                            least_work(workload, workers[worker]),
                             worker == 0 ? Grid{} : grid}});
   }
 }

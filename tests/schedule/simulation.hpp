@@ -16,6 +16,7 @@ struct SimulatedWorker {
   double staging = 0;  // bytes per second that the pool can copy for it; 0 if it needs no copies
   // The part of the pool that this takes while the CPU has a tile. With nothing else to do, it takes all.
   double pool_beside_a_tile = 1;
+  int units = 1;  // a tile with fewer grains of C than this wastes some of them
 };
 
 // A worker's speed in each spell of time, relative to its own.

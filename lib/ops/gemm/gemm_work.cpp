@@ -55,10 +55,9 @@ StepShape GemmWork::lay_out(const Box& part, std::span<const ReadyDevice> device
       std::ranges::any_of(kept_, [](const KeptHandle& kept) { return kept && !kept->block_by_block; });
   workload_ = gemm_workload(problem_, part, !devices.empty() && !any_copied_whole);
   // One grain of C for each unit. Even a single thread wants a few, or it does little but pack.
-  const auto least_work = [&, total = workload_.work(part)](int units) {
-    if (workload_.cut_depth) return total / 128;
-    const Box grain{{0, workload_.grain[row_axis]}, {0, workload_.grain[col_axis]}, part.depth};
-    return std::min(std::max(units, 4) * workload_.work_per_point * grain.volume(), total / 16);
+  const auto least_work = [&](int units) {
+    if (workload_.cut_depth) return workload_.work(part) / 128;
+    return std::max(units, 4) * workload_.work_of(workload_.grain[row_axis], workload_.grain[col_axis]);
   };
   StepShape shape{workload_,
                   type_name(problem_.operand_type()),
