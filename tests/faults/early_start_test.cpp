@@ -23,8 +23,10 @@ TEST_F(EarlyStart, AnEarlyStartReturnsAtOnceAndLeavesBothBackendsToTheNextContex
     Context context = cached_context();
     mock::inject({.effect = Effect::hang, .function = "clBuildProgram", .times = mock::always});
     Routines::start_early(context);
-    // The second is built beside the first, not behind it.
-    EXPECT_TRUE(eventually([] { return mock::tally().strikes[Effect::hang] == 2; }));
+    EXPECT_TRUE(eventually([] { return mock::is_stuck() && mock::tally().calls["clCreateContext"] == 2; }));
+    // The long build has a context of its own, but waits for that of the products.
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    EXPECT_EQ(mock::tally().strikes[Effect::hang], 1);
     mock::heal();
     Routines::await_drivers();
     mock::take_tally();
