@@ -31,7 +31,15 @@ struct ExponentProbe {
       std::memcpy(&word, numbers + at, sizeof(word));
       carried |= carries(word);
     };
-    for (Index at = 0; at + 8 <= bytes; at += 8) add(at, std::uint64_t{});
+    // The hardware stops fetching ahead at each page.
+    constexpr Index line = 64;
+    constexpr Index ahead = 4096;
+    Index done = 0;
+    for (; done + ahead < bytes; done += line) {
+      __builtin_prefetch(numbers + done + ahead, 0, 2);
+      for (Index at = 0; at < line; at += 8) add(done + at, std::uint64_t{});
+    }
+    for (; done + 8 <= bytes; done += 8) add(done, std::uint64_t{});
     if ((bytes & 4) != 0) add(bytes & ~7, std::uint32_t{});
     if ((bytes & 2) != 0) add(bytes & ~3, std::uint16_t{});
     return shows_non_finite(carried);

@@ -8,6 +8,7 @@
 #include "core/non_finite.hpp"
 #include "core/redirect.hpp"
 #include "core/strided.hpp"
+#include "engine/finite.hpp"
 #include "engine/server.hpp"
 
 namespace hetero::python {
@@ -87,6 +88,18 @@ bool is_finite(const Matrix& matrix) {
   return finite;
 }
 
+// With its diagonal.
+bool is_finite_triangle(const Matrix& square, bool lower) {
+  bool finite = true;
+  with_entries(square, [&]<class T>(const Strided<T>& a, int threads) {
+    using detail::Triangle;
+    const Index line = a.rows * Index(sizeof(T));
+    finite = blas::is_finite({reinterpret_cast<const std::byte*>(a.data), line, a.rows, line}, type_of<T>,
+                             {lower != a.lies_by_rows() ? Triangle::lower : Triangle::upper}, threads);
+  });
+  return finite;
+}
+
 void copy(const Matrix& to, const Matrix& from) {
   if (to.dtype() != from.dtype() || to.shape(0) != from.shape(0) || to.shape(1) != from.shape(1))
     throw nb::value_error("the matrices differ in type or shape");
@@ -95,21 +108,41 @@ void copy(const Matrix& to, const Matrix& from) {
   });
 }
 
-// Calls visit(an entry below the diagonal, its mirror image).
+// Calls visit(an entry of these rows that lies below the diagonal, its mirror image).
+template <class T, class Visit>
+void for_each_pair_in(const Strided<T> a, Index top, Index bottom, const Visit visit) {
+  constexpr Index stretch = 4;  // more lines than this may all fall into one set of the cache
+  constexpr Index ahead = 32;
+  constexpr Index per_cache_line = 64 / sizeof(T);
+  const Strided<T> lines = a.lies_by_rows() ? a : a.transposed();
+  for (Index left = 0; left < top; left += stretch) {
+    // Neither side is read in runs long enough for the hardware to fetch ahead.
+    if (const Index next = left + ahead; next < top) {
+      for (Index row = top; row < bottom && next % per_cache_line == 0; ++row)
+        __builtin_prefetch(&lines(row, next), 0, 2);
+      for (Index row = next; row < next + stretch; ++row) {
+        for (Index col = top; col < bottom; col += per_cache_line) __builtin_prefetch(&lines(row, col), 0, 2);
+        __builtin_prefetch(&lines(row, bottom - 1), 0, 2);
+      }
+    }
+    for (Index row = top; row < bottom; ++row) {
+      for (Index step = 0; step < stretch; ++step) visit(a(row, left + step), a(left + step, row));
+    }
+  }
+  for (Index row = top; row < bottom; ++row) {
+    for (Index col = top; col < row; ++col) visit(a(row, col), a(col, row));
+  }
+}
+
 template <class T, class Visit>
 void for_each_pair(const Strided<T>& a, int threads, const Visit& visit) {
   constexpr Index side = 32;
-  constexpr Index stretch = 4;  // more lines than this may all fall into one set of the cache
   const Index bands = (a.rows + side - 1) / side;
   detail::in_parallel(bands, side * a.rows * Index(sizeof(T)), threads, [&](Index first, Index last) {
     for (Index turn = first; turn < last; ++turn) {
       // Short and long bands alternate, which gives each thread the same work.
       const Index top = side * (turn % 2 == 0 ? turn / 2 : bands - 1 - turn / 2);
-      for (Index left = 0; left < top + side; left += stretch) {
-        for (Index row = top; row < std::min(a.rows, top + side); ++row) {
-          for (Index col = left; col < std::min(row, left + stretch); ++col) visit(a(row, col), a(col, row));
-        }
-      }
+      for_each_pair_in(a, top, std::min(a.rows, top + side), visit);
     }
   });
 }
@@ -157,6 +190,7 @@ detail::AnyView view_of(const Matrix& matrix, bool conjugated) {
 void define_array_functions(nb::module_& module) {
   module.def("norm", norm);
   module.def("is_finite", is_finite);
+  module.def("is_finite_triangle", is_finite_triangle);
   module.def("copy", copy);
   module.def("is_hermitian", is_hermitian);
   module.def("mirror_lower_triangle", mirror_lower_triangle);

@@ -161,6 +161,29 @@ def test_warnings_and_exceptions_stay_scipys():
     assert complaints > 30
 
 
+@pytest.mark.parametrize("split", [0, 0.5, 1])
+@pytest.mark.parametrize(("dtype", "order"), [("d", "C"), ("D", "F")])
+def test_an_entry_that_is_not_finite_is_found_wherever_it_lies(dtype, order, split):
+    """Among zeros, which a routine might skip."""
+    hetero.configure(split=split)
+    n = 300
+    places = [(0, 0), (1, 0), (150, 150), (160, 3), (n - 1, 0), (n - 1, n - 2), (n - 1, n - 1)]
+    for number, (place, lower) in enumerate(itertools.product(places, [False, True])):
+        a, b = np.eye(n, dtype=dtype, order=order), np.zeros((n, 2), dtype)
+        spoilt, sides = a.copy(order), b.copy()
+        spoilt[place] = sides[place[0], 1] = [np.inf, np.nan, -np.inf][number % 3]
+        hermitian = np.array(a + spoilt + spoilt.T, order=order)
+        hermitian[0, -1] = hermitian[-1, 0] = hermitian[-1, 0] + 1
+        bad = [(sl.solve, hermitian, b), (sl.cholesky, spoilt, lower), (sl.cholesky, spoilt.T, lower)]
+        for factor, right in (spoilt, b), (spoilt.T, b), (a, sides):
+            bad += [(sl.cho_solve, (factor, lower), right)]
+            bad += [(sl.solve_triangular, factor, right, trans, lower, trans == 2) for trans in (0, 2)]
+        with hetero.accelerate():
+            for function, *arguments in bad:
+                with pytest.raises(ValueError, match="infs or NaNs"):
+                    function(*arguments)
+
+
 @pytest.mark.parametrize("dtype", "fdFD")
 def test_gels_solves_at_the_ends_of_the_range(dtype):
     hetero.configure(split=0)

@@ -1,4 +1,8 @@
-"""The hooks for LU and Cholesky factors, and for solving with a triangle."""
+"""The hooks for LU and Cholesky factors, and for solving with a triangle.
+
+A scan for infinities and NaNs takes a third as long as these routines do. So only the triangle that a routine leaves
+unread is scanned: anywhere else, they make Cholesky fail, or spread to the row of a solution that is found last.
+"""
 
 from typing import Any
 
@@ -35,9 +39,13 @@ def lu_factor(a: Any, overwrite_a: Any, check_finite: Any) -> Any:
     return factors, (pivots - 1).astype(_PIVOT)
 
 
-def _checked_sides(a: Any, b: Any, check_finite: Any) -> Array | None:
-    sides = sides_for(a, b) if is_large_square(a) else None
-    return None if sides is None or (check_finite and not are_finite(a, sides)) else sides
+def _is_finite_beside(a: Array, lower: bool) -> bool:
+    """On the diagonal, and beyond it from that triangle."""
+    return _core.is_finite_triangle(a, not lower)
+
+
+def _left_to_scipy(check_finite: Any, *matrices: Array) -> Any:
+    return checked() if check_finite and are_finite(*matrices) else None
 
 
 def _is_pair(argument: Any) -> bool:
@@ -67,12 +75,15 @@ def lu_solve(lu_and_piv: Any, b: Any, trans: Any, overwrite_b: Any, check_finite
 
 
 def _cholesky(a: Any, lower: Any, overwrite_a: Any, check_finite: Any, keeps_other_triangle: bool) -> Any:
-    if not is_large_square(a) or type(lower) is not bool or (check_finite and not are_finite(a)):
+    if not is_large_square(a) or type(lower) is not bool:
         return None
     if overwrite_a and (IS_BATCHED or a.flags.f_contiguous):
-        return checked()
+        return _left_to_scipy(check_finite, a)
+    if check_finite and not _is_finite_beside(a, lower):
+        return None
     factor = copy_of(a, ORDER) if keeps_other_triangle else np.zeros(a.shape, a.dtype, ORDER)
-    return factor if _core.cholesky(factor if keeps_other_triangle else a, lower, factor) == 0 else checked()
+    info = _core.cholesky(factor if keeps_other_triangle else a, lower, factor)
+    return factor if info == 0 else _left_to_scipy(check_finite, a)
 
 
 def cholesky(a: Any, lower: Any, overwrite_a: Any, check_finite: Any) -> Any:
@@ -88,14 +99,16 @@ def cho_solve(c_and_lower: Any, b: Any, overwrite_b: Any, check_finite: Any) -> 
     if not _is_pair(c_and_lower):
         return None
     factor, lower = c_and_lower
-    sides = _checked_sides(factor, b, check_finite)
+    sides = sides_for(factor, b) if is_large_square(factor) else None
     if sides is None or np.shape(lower) != () or lower not in (0, 1):
         return None
     if is_in_place(b, overwrite_b) and factor.flags.f_contiguous:
-        return checked()
+        return _left_to_scipy(check_finite, factor, sides)
+    if check_finite and not _is_finite_beside(factor, bool(lower)):
+        return None
     x = np.empty_like(sides, order="F")
     _core.cholesky_solve(factor, bool(lower), sides, x)
-    return _delivered(b, x, overwrite_b)
+    return None if check_finite and not np.isfinite(x[0]).all() else _delivered(b, x, overwrite_b)
 
 
 def _delivered(b: Array, x: Array, overwrite_b: Any) -> Array:
@@ -108,7 +121,7 @@ def _delivered(b: Array, x: Array, overwrite_b: Any) -> Array:
 def solve_triangular(
     a: Any, b: Any, trans: Any, lower: Any, unit_diagonal: Any, overwrite_b: Any, check_finite: Any
 ) -> Any:
-    sides = _checked_sides(a, b, check_finite)
+    sides = sides_for(a, b) if is_large_square(a) else None
     if (
         sides is None
         or type(trans) not in (int, str)
@@ -118,7 +131,10 @@ def solve_triangular(
     ):
         return None
     if is_in_place(b, overwrite_b) or not (unit_diagonal or a.diagonal().all()):
-        return checked()
+        return _left_to_scipy(check_finite, a, sides)
+    if check_finite and not _is_finite_beside(a, lower):
+        return None
     x = np.empty_like(sides, order="F")
     _core.solve_triangular(a, lower, unit_diagonal, _OPS[trans], sides, x)
-    return shaped_like(b, x)
+    found_last = x[-1 if lower == (_OPS[trans] == 0) else 0]
+    return None if check_finite and not np.isfinite(found_last).all() else shaped_like(b, x)

@@ -4,6 +4,7 @@ SciPy warns of a matrix whose condition number it estimates above 1 / eps. Its e
 factorisation, so it is made only if a quick bound cannot rule that out.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -132,16 +133,21 @@ def solve(
         return None
     structures = _structures(a, assume_a)
     matrix = a.T if transposed and structures == ("gen",) else a
-    norm = _norm(matrix, assume_a) if structures else np.inf
-    if norm == np.inf or not are_finite(sides):
+    if not structures or not are_finite(sides):
         return None
+    norm = functools.cache(lambda: _norm(matrix, assume_a))
     if is_in_place(a, overwrite_a) or is_in_place(b, overwrite_b):
-        return checked()
+        return checked() if norm() < np.inf else None
     probes = np.random.default_rng(0).standard_normal((len(a), _PROBES)).astype(a.dtype)
     count = sides.shape[1]
     # Beside a few columns they cost nothing, while joining them to many takes longer than a solve of their own.
     joins = count <= len(a) // 64
     for structure in structures:
+        # If Cholesky succeeds, no entry is larger than the diagonal's largest. That spares reading them all.
+        is_bounded = structure == "pos" and assume_a is None
+        bound = len(a) * float(a.diagonal().real.max()) if is_bounded else norm()
+        if bound == np.inf:
+            return None
         if found := _solve_by(structure, matrix, lower, np.hstack([sides, probes]) if joins else sides):
             if joins:
                 x, solved = found.x[:, :count].copy(), found.x[:, count:]
@@ -149,8 +155,9 @@ def solve(
                 x, solved = found.x, np.empty_like(probes)
                 found.solve(probes, solved)
             if (
-                _is_safe(_bound_on_condition(norm, solved), a)
-                or found.reciprocal_condition(norm) > _MARGIN * np.finfo(a.dtype).eps
+                _is_safe(_bound_on_condition(bound, solved), a)
+                or _is_safe(_bound_on_condition(norm(), solved), a)
+                or found.reciprocal_condition(norm()) > _MARGIN * np.finfo(a.dtype).eps
             ):
                 return shaped_like(b, x)
             break
