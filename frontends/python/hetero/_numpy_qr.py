@@ -33,7 +33,7 @@ def _qr(a: Any, mode: Any) -> Any:
 
 @cache
 def _result_type() -> type:
-    return type(np.linalg.qr(np.empty((0, 0))))
+    return type(_core.unaccelerated(lambda: np.linalg.qr(np.empty((0, 0)))))
 
 
 def _is_known(function: Any) -> bool:
