@@ -23,6 +23,9 @@ class LazyContext {
     if (!context_) context_.emplace(options_);
     return *context_;
   }
+  void trim() {
+    if (context_) context_->trim();
+  }
   [[nodiscard]] hetero::Precision precision() const {
     return options_.precision.value_or(hetero::Precision::strict);
   }
@@ -162,10 +165,15 @@ Turn start_routine(const Variant& variant, const Operands& operands) {
 }
 
 Turn start_hetero(const Variant& variant, const Operands& operands) {
-  if (operands.product().routine != Routine::gemm) return start_routine(variant, operands);
-  return [run = std::make_shared<HeteroRun>(variant, operands)](const Timer& timer) {
-    return run->take_turn(timer);
-  };
+  Turn turn;
+  if (operands.product().routine == Routine::gemm) {
+    turn = std::bind_front(&HeteroRun::take_turn, std::make_shared<HeteroRun>(variant, operands));
+  } else {
+    turn = start_routine(variant, operands);
+  }
+  // The contenders share one card, so none keeps this product's buffers while the others take the next's.
+  const std::shared_ptr<void> afterwards(nullptr, [context = variant.context](void*) { context->trim(); });
+  return [afterwards, turn](const Timer& timer) { return turn(timer); };
 }
 
 void add_variant(Contenders& all, Contender contender, const Variant& variant) {
