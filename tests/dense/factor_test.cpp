@@ -205,10 +205,12 @@ TYPED_TEST(Factor, LuSpreadsNanAsTheTextbookDoes) {
     const Index n = 1 + dice.below(largest);
     // So dominant a diagonal leaves rounding no say in the pivots.
     Values expected = dice.fractions(n, n) + double(4 * n) * identity(n);
+    Pivots pivots(n);
+    // Until a device has given a result that could be checked, the CPU does such a call again.
+    EXPECT_EQ(context.lu(Stored<TypeParam>(expected, dice).view(), pivots, call), 0);
     expected(dice.below(n), dice.below(n)) = not_set;
     Stored<TypeParam> a(expected, dice);
     Pivots expected_pivots;
-    Pivots pivots(n);
     EXPECT_EQ(context.lu(a.view(), pivots, call), reference_lu(expected, expected_pivots));
     EXPECT_EQ(pivots, expected_pivots);
     EXPECT_TRUE(equal(0 * a.values(), 0 * expected));

@@ -128,16 +128,18 @@ TYPED_TEST(Spectral, EighFindsSubsetsThatCutThroughTies) {
     }
     Stored<TypeParam> vectors(unset(n, room), dice);
     typename TestFixture::Reals values(room);
+    const detail::Deflation deflation = any_deflation(dice);
     ASSERT_EQ(detail::Routines::eigh(context, type_of<TypeParam>, uplo, given.view(), std::span(values),
-                                     vectors.view(), subset, any_deflation(dice), call),
+                                     vectors.view(), subset, deflation, call),
               0);
     values.resize(subset.end - subset.begin);
     if (subset.bounds) {
       EXPECT_EQ(std::ssize(values),
                 std::ranges::count_if(all, [](double value) { return value > 2.5 && value <= 7.5; }));
     }
-    for (Index i = 0; i < std::ssize(values); ++i)
-      EXPECT_NEAR(values[i], all[subset.begin + i], 100 * this->epsilon * norm(a));
+    // Loose deflation neglects up to 64 roundoffs of the matrix's norm.
+    const double bound = 100 * this->epsilon * (deflation == detail::Deflation::loose ? norm(a) : 1);
+    for (Index i = 0; i < std::ssize(values); ++i) EXPECT_NEAR(values[i], all[subset.begin + i], bound);
     const Values z = part(vectors.values(), n, std::ssize(values));
     EXPECT_LT(this->ratio(a * z, z * this->diagonal(values), n, norm(a)), 50);
     this->expect_orthonormal(z);
