@@ -26,12 +26,20 @@ function(add_library_test name)
     COST 100 TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
 endfunction()
 
-# Leaves the cases that match `filter` to `ctest -C slow`. A third argument names those of them that are left out there too.
+function(add_cases name configuration filter)
+  add_test(NAME ${name}.${configuration} CONFIGURATIONS ${configuration}
+           COMMAND ${name} --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name}.${configuration} PROPERTIES
+    LABELS ${configuration} TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
+endfunction()
+
+# Leaves the cases that match `filter` to `ctest -C slow`, and those that match a third argument to `-C exhaustive`.
 function(set_slow_cases name filter)
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-${filter})
-  add_test(NAME ${name}.slow CONFIGURATIONS slow COMMAND ${name} --gtest_brief=1 --gtest_filter=${filter}-${ARGN})
-  set_tests_properties(${name}.slow PROPERTIES
-    LABELS slow TIMEOUT 900 ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
+  add_cases(${name} slow ${filter}-${ARGN})
+  if(ARGN)
+    add_cases(${name} exhaustive ${ARGN})
+  endif()
 endfunction()
 
 add_library_test(library_test

@@ -24,8 +24,6 @@ target_compile_definitions(faults_test PRIVATE HETERO_SIMULATED_PTX="${CMAKE_CUR
 target_link_options(faults_test PRIVATE LINKER:--wrap=_Znwm,--wrap=_ZnwmSt11align_val_t,--wrap=pthread_mutex_lock)
 set_slow_cases(faults_test "*Sweep.*:Resident.AboveN2048*:Resident.AFaultInAnyStage*:*TenThousand*:*ADeepProductFits*:*OneThatShares*:Methods.Hard*:Oclgrind.Emulation*:Oclgrind.TheDeviceBackend*"
                "*Sweep.*/InPlace")
-add_test(NAME faults_test.in_place CONFIGURATIONS exhaustive COMMAND faults_test --gtest_filter=*Sweep.*/InPlace)
-set_tests_properties(faults_test.in_place PROPERTIES LABELS exhaustive)
 if(HETERO_OCLGRIND_ICD)
   target_sources(faults_test PRIVATE oclgrind_test.cpp)
   target_compile_definitions(faults_test PRIVATE HETERO_OCLGRIND_ICD="${HETERO_OCLGRIND_ICD}")
