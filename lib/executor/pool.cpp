@@ -11,7 +11,19 @@ namespace {
 constexpr double spin_seconds = 1e-3;
 constexpr double linger_seconds = 200e-6;
 constexpr double seconds_between_checks = 200e-6;
-constexpr double seconds_between_yields = 50e-6;
+
+// A GPU's driver has threads of its own, which would else wait for a time slice of milliseconds. Another
+// program would keep the core for that long, and so is seldom offered it.
+void yield_now_and_then() {
+  constexpr double interval = 50e-6;
+  constexpr double long_absence = 500e-6;
+  thread_local double next = 0;
+  const double before = now();
+  if (before < next) return;
+  std::this_thread::yield();
+  const double absence = now() - before;
+  next = before + absence + (absence < long_absence ? interval : 20 * absence);
+}
 
 }  // namespace
 
@@ -161,11 +173,7 @@ bool Pool::join_any_tile(unsigned& seen) {
 }
 
 double Pool::step_aside(const Step& step) {
-  // A GPU's driver has threads of its own, which would else wait for a time slice of milliseconds.
-  if (thread_local double next_yield = 0; step.gives_devices_cores() && now() > next_yield) {
-    std::this_thread::yield();
-    next_yield = now() + seconds_between_yields;
-  }
+  if (step.gives_devices_cores()) yield_now_and_then();
   double seconds = 0;
   while (const auto more = tasks_->run_some()) seconds += *more;
   return seconds;
