@@ -129,7 +129,7 @@ Decision decide(Model& model, const ShapeClass& shape, const Workload& workload,
   contenders[together].predicted_seconds += together_overhead_seconds;
   contenders[together].handicap =
       plans[together].total_seconds < short_call_seconds ? short_together_handicap : together_handicap;
-  const RouteChoice choice = choose_route(contenders, workload.work(workload.whole));
+  const RouteChoice choice = choose_route(contenders, workload.work(workload.whole), !model.calls_overlap);
   decision.route = Route(choice.route);
   decision.plan = std::move(plans[choice.route]);
   if (choice.route == together) decision.profiles = std::move(sharing);
@@ -176,6 +176,7 @@ void learn(Model& model, const Decision& decision, const Workload& workload,
            std::span<const Candidate> candidates, std::span<const std::optional<Rates>> measured,
            double seconds) {
   model.note_use_of(decision.shape.kind);
+  model.calls_overlap = false;
   RouteTimes unused;
   RouteTimes& times = candidates.size() == 1 ? unused : model.times[joined_keys(candidates)][decision.shape];
   const bool has_staged =
@@ -197,6 +198,7 @@ void learn(Model& model, const Decision& decision, const Workload& workload,
 void learn_roughly(Model& model, const Decision& decision, std::span<const Candidate> candidates,
                    std::span<const std::optional<Rates>> measured) {
   model.note_use_of(decision.shape.kind);
+  model.calls_overlap = true;
   for (std::size_t worker = 0; worker < candidates.size(); ++worker) {
     if (!measured[worker]) continue;
     if (model.rates[candidates[worker].key][decision.shape].fresh >= 2) continue;

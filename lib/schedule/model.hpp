@@ -41,6 +41,7 @@ struct Model {
   std::map<std::string, std::map<ShapeClass, History<Rates>>> rates;
   std::map<std::string, std::map<ShapeClass, RouteTimes>> times;
   std::list<std::string> jobs;  // their kinds, the latest first
+  bool calls_overlap = false;   // the last one did, and so could not time its route
 
   // From this class, or else from the nearest of its kind, unless that is distant.
   [[nodiscard]] std::optional<Rates> estimate(const std::string& worker, const ShapeClass& shape) const;

@@ -74,14 +74,14 @@ struct RouteChoice {
 };
 
 // A draw goes to the earlier contender.
-inline RouteChoice choose_route(std::span<const Contender> contenders, double work) {
+inline RouteChoice choose_route(std::span<const Contender> contenders, double work, bool may_try = true) {
   RouteChoice best;
   for (std::size_t route = 0; route < contenders.size(); ++route) {
     const double seconds = contenders[route].expected_seconds(work);
     if (seconds * contenders[route].handicap < best.seconds * contenders[best.route].handicap)
       best = {route, seconds};
   }
-  for (std::size_t route = 0; route < contenders.size(); ++route) {
+  for (std::size_t route = 0; may_try && route < contenders.size(); ++route) {
     const double seconds = contenders[route].expected_seconds(work);
     if (route != best.route && (contenders[route].deserves_a_try(seconds, best.seconds) ||
                                 contenders[route].may_come_back(work, best.seconds)))

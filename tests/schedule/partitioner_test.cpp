@@ -233,6 +233,21 @@ TEST(Simulated, ABadSpellCostsTheBestRouteItsPlaceOnlyBriefly) {
   }
 }
 
+TEST(Simulated, CallsThatOverlapTryNoRouteSinceTheyCannotTimeIt) {
+  const Workload workload = product_workload(6000, 48, 6000);
+  const auto shape = detail::ShapeClass::of("f64", workload);
+  const std::vector<detail::Candidate> candidates{{"cpu", {}}, {"gpu", {{}, 0, {.row_bytes = 8}}}};
+  detail::Model model;
+  for (int number = 0; number < 2; ++number) {
+    model.learn("cpu", shape, {.compute = 1 / 6e11});
+    model.learn("gpu", shape, {.compute = 1 / 4e13, .upload = 1 / 46e9, .host = 1 / 20e9, .latency = 2e-3});
+  }
+  const detail::Decision alone = decide(model, shape, workload, candidates);
+  ASSERT_EQ(alone.route, detail::together);
+  learn_roughly(model, alone, candidates, std::vector<std::optional<detail::Rates>>(2));
+  EXPECT_EQ(decide(model, shape, workload, candidates).route, detail::cpu_alone);
+}
+
 TEST(Simulated, EachDeviceHasTilesOfItsOwnSize) {
   const Workload workload = product_workload(8192, 8192, 8192);
   Simulation simulation(workload,
