@@ -86,6 +86,7 @@ class DriverThread {
 
   [[nodiscard]] bool started() const;
   [[nodiscard]] bool busy() const;
+  [[nodiscard]] std::shared_ptr<JobWatch> watch() const;
 
   // True if it finished the jobs that it has now, each within `patience` seconds.
   bool await_idle(double patience) const;
@@ -101,7 +102,6 @@ class DriverThread {
   struct Submitted;
 
   static void as_guest(const std::function<void()>& job);
-  [[nodiscard]] std::shared_ptr<JobWatch> watch() const;
   void delay_exit_for_jobs(double patience) const;
 
   std::shared_ptr<Queue> queue_;
