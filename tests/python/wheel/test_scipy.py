@@ -124,7 +124,9 @@ def bad_calls():
     singular, spoilt = a.copy(), a + a.T
     singular[:, 5] = 0
     spoilt[9, 8] = spoilt[8, 9] = np.nan
-    matrices = [singular, spoilt, a + a.T]
+    signalling = (a + a.T).astype("F")
+    signalling.view(np.uint32)[0, :2] = 0x7F800001
+    matrices = [singular, spoilt, signalling, a + a.T]
     for least in 1e-9, 1e-13, 1e-18:
         values = np.r_[np.ones(N - 1), least]
         matrices += [
@@ -137,7 +139,7 @@ def bad_calls():
             (function, (each,))
             for function in (sl.inv, sl.lu_factor, sl.cholesky, sl.cho_factor, sl.qr, sl.svd, sl.eigh)
         )
-        yield from ((function, (each, b)) for function in (sl.solve, sl.solve_triangular, sl.lstsq))
+        yield from ((function, (each, b.astype(each.dtype))) for function in (sl.solve, sl.solve_triangular, sl.lstsq))
     for scale in 1e-250, 1e250:
         ill = (a + 20 * np.eye(N)) * np.r_[np.ones(N - 1), 1e-18] * scale
         yield from ((sl.solve, (ill, b)), (sl.inv, (ill,)))

@@ -45,6 +45,7 @@ def _is_hermitian(a: Array) -> bool:
     return np.array_equal(a[0], a[:, 0].conj()) and not a.diagonal().imag.any() and _core.is_hermitian(a)
 
 
+@np.errstate(invalid="ignore")  # which a signalling NaN raises
 def _structures(a: Array, assume_a: Any) -> tuple[str, ...]:
     """Those to try in turn. There are none for a triangle or a narrow band, which SciPy does quickly."""
     if assume_a is not None:
@@ -168,13 +169,11 @@ def inv(a: Any, overwrite_a: Any, check_finite: Any, assume_a: Any, lower: Any) 
     if not is_large_square(a) or type(lower) is not bool or assume_a not in (None, "gen", "general", "pos"):
         return None
     structure = next(iter(_structures(a, assume_a)), None)
+    norm = _norm(a, assume_a) if structure in ("gen", "pos") else np.inf
     # SciPy's inverse of a complex symmetric matrix is exactly symmetric, which one from LU factors is not.
-    if structure not in ("gen", "pos") or (
+    if norm == np.inf or (
         assume_a is None and a.dtype.kind == "c" and np.array_equal(a[0], a[:, 0]) and structure == "gen"
     ):
-        return None
-    norm = _norm(a, assume_a)
-    if norm == np.inf:
         return None
     if is_in_place(a, overwrite_a):
         return checked()
