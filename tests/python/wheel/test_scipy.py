@@ -139,7 +139,9 @@ def bad_calls():
             (function, (each,))
             for function in (sl.inv, sl.lu_factor, sl.cholesky, sl.cho_factor, sl.qr, sl.svd, sl.eigh)
         )
-        yield from ((function, (each, b.astype(each.dtype))) for function in (sl.solve, sl.solve_triangular, sl.lstsq))
+        yield from (
+            (function, (each, b.astype(each.dtype))) for function in (sl.solve, sl.solve_triangular, sl.lstsq)
+        )
     for scale in 1e-250, 1e250:
         ill = (a + 20 * np.eye(N)) * np.r_[np.ones(N - 1), 1e-18] * scale
         yield from ((sl.solve, (ill, b)), (sl.inv, (ill,)))
