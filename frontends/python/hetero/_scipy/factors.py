@@ -130,9 +130,11 @@ def solve_triangular(
         or type(unit_diagonal) is not bool
     ):
         return None
+    if is_in_place(b, overwrite_b):
+        return _left_to_scipy(check_finite, a, sides)
     if check_finite and not _is_finite_beside(a, lower):
         return None
-    if is_in_place(b, overwrite_b) or not (unit_diagonal or a.diagonal().all()):
+    if not (unit_diagonal or a.diagonal().all()):
         return _left_to_scipy(check_finite, a, sides)
     x = np.empty_like(sides, order="F")
     _core.solve_triangular(a, lower, unit_diagonal, _OPS[trans], sides, x)

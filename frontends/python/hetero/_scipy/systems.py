@@ -59,6 +59,11 @@ def _structures(a: Array, assume_a: Any) -> tuple[str, ...]:
     return ("pos", "her") if (a.diagonal().real > 0).all() else ("her",)
 
 
+@np.errstate(invalid="ignore")  # likewise
+def _may_be_complex_symmetric(a: Array) -> bool:
+    return a.dtype.kind == "c" and np.array_equal(a[0], a[:, 0])
+
+
 def _norm(a: Array, assume_a: Any) -> float:
     """No less than the 1-norm of the matrix that is meant, which may be given by one triangle."""
     return _core.norm(a) + (0 if assume_a in (None, "gen", "general") else _core.norm(a.T))
@@ -169,11 +174,13 @@ def inv(a: Any, overwrite_a: Any, check_finite: Any, assume_a: Any, lower: Any) 
     if not is_large_square(a) or type(lower) is not bool or assume_a not in (None, "gen", "general", "pos"):
         return None
     structure = next(iter(_structures(a, assume_a)), None)
-    norm = _norm(a, assume_a) if structure in ("gen", "pos") else np.inf
     # SciPy's inverse of a complex symmetric matrix is exactly symmetric, which one from LU factors is not.
-    if norm == np.inf or (
-        assume_a is None and a.dtype.kind == "c" and np.array_equal(a[0], a[:, 0]) and structure == "gen"
+    if structure not in ("gen", "pos") or (
+        assume_a is None and structure == "gen" and _may_be_complex_symmetric(a)
     ):
+        return None
+    norm = _norm(a, assume_a)
+    if norm == np.inf:
         return None
     if is_in_place(a, overwrite_a):
         return checked()
