@@ -28,29 +28,29 @@ int copy_path(dl_phdr_info* info, std::size_t /*size*/, void* data) {
 }
 
 // It begins as one address, and becomes the loaded segment that holds it, if one does.
-struct CallingObject {
+struct Segment {
   std::uintptr_t first;
   std::uintptr_t last;
   const char* path = nullptr;
 };
 
-int find_caller(dl_phdr_info* info, std::size_t /*size*/, void* data) {
-  auto& object = *static_cast<CallingObject*>(data);
+int widen_segment(dl_phdr_info* info, std::size_t /*size*/, void* data) {
+  auto& segment = *static_cast<Segment*>(data);
   for (int index = 0; index < info->dlpi_phnum; ++index) {
-    const ElfW(Phdr)& segment = info->dlpi_phdr[index];
-    const std::uintptr_t first = info->dlpi_addr + segment.p_vaddr;
-    if (segment.p_type != PT_LOAD || object.first - first >= segment.p_memsz) continue;
-    object = {first, first + segment.p_memsz - 1, info->dlpi_name};
+    const ElfW(Phdr)& header = info->dlpi_phdr[index];
+    const std::uintptr_t first = info->dlpi_addr + header.p_vaddr;
+    if (header.p_type != PT_LOAD || segment.first - first >= header.p_memsz) continue;
+    segment = {first, first + header.p_memsz - 1, info->dlpi_name};
     return 1;
   }
   return 0;
 }
 
-bool is_ours(const void* function) {
-  static const char ours = 0;
-  Dl_info one;
-  Dl_info other;
-  return dladdr(function, &one) != 0 && dladdr(&ours, &other) != 0 && one.dli_fbase == other.dli_fbase;
+// dladdr would also look for the nearest symbol, among the thousands of a BLAS.
+Segment segment_with(std::uintptr_t address) {
+  Segment segment{address, address};
+  dl_iterate_phdr(widen_segment, &segment);
+  return segment;
 }
 
 // Python and its like load a BLAS with RTLD_LOCAL, where RTLD_NEXT does not look.
@@ -80,11 +80,6 @@ void* definition_seen_by(void* library, const char* name) {
   return definition != nullptr && !is_ours(definition) ? definition : find_hidden_definition(name);
 }
 
-void* library_with(const void* function) {
-  Dl_info info;
-  return dladdr(function, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-}
-
 // A process may hold several BLAS libraries, each with a limit of its own, as NumPy and SciPy do.
 ThreadQuery thread_query_of(void* library) {
   void* query =
@@ -112,6 +107,16 @@ void* divide_and_conquer_behind(const char* name, void* library) {
 
 }  // namespace
 
+void* library_with(const void* function) {
+  Dl_info info;
+  return dladdr(function, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+}
+
+bool is_ours(const void* function) {
+  const Segment code = segment_with(reinterpret_cast<std::uintptr_t>(&widen_segment));
+  return reinterpret_cast<std::uintptr_t>(function) - code.first <= code.last - code.first;
+}
+
 void* find_hidden_definition(const char* name) {
   void* definition = dlsym(RTLD_NEXT, name);
   return definition != nullptr ? definition : search_loaded_objects(name);
@@ -123,13 +128,12 @@ Definition Symbol::bind(std::uintptr_t caller) {
   // The dynamic linker too prefers a public definition to the caller's own.
   void* callers_library = nullptr;
   if (found.function == nullptr) {
-    CallingObject object{caller, caller};
-    dl_iterate_phdr(find_caller, &object);
-    binding.first = object.first;
-    binding.last = object.last;
+    const Segment segment = segment_with(caller);
+    binding.first = segment.first;
+    binding.last = segment.last;
     // It stays open, so that no other library takes its addresses.
-    if (object.path != nullptr && *object.path != 0)
-      callers_library = dlopen(object.path, RTLD_LAZY | RTLD_NOLOAD);
+    if (segment.path != nullptr && *segment.path != 0)
+      callers_library = dlopen(segment.path, RTLD_LAZY | RTLD_NOLOAD);
     found.function = definition_seen_by(callers_library, name_);
   }
   void* const library = library_with(found.function);

@@ -7,6 +7,11 @@
 
 namespace hetero::blas {
 
+// A handle from dlopen, or null.
+void* library_with(const void* function);
+
+bool is_ours(const void* function);
+
 // The first loaded function of this name that is not ours, or null.
 void* find_hidden_definition(const char* name);
 

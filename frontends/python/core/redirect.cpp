@@ -140,7 +140,7 @@ class Redirection {
       if (original == nullptr) continue;
       // Ours passes calls on to one definition. A library that has a BLAS of its own under the same names
       // keeps it.
-      if (ours != nullptr && original != blas::find_hidden_definition(entry.name)) {
+      if (ours != nullptr && original != hidden_definition(entry.name)) {
         left_alone_.push_back(object.path);
       } else if (void* const function =
                      ours != nullptr ? ours : stopwatch_for(lacking, bound(entry, original))) {
@@ -159,24 +159,24 @@ class Redirection {
   }
 
   static void* ours_named(const char* name) {
-    static const Dl_info self = object_with(reinterpret_cast<void*>(&redirect_symbols));
-    static void* const handle = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    static void* const handle = blas::library_with(reinterpret_cast<void*>(&redirect_symbols));
     // Most imports are passed over by their looks, which is quicker than asking. ScaLAPACK's hint passes
     // nothing on.
     const std::string_view text(name);
     if ((!text.ends_with('_') && text.find("cblas_") == std::string_view::npos) || text == "pilaenv_")
       return nullptr;
     void* const function = dlsym(handle, name);
-    return function != nullptr && object_with(function).dli_fbase == self.dli_fbase ? function : nullptr;
+    return function != nullptr && blas::is_ours(function) ? function : nullptr;
   }
 
-  static Dl_info object_with(void* address) {
-    Dl_info info{};
-    dladdr(address, &info);
-    return info;
+  // The search opens every library, and SciPy alone has several modules that import the same hundred names.
+  void* hidden_definition(const char* name) {
+    void*& known = hidden_[name];
+    return known != nullptr ? known : known = blas::find_hidden_definition(name);
   }
 
   std::set<std::pair<std::string, ElfW(Addr)>> seen_;
+  std::map<std::string, void*> hidden_;
   unsigned long long loaded_ = 0;
   std::vector<std::string> left_alone_;
 };
