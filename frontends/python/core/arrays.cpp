@@ -56,22 +56,39 @@ double sum_of_line(const T* line, Index length) {
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
+template <class T>
+std::vector<double> column_sums(const Strided<T>& a, int threads) {
+  constexpr Index size = sizeof(T);
+  if (!a.lies_by_rows() || a.cols == 1) {
+    std::vector<double> sums(a.cols);
+    detail::in_parallel(a.cols, a.rows * size, threads, [&](Index first, Index last) {
+      for (Index col = first; col < last; ++col) sums[col] = sum_of_line(&a(0, col), a.rows);
+    });
+    return sums;
+  }
+  // Memory is quickest when each thread reads one stretch of it, so each has a band of rows and its own sums.
+  const Index bands = std::clamp<Index>(a.rows, 1, threads);
+  std::vector<double> sums(bands * a.cols);
+  detail::in_parallel(bands, a.rows / bands * a.cols * size, threads, [&](Index first, Index last) {
+    double* const own = sums.data() + first * a.cols;
+    for (Index row = a.rows * first / bands; row < a.rows * last / bands; ++row) {
+      const T* const line = &a(row, 0);
+      for (Index col = 0; col < a.cols; ++col) own[col] += magnitude(line[col]);
+    }
+  });
+  for (Index band = 1; band < bands; ++band) {
+    for (Index col = 0; col < a.cols; ++col) sums[col] += sums[band * a.cols + col];
+  }
+  sums.resize(a.cols);
+  return sums;
+}
+
 // The 1-norm, or for a complex matrix up to 1.42 times that. It is infinite if an entry is not finite.
 double norm(const Matrix& matrix) {
   double largest = 0;
-  with_entries(matrix, [&]<class T>(const Strided<T>& a, int threads) {
-    std::vector<double> sums(a.cols);
-    detail::in_parallel(a.cols, a.rows * Index(sizeof(T)), threads, [&](Index first, Index last) {
-      if (!a.lies_by_rows() || a.cols == 1) {
-        for (Index col = first; col < last; ++col) sums[col] = sum_of_line(&a(0, col), a.rows);
-        return;
-      }
-      for (Index row = 0; row < a.rows; ++row) {
-        const T* const line = &a(row, 0);
-        for (Index col = first; col < last; ++col) sums[col] += magnitude(line[col]);
-      }
-    });
-    for (const double sum : sums) largest = std::isnan(sum) ? HUGE_VAL : std::max(largest, sum);
+  with_entries(matrix, [&](const auto& a, int threads) {
+    for (const double sum : column_sums(a, threads))
+      largest = std::isnan(sum) ? HUGE_VAL : std::max(largest, sum);
   });
   return largest;
 }

@@ -188,6 +188,17 @@ def test_an_entry_that_is_not_finite_is_found_wherever_it_lies(dtype, order, spl
                     function(*arguments)
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("shape", [(1, 1), (1, 900), (3, 400001), (1201, 1003)])
+def test_the_norm_behind_the_warnings_counts_every_threads_part(shape, order):
+    from hetero._core import norm
+
+    a = matrix("d", order, shape)
+    assert norm(a) == pytest.approx(np.linalg.norm(a, 1), rel=1e-12)
+    a[-1, -1] = np.nan
+    assert norm(a) == np.inf
+
+
 @pytest.mark.parametrize("dtype", "fdFD")
 def test_gels_solves_at_the_ends_of_the_range(dtype):
     hetero.configure(split=0)
