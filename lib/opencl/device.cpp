@@ -90,12 +90,12 @@ std::optional<Pending<bool>> Device::build_aside(const ProgramNeed& program) try
   if (program.is_cached(*this)) return std::nullopt;
   const auto fill_cache = [traits = traits(), settings = settings(), builder = program.builder,
                            earlier = builds_, watch = aside_thread_.watch()] {
-    Connection connection(traits, settings);
-    // NVIDIA compiles one program at a time, and this long one must not get ahead of those.
+    // NVIDIA makes one context and compiles one program at a time, and this long build must not delay those.
     for (const Build& build : earlier) {
       build.facts.wait();
       watch->restart();
     }
+    Connection connection(traits, settings);
     return builder(connection) != nullptr;
   };
   return builds_aside_.emplace(program.key, aside_thread_.submit(settings().patience, fill_cache))

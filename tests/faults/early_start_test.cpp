@@ -23,13 +23,14 @@ TEST_F(EarlyStart, AnEarlyStartReturnsAtOnceAndLeavesBothBackendsToTheNextContex
     Context context = cached_context();
     mock::inject({.effect = Effect::hang, .function = "clBuildProgram", .times = mock::always});
     Routines::start_early(context);
-    EXPECT_TRUE(eventually([] { return mock::is_stuck() && mock::tally().calls["clCreateContext"] == 2; }));
-    // The long build has a context of its own, but waits for that of the products.
+    EXPECT_TRUE(eventually([] { return mock::is_stuck(); }));
+    // The long build has a context of its own, but waits for the products' build even to make that.
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     EXPECT_EQ(mock::tally().strikes[Effect::hang], 1);
+    EXPECT_EQ(mock::tally().calls["clCreateContext"], 1);
     mock::heal();
     Routines::await_drivers();
-    mock::take_tally();
+    EXPECT_EQ(mock::take_tally().calls["clCreateContext"], 2);
   }
   Context next = cached_context();
   Matrix<double> a(40, 40, 1);
