@@ -197,6 +197,21 @@ def test_the_summary_says_where_the_time_went():
     whole, taken, left = map(float, re.search(r"taken (\S+) s: (\S+) s .* and (\S+) s", text).groups())
     assert left == pytest.approx(float(left_row[1]), abs=0.006)
     assert whole >= 0.48 + taken + left
+    assert "worker" not in text
+
+
+def test_the_summary_says_how_to_see_the_calls_of_workers():
+    script = """
+        import multiprocessing
+        import numpy as np
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                pool.apply(np.matmul, (np.eye(300), np.eye(300)))
+    """
+    options = "devices=none log=calls"
+    text = python("-m", "hetero", "--summary", write("pool.py", script), HETERO_OPTIONS=options).stderr
+    assert "worker processes are not counted. HETERO_OPTIONS=log=calls" in text
+    assert "300x300x300" in text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from . import _core
 from ._accelerate import began, left_alone
+from ._workers import has_started_workers
 
 _HEADINGS = ("routine", "done by", "reason", "calls", "seconds", "GFLOP/s", "on devices")
 _WORDS = 3  # these columns are aligned to the left
 _NOTE = (
     "Calls under 2 MFLOP (0.02 in float16), and the quickest of those that libhetero lacks, are not listed."
 )
+_NOTE_ON_WORKERS = "Calls in worker processes are not counted. HETERO_OPTIONS=log=calls shows them."
 
 
 class Row(NamedTuple):
@@ -31,7 +33,7 @@ class Row(NamedTuple):
             self.reason,
             str(self.calls),
             f"{self.seconds:.3f}",
-            f"{self.flops / 1e9 / self.seconds:.1f}" if self.seconds > 0 else "",
+            f"{self.flops / 1e9 / self.seconds:.1f}" if self.flops > 0 and self.seconds > 0 else "",
             f"{self.device_flops / self.flops:.0%}" if self.flops > 0 else "",
         )
 
@@ -48,6 +50,8 @@ class Summary:
             f"and {rest:.2f} s ({rest / seconds:.0%}) in linear algebra that it left."
         )
         self._notes = [whole, _NOTE, *(f"{name} was left alone: {reason}." for name, reason in left.items())]
+        if has_started_workers():
+            self._notes.append(_NOTE_ON_WORKERS)
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self._rows)

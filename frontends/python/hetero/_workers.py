@@ -74,5 +74,9 @@ def _wrap_start() -> None:
         os.register_at_fork(after_in_child=after_fork)
 
 
+def has_started_workers() -> bool:
+    return _started > 0
+
+
 def follow_workers() -> None:
     AfterImport("multiprocessing.process", _wrap_start).now_or_later()
