@@ -53,6 +53,12 @@ Segment segment_with(std::uintptr_t address) {
   return segment;
 }
 
+// The program itself has no path.
+void* library_of(const Segment& segment) {
+  const bool has_path = segment.path != nullptr && *segment.path != 0;
+  return has_path ? dlopen(segment.path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+}
+
 // Python and its like load a BLAS with RTLD_LOCAL, where RTLD_NEXT does not look.
 void* search_loaded_objects(const char* name) {
   for (int index = 1;; ++index) {  // the first is the program
@@ -108,8 +114,7 @@ void* divide_and_conquer_behind(const char* name, void* library) {
 }  // namespace
 
 void* library_with(const void* function) {
-  Dl_info info;
-  return dladdr(function, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  return library_of(segment_with(reinterpret_cast<std::uintptr_t>(function)));
 }
 
 bool is_ours(const void* function) {
@@ -132,8 +137,7 @@ Definition Symbol::bind(std::uintptr_t caller) {
     binding.first = segment.first;
     binding.last = segment.last;
     // It stays open, so that no other library takes its addresses.
-    if (segment.path != nullptr && *segment.path != 0)
-      callers_library = dlopen(segment.path, RTLD_LAZY | RTLD_NOLOAD);
+    callers_library = library_of(segment);
     found.function = definition_seen_by(callers_library, name_);
   }
   void* const library = library_with(found.function);
