@@ -222,6 +222,33 @@ TEST_F(Resident, AFaultInAnyStageOfADecompositionCostsOnlyTime) {
   }
 }
 
+// The last download begins with `info`. The factors and the pivots may be right all the same.
+TEST_F(Resident, ACheckedCallReportsNoBadPivotThatItsFactorsLack) {
+  constexpr Index n = 6;
+  Matrix<double> given(n, n, 1);
+  for (Index i = 0; i < n; ++i) given(i, i) = 40 * n;
+  std::vector<std::int64_t> pivots(n);
+  const std::array<std::function<Index(Context&, MatrixView<double>)>, 3> routines{
+      [&](Context& context, auto a) { return context.lu(a, pivots, all_on_device); },
+      [&](Context& context, auto a) { return context.ldl(Uplo::upper, a, pivots, all_on_device); },
+      [&](Context& context, auto a) { return context.cholesky(Uplo::lower, a, all_on_device); }};
+  for (const auto& routine : routines) {
+    for (const std::string& word :
+         {std::string("\2\0\0\0", 4), std::string(4, 'K'), std::string(4, '\xff')}) {
+      for (long after = 0, struck = 1; struck > 0; ++after) {
+        Context context = working_context("check=on");
+        Matrix<double> a = given;
+        mock::take_tally();
+        mock::inject({.effect = Effect::wrong_number, .after = after, .text = word});
+        EXPECT_EQ(routine(context, a.view()), 0) << "after " << after << " calls";
+        mock::heal();
+        struck = mock::take_tally().strikes[Effect::wrong_number];
+        EXPECT_TRUE(struck > 0 || after > 0);
+      }
+    }
+  }
+}
+
 // The sums of the check itself are then long, and their rounding must not be blamed on the device.
 TEST_F(Resident, TheResultsOfAVeryTallMatrixPassTheirCheck) {
   Matrix<float> given(100000, 2, 1);

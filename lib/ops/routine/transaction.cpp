@@ -238,7 +238,7 @@ std::optional<Index> Transaction::run() {
     const Misfit found = misfit(info);
     if (!found.is_plausible()) {
       doubt_ = found;
-      stopped_at_bad_pivot_ = info != 0 && !routine_.finishes_despite_bad_pivot;
+      has_unproved_pivot_ = !can_be_tested(info);
       put_back();
       book(done, 0);
       return std::nullopt;
@@ -258,9 +258,19 @@ bool Transaction::take_pivots(DeviceState& state) const {
   return std::ranges::all_of(routine_.pivots, [&](Index pivot) { return pivot >= 1 && pivot <= a.rows; });
 }
 
-// A routine that has stopped at a bad pivot leaves nothing to test.
+// A routine that has stopped at a bad pivot leaves nothing to test. The equations of one that goes on hold
+// whatever `info` says, so its factors must show that pivot.
+bool Transaction::can_be_tested(Index info) const {
+  if (info == 0) return true;
+  const Block& a = routine_.a();
+  if (!routine_.finishes_despite_bad_pivot || info < 0 || info > std::min(a.rows, a.cols)) return false;
+  return with_type(a.type, [&]<class T>(T) {
+    return !(std::abs(*reinterpret_cast<const T*>(a.at(info - 1, info - 1))) > 0);
+  });
+}
+
 Misfit Transaction::misfit(Index info) {
-  if (info != 0 && !routine_.finishes_despite_bad_pivot) return {HUGE_VAL};
+  if (!can_be_tested(info)) return {HUGE_VAL};
   return misfit_of(routine_.equations(given_, routine_.matrices), routine_.a().type, routine_.pivots,
                    fresh_seed(), threads_, [this](CpuTile& tile) { call_.run(tile, threads_); });
 }
@@ -279,7 +289,7 @@ void Transaction::judge(Index info) {
   if (own.size > worst_telling) return;
   if (doubt_->size <= far_worse * std::max(own.size, 1.0)) return own.is_evidence ? trust() : void();
   // So near to singular, rounding decides whether a pivot is bad.
-  if (stopped_at_bad_pivot_) return;
+  if (has_unproved_pivot_) return;
   WorkerOutcome blamed{.failure = "check=on found a wrong result"};
   if (!call_.settings().check) {
     blamed.failure = "the check of a routine's first result found it wrong";

@@ -34,6 +34,7 @@ class Transaction {
   [[nodiscard]] std::shared_ptr<HostTask> copy_aside();
   void put_back();
   bool take_pivots(DeviceState& state) const;
+  [[nodiscard]] bool can_be_tested(Index info) const;
   [[nodiscard]] Misfit misfit(Index info);
   void trust();
   void book(WorkerOutcome done, double part, double flops_redone = 0);
@@ -57,7 +58,7 @@ class Transaction {
   Matrices given_;  // where they are as they were given
   Index finished_cols_ = 0;
   std::optional<Misfit> doubt_;
-  bool stopped_at_bad_pivot_ = false;
+  bool has_unproved_pivot_ = false;
 };
 
 }  // namespace hetero::detail
