@@ -249,6 +249,20 @@ TEST_F(Resident, ACheckedCallReportsNoBadPivotThatItsFactorsLack) {
   }
 }
 
+TEST_F(Resident, DataWhoseSquaresBarelyOverflowAreNotBlamedOnTheDevice) {
+  Context context = working_context("check=on");
+  std::vector<double> tau(4);
+  Report report;
+  for (int step = 0; step < 400; ++step) {
+    Matrix<double> a(4, 4, 1);
+    a.fill_with_fractions(1);
+    for (Index i = 0; i < 16; ++i) a(i % 4, i / 4) *= std::exp2(509 + step / 100.0);
+    context.qr(a.view(), tau, {.report = &report, .split = Split::fixed(1)});
+    ASSERT_EQ(report.workers.at(1).failure, std::nullopt) << step;
+    ASSERT_TRUE(step > 0 || device_did(report, 1));
+  }
+}
+
 // The sums of the check itself are then long, and their rounding must not be blamed on the device.
 TEST_F(Resident, TheResultsOfAVeryTallMatrixPassTheirCheck) {
   Matrix<float> given(100000, 2, 1);

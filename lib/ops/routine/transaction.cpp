@@ -66,6 +66,7 @@ Transaction::Transaction(Call& call, const Routine& routine, const Workers& work
       size_{routine.a().rows, routine.a().cols, routine.matrices[1].cols},
       use_(use_of(routine, gemm.facts)),
       is_first_of_its_kind_(!dense_.facts.verdict->trusts(size_, use_)),
+      seed_(fresh_seed()),
       given_(routine.given()) {}
 
 Matrices Transaction::rest() const {
@@ -271,8 +272,8 @@ bool Transaction::can_be_tested(Index info) const {
 
 Misfit Transaction::misfit(Index info) {
   if (!can_be_tested(info)) return {HUGE_VAL};
-  return misfit_of(routine_.equations(given_, routine_.matrices), routine_.a().type, routine_.pivots,
-                   fresh_seed(), threads_, [this](CpuTile& tile) { call_.run(tile, threads_); });
+  return misfit_of(routine_.equations(given_, routine_.matrices), routine_.a().type, routine_.pivots, seed_,
+                   threads_, [this](CpuTile& tile) { call_.run(tile, threads_); });
 }
 
 void Transaction::trust() {

@@ -51,6 +51,8 @@ class Transaction {
   const Extent size_;
   const std::string use_;
   const bool is_first_of_its_kind_;
+  // Both backends' results get the same random vector. With another, only one's squares might overflow.
+  const std::uint32_t seed_;
 
   std::shared_ptr<const Recording> recording_;
   Workspaces workspaces_;
